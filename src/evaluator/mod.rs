@@ -1,0 +1,231 @@
+//! Scores subsets of columns. It is all that a search sees.
+
+#[cfg(test)]
+mod tests;
+mod total;
+
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+pub(crate) use total::Total;
+
+use crate::kernel::{self, Block, Change, Job, Level, Part, Reduction, Space};
+use crate::measure::{RowMeasure, Scale};
+use crate::relation::require_columns;
+use crate::{Cancel, Error, Measure, Relation, Result, TOLERANCE, Table};
+
+/// Scores subsets of a table's columns under one relation and one measure.
+///
+/// It runs in the caller's rayon pool, needs memory linear in the table, and gives the same bits
+/// for any number of threads. A column that a subset lists twice is applied twice.
+///
+/// ```
+/// # use fuzzyrough::*;
+/// let columns = vec![Column::nominal([0, 0, 1, 1]), Column::nominal([0, 1, 0, 0])];
+/// let table = Table::new(columns, Target::classes(["no", "yes", "yes", "yes"]))?;
+/// let evaluator = Evaluator::new(&table, Relation::default(), Measure::Dependency)?;
+/// assert_eq!(evaluator.add_each(&[], &[0, 1])?, [0.5, 0.25]);
+/// assert_eq!(evaluator.drop_each(&[0, 1])?, [0.25, 0.5]);
+/// assert_eq!(evaluator.score(&[0, 1])?, 1.0);
+/// assert_eq!(evaluator.row_values(&[0])?, [0.0, 0.0, 1.0, 1.0]);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Evaluator {
+    space: Arc<Space>,
+    measure: Measure,
+    row_measure: Arc<dyn RowMeasure>,
+    pub(crate) cancel: Cancel,
+    level: Level,
+    /// The total that scores are relative to, computed on first use.
+    reference: Arc<OnceLock<Total>>,
+    /// The last base, and the rows that it frees of all conflict. Adding columns keeps them free.
+    settled: Arc<Mutex<(Vec<usize>, Vec<AtomicBool>)>>,
+}
+
+impl Evaluator {
+    /// Fits `relation` to the columns of `table`.
+    pub fn new(table: &Table, relation: Relation, measure: Measure) -> Result<Self> {
+        Self::cancellable(table, relation, measure, Cancel::new())
+    }
+
+    /// As [`new`](Self::new), for an evaluator that `cancel` can stop.
+    pub fn cancellable(
+        table: &Table,
+        relation: Relation,
+        measure: Measure,
+        cancel: Cancel,
+    ) -> Result<Self> {
+        Self::over(Arc::new(Space::new(table, &relation, &cancel)?), measure, cancel)
+    }
+
+    /// An evaluator for another measure, which shares this one's table, relation and [`Cancel`].
+    pub fn with_measure(&self, measure: Measure) -> Result<Self> {
+        Self::over(self.space.clone(), measure, self.cancel.clone())
+    }
+
+    fn over(space: Arc<Space>, measure: Measure, cancel: Cancel) -> Result<Self> {
+        let row_measure = measure.prepare(&space)?.into();
+        let (reference, settled) = Default::default();
+        Ok(Self { space, measure, row_measure, cancel, level: Level::new(), reference, settled })
+    }
+
+    /// The measure that it scores by.
+    pub fn measure(&self) -> Measure {
+        self.measure
+    }
+
+    /// The columns that tell any two rows apart. The others are constant.
+    pub fn candidates(&self) -> Vec<usize> {
+        let columns = &self.space.columns;
+        (0..columns.len()).filter(|&column| !columns[column].is_constant()).collect()
+    }
+
+    /// The score of one subset.
+    pub fn score(&self, subset: &[usize]) -> Result<f64> {
+        Ok(self.scores(subset, Change::Keep)?[0])
+    }
+
+    /// The score of all columns together.
+    pub fn full_score(&self) -> Result<f64> {
+        match self.row_measure.scale() {
+            Scale::OfFullSet => self.reference().map(|_| 1.0),
+            _ => self.score(&self.candidates()),
+        }
+    }
+
+    /// The score of `base` with each of `candidates` added, in one pass.
+    pub fn add_each(&self, base: &[usize], candidates: &[usize]) -> Result<Vec<f64>> {
+        self.scores(base, Change::Add { columns: candidates, shuffle: None })
+    }
+
+    /// The score of `base` without each of its columns, in one pass.
+    pub fn drop_each(&self, base: &[usize]) -> Result<Vec<f64>> {
+        self.scores(base, Change::Drop)
+    }
+
+    /// What each row contributes to the score of `subset`, before weighting and scaling.
+    ///
+    /// For the dependency, OWA and VQRS measures this is its membership in the positive region.
+    pub fn row_values(&self, subset: &[usize]) -> Result<Vec<f64>> {
+        self.part_of_row_values(subset, Part::WHOLE)
+    }
+
+    pub(crate) fn scores(&self, base: &[usize], change: Change) -> Result<Vec<f64>> {
+        self.finish(&self.totals(base, change, Part::WHOLE)?)
+    }
+
+    /// Rows outside `part` are left at 0.
+    pub(crate) fn part_of_row_values(&self, subset: &[usize], part: Part) -> Result<Vec<f64>> {
+        let weights = &self.space.weights;
+        let values = Mutex::new(vec![0.0; weights.len()]);
+        self.run(subset, Change::Keep, part, &|block| {
+            let mut values = values.lock().unwrap_or_else(PoisonError::into_inner);
+            for (k, row) in block.rows.iter().map(|&row| row as usize).enumerate() {
+                let lanes = block.row(k);
+                values[row] =
+                    lanes.map(|lane| self.row_measure.value(row, weights[row], lane)).sum();
+            }
+        })?;
+        Ok(values.into_inner().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// Each lane's weighted sum of row values over `part`. The parts add up to the whole exactly.
+    pub(crate) fn totals(&self, base: &[usize], change: Change, part: Part) -> Result<Vec<Total>> {
+        let totals = Mutex::new(vec![0; change.lanes(base)]);
+        self.run(base, change, part, &|block| {
+            let mut sums = vec![0.0; block.lanes.len()];
+            self.row_measure.add_block(block, &self.space.weights, &mut sums);
+            let mut totals = totals.lock().unwrap_or_else(PoisonError::into_inner);
+            for (total, sum) in totals[block.lanes.clone()].iter_mut().zip(sums) {
+                *total += total::fixed(sum / self.space.total_weight);
+            }
+        })?;
+        Ok(totals.into_inner().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// Turns whole totals into scores.
+    pub(crate) fn finish(&self, totals: &[Total]) -> Result<Vec<f64>> {
+        let (scale, reference) = (self.row_measure.scale(), self.reference()?);
+        let score = |&total| match scale {
+            Scale::Absolute => total::float(total),
+            Scale::OfFullSet => (total::float(total) / reference).min(1.0),
+            Scale::Skill => 1.0 - total::float(total) / reference,
+        };
+        Ok(totals.iter().map(score).collect())
+    }
+
+    /// The subset that scores are relative to, if they are.
+    pub(crate) fn reference_subset(&self) -> Option<Vec<usize>> {
+        match self.row_measure.scale() {
+            Scale::Absolute => None,
+            Scale::OfFullSet => Some(self.candidates()),
+            Scale::Skill => Some(Vec::new()),
+        }
+    }
+
+    /// Takes the total of the reference subset from a caller that computed it in parts.
+    pub(crate) fn set_reference(&self, total: Total) -> Total {
+        *self.reference.get_or_init(|| total)
+    }
+
+    fn reference(&self) -> Result<f64> {
+        let total = match self.reference.get() {
+            Some(&total) => total,
+            None => match self.reference_subset() {
+                Some(subset) => {
+                    self.set_reference(self.totals(&subset, Change::Keep, Part::WHOLE)?[0])
+                }
+                None => return Ok(1.0),
+            },
+        };
+        match total::float(total) {
+            size if size <= TOLERANCE && self.is_relative_to_full_set() => {
+                Err(Error::EmptyPositiveRegion)
+            }
+            reference => Ok(reference),
+        }
+    }
+
+    pub(crate) fn is_relative_to_full_set(&self) -> bool {
+        self.row_measure.scale() == Scale::OfFullSet
+    }
+
+    fn run(
+        &self,
+        base: &[usize],
+        change: Change,
+        part: Part,
+        sink: &(dyn Fn(&Block) + Sync),
+    ) -> Result<()> {
+        let (space, reduction) = (&*self.space, self.row_measure.reduction());
+        require_columns(base, space.columns.len())?;
+        let (level, cancel) = (self.level, &self.cancel);
+        let job = Job { space, base, change, reduction, part, level, cancel, settled: None, sink };
+        let Change::Add { columns, .. } = change else { return kernel::run(&job) };
+        require_columns(columns, space.columns.len())?;
+        if !matches!(reduction, Reduction::Conflict(_) | Reduction::RankedConflict(_)) {
+            return kernel::run(&job);
+        }
+        // The flags are taken out, so that calls from other threads neither wait nor share them.
+        let cache = || self.settled.lock().unwrap_or_else(PoisonError::into_inner);
+        let (last_base, mut settled) = std::mem::take(&mut *cache());
+        if !base.starts_with(&last_base) {
+            settled.clear();
+        }
+        settled.resize_with(space.table.rows(), AtomicBool::default);
+        let outcome = kernel::run(&Job { settled: Some(&settled), ..job });
+        *cache() = (base.to_vec(), settled);
+        outcome
+    }
+}
+
+impl std::fmt::Debug for Evaluator {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Evaluator")
+            .field("rows", &self.space.table.rows())
+            .field("columns", &self.space.columns.len())
+            .field("measure", &self.measure)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,103 @@
+//! Eight-lane arithmetic shared by the kernels. It is the same at every SIMD level.
+
+use fearless_simd::{f64x8, prelude::*};
+
+use crate::TNorm;
+
+pub(super) const LANES: usize = 8;
+
+/// One vector in memory, on a cache line of its own.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+pub(super) struct Pack(pub(super) [f64; LANES]);
+
+impl Pack {
+    #[inline(always)]
+    pub(super) fn load<S: Simd>(&self, simd: S) -> f64x8<S> {
+        f64x8::load_array_ref(simd, &self.0)
+    }
+}
+
+/// A t-norm known at compile time, so that inner loops do not branch on it.
+pub(super) trait Norm {
+    const KIND: TNorm;
+}
+
+pub(super) struct Minimum;
+pub(super) struct Product;
+pub(super) struct Lukasiewicz;
+
+impl Norm for Minimum {
+    const KIND: TNorm = TNorm::Minimum;
+}
+impl Norm for Product {
+    const KIND: TNorm = TNorm::Product;
+}
+impl Norm for Lukasiewicz {
+    const KIND: TNorm = TNorm::Lukasiewicz;
+}
+
+/// Evaluates `$body` with `$norm` as the [`Norm`] type of `$tnorm`.
+macro_rules! with_norm {
+    ($tnorm:expr, $norm:ident => $body:expr) => {
+        match $tnorm {
+            $crate::TNorm::Minimum => {
+                type $norm = $crate::kernel::simd::Minimum;
+                $body
+            }
+            $crate::TNorm::Product => {
+                type $norm = $crate::kernel::simd::Product;
+                $body
+            }
+            $crate::TNorm::Lukasiewicz => {
+                type $norm = $crate::kernel::simd::Lukasiewicz;
+                $body
+            }
+        }
+    };
+}
+pub(super) use with_norm;
+
+/// Runs `body` as a function of its own with `simd`'s instructions enabled.
+///
+/// Inlining every variant of a kernel into its dispatcher would slow the build and spill registers.
+#[inline(never)]
+pub(super) fn outlined<S: Simd, T>(simd: S, body: impl FnOnce() -> T) -> T {
+    simd.vectorize(body)
+}
+
+/// Limits distances to `cap`, and makes those that are negative or NaN (a missing cell) 0.
+#[inline(always)]
+pub(super) fn capped<S: Simd>(distance: f64x8<S>, cap: f64x8<S>) -> f64x8<S> {
+    let zero = f64x8::splat(distance.simd, 0.0);
+    distance.simd_gt(zero).select(distance.min(cap), zero)
+}
+
+/// T(related, 1 − distance), except that an unrelated pair may come out below 0.
+#[inline(always)]
+pub(super) fn narrowed<S: Simd>(tnorm: TNorm, related: f64x8<S>, distance: f64x8<S>) -> f64x8<S> {
+    let one = f64x8::splat(related.simd, 1.0);
+    match tnorm {
+        TNorm::Minimum => related.min(one - distance),
+        TNorm::Product => related * (one - distance),
+        TNorm::Lukasiewicz => related - distance,
+    }
+}
+
+/// The relation without the column at `distance`, from `rest`, the relation without the column
+/// that is `farthest`. It too may come out below 0.
+#[inline(always)]
+pub(super) fn widened<S: Simd>(
+    tnorm: TNorm,
+    rest: f64x8<S>,
+    farthest: f64x8<S>,
+    distance: f64x8<S>,
+) -> f64x8<S> {
+    let one = f64x8::splat(rest.simd, 1.0);
+    let swapped = match tnorm {
+        TNorm::Minimum => one - farthest,
+        TNorm::Product => rest * (one - farthest) / (one - distance),
+        TNorm::Lukasiewicz => rest - (farthest - distance),
+    };
+    distance.simd_ge(farthest).select(rest, swapped)
+}

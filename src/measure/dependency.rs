@@ -1,0 +1,21 @@
+//! Fuzzy-rough dependency (Cornelis and Jensen 2008, equation 21), and its OWA form.
+
+use super::{RowMeasure, Scale};
+use crate::kernel::{Reduced, Reduction};
+
+/// A row is in the positive region as far as no row conflicts with it.
+pub(super) struct Dependency(pub(super) Reduction<'static>);
+
+impl RowMeasure for Dependency {
+    fn reduction(&self) -> Reduction<'_> {
+        self.0
+    }
+
+    fn scale(&self) -> Scale {
+        Scale::OfFullSet
+    }
+
+    fn value(&self, _row: usize, _weight: f64, reduced: Reduced) -> f64 {
+        1.0 - reduced.strongest
+    }
+}

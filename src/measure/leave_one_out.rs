@@ -1,0 +1,68 @@
+//! Leave-one-out skill: the squared error of predicting each row from the rows related to it.
+//!
+//! One extra row's worth of weight stands for knowing nothing, so a row without neighbours gets
+//! the prediction of the empty set, and a column earns nothing by isolating rows.
+
+use super::{RowMeasure, Scale};
+use crate::kernel::{Reduced, Reduction, Space};
+
+pub(super) fn prepare(space: &Space) -> Box<dyn RowMeasure> {
+    let table = &space.table;
+    let prior = space.total_weight / table.rows() as f64;
+    match &table.target.continuous {
+        Some(target) => {
+            Box::new(Regression { prior, z: standardised(&target.values, table.weights()) })
+        }
+        None => Box::new(Brier { prior, per_class: prior / table.target.classes as f64 }),
+    }
+}
+
+struct Brier {
+    prior: f64,
+    per_class: f64,
+}
+
+impl RowMeasure for Brier {
+    fn scale(&self) -> Scale {
+        Scale::Skill
+    }
+
+    fn value(&self, _row: usize, _weight: f64, reduced: Reduced) -> f64 {
+        let Reduced { own, other, squares, .. } = reduced;
+        let (mass, per_class) = (own + other, self.per_class);
+        // Σ (sum + per_class)² over the classes, expanded so that it needs no single class's sum.
+        let smoothed_squares = own * own + squares + per_class * (2.0 * mass + self.prior);
+        let per_total = 1.0 / (mass + self.prior);
+        (smoothed_squares * per_total - 2.0 * (own + per_class)) * per_total + 1.0
+    }
+}
+
+struct Regression {
+    prior: f64,
+    z: Vec<f64>,
+}
+
+impl RowMeasure for Regression {
+    fn reduction(&self) -> Reduction<'_> {
+        Reduction::Moment(&self.z)
+    }
+
+    fn scale(&self) -> Scale {
+        Scale::Skill
+    }
+
+    fn value(&self, row: usize, _weight: f64, reduced: Reduced) -> f64 {
+        (reduced.own / (reduced.other + self.prior) - self.z[row]).powi(2)
+    }
+}
+
+/// Weighted mean 0 and variance 1. The skill is the same in any unit, and this one cannot overflow.
+fn standardised(values: &[f64], weights: &[f64]) -> Vec<f64> {
+    let mean = |terms: &mut dyn Iterator<Item = f64>| terms.zip(weights).map(|(x, p)| x * p).sum();
+    let shifted: Vec<f64> = values.iter().map(|value| value / 2.0 - values[0] / 2.0).collect();
+    let largest = shifted.iter().fold(0.0_f64, |largest, value| largest.max(value.abs()));
+    let unit = || shifted.iter().map(|value| value / largest);
+    let center: f64 = mean(&mut unit());
+    let variance: f64 = mean(&mut unit().map(|value| (value - center).powi(2)));
+    unit().map(|value| (value - center) / variance.sqrt()).collect()
+}

@@ -1,0 +1,23 @@
+//! VQRS dependency (Cornelis and Jensen 2008, equations 24 to 26).
+
+use super::{RowMeasure, Scale};
+use crate::Quantifier;
+use crate::kernel::Reduced;
+
+/// A row is in the positive region as far as most rows related to it are of one class.
+pub(super) struct Vqrs {
+    pub(super) quantifier: Quantifier,
+    pub(super) own_class: bool,
+}
+
+impl RowMeasure for Vqrs {
+    fn scale(&self) -> Scale {
+        Scale::OfFullSet
+    }
+
+    fn value(&self, _row: usize, weight: f64, reduced: Reduced) -> f64 {
+        let own = reduced.own + weight;
+        let best = if self.own_class || own > reduced.strongest { own } else { reduced.strongest };
+        self.quantifier.apply(best / (own + reduced.other))
+    }
+}

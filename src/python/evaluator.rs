@@ -1,0 +1,159 @@
+//! The evaluator, with the calls in parts that a cluster needs.
+
+use std::num::NonZeroUsize;
+
+use numpy::{PyArray1, PyReadonlyArray1};
+use pyo3::prelude::*;
+
+use super::columns::Columns;
+use super::options::{MeasureSpec, RelationSpec};
+use super::runner::Runner;
+use crate::error::require_length;
+use crate::evaluator::Total;
+use crate::kernel::{Change, Part};
+use crate::{Result, Table, Target};
+
+type Floats<'py> = Bound<'py, PyArray1<f64>>;
+
+#[pyclass(frozen, module = "fuzzyrough._core")]
+pub(super) struct Evaluator(crate::Evaluator);
+
+/// Columns to add, with an optional order of their rows; or whether to drop each base column.
+#[derive(FromPyObject)]
+enum ChangeSpec<'py> {
+    Drop(bool),
+    Add(PyReadonlyArray1<'py, usize>, Option<PyReadonlyArray1<'py, u32>>),
+}
+
+impl ChangeSpec<'_> {
+    fn build(&self) -> PyResult<Change<'_>> {
+        Ok(match self {
+            Self::Drop(true) => Change::Drop,
+            Self::Drop(false) => Change::Keep,
+            Self::Add(columns, shuffle) => Change::Add {
+                columns: columns.as_slice()?,
+                shuffle: shuffle.as_ref().map(|shuffle| shuffle.as_slice()).transpose()?,
+            },
+        })
+    }
+}
+
+/// A part's index, and the number of parts.
+#[derive(FromPyObject)]
+struct PartSpec(usize, NonZeroUsize);
+
+impl PartSpec {
+    fn build(&self) -> Part {
+        Part { index: self.0, count: self.1.get() }
+    }
+}
+
+#[pymethods]
+impl Evaluator {
+    #[new]
+    fn new(
+        columns: Columns<'_>,
+        target: PyReadonlyArray1<'_, f64>,
+        continuous: bool,
+        weights: PyReadonlyArray1<'_, f64>,
+        relation: RelationSpec,
+        measure: MeasureSpec,
+        runner: Runner,
+    ) -> PyResult<Self> {
+        let (relation, measure, copy) = (relation.build()?, measure.build()?, columns.copier());
+        let (py, target, weights) = (target.py(), target.as_slice()?, weights.as_slice()?);
+        require_length("the list of weights", target.len(), weights.len())?;
+        let evaluator = runner.run(py, |cancel| {
+            let target = match continuous {
+                true => Target::continuous(target),
+                false => Target::classes(target.iter().map(|&code| code as u32)),
+            };
+            let table = Table::new(copy(cancel)?, target)?.with_weights(weights)?;
+            crate::Evaluator::cancellable(&table, relation, measure, cancel.clone())
+        })?;
+        evaluator.map(Self).map_err(|error| columns.explain(error))
+    }
+
+    fn with_measure(&self, measure: MeasureSpec) -> PyResult<Self> {
+        Ok(Self(self.0.with_measure(measure.build()?)?))
+    }
+
+    fn higher_is_better(&self) -> bool {
+        self.0.measure().higher_is_better()
+    }
+
+    fn is_relative_to_full_set(&self) -> bool {
+        self.0.is_relative_to_full_set()
+    }
+
+    fn candidates<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<usize>> {
+        PyArray1::from_vec(py, self.0.candidates())
+    }
+
+    fn scores<'py>(
+        &self,
+        py: Python<'py>,
+        base: Vec<usize>,
+        change: ChangeSpec<'py>,
+        runner: Runner,
+    ) -> PyResult<Floats<'py>> {
+        let change = change.build()?;
+        Ok(PyArray1::from_vec(py, self.run(py, runner, |this| this.scores(&base, change))?))
+    }
+
+    fn row_values<'py>(
+        &self,
+        py: Python<'py>,
+        subset: Vec<usize>,
+        part: PartSpec,
+        runner: Runner,
+    ) -> PyResult<Floats<'py>> {
+        let values = self.run(py, runner, |this| this.part_of_row_values(&subset, part.build()))?;
+        Ok(PyArray1::from_vec(py, values))
+    }
+
+    fn totals(
+        &self,
+        py: Python<'_>,
+        base: Vec<usize>,
+        change: ChangeSpec<'_>,
+        part: PartSpec,
+        runner: Runner,
+    ) -> PyResult<Vec<Total>> {
+        let change = change.build()?;
+        self.run(py, runner, |this| this.totals(&base, change, part.build()))
+    }
+
+    fn reference_subset(&self) -> Option<Vec<usize>> {
+        self.0.reference_subset()
+    }
+
+    /// Scores from the summed parts of `totals`, and of the reference subset if there is one.
+    fn finish<'py>(
+        &self,
+        py: Python<'py>,
+        totals: Vec<Total>,
+        reference: Option<Total>,
+    ) -> PyResult<Floats<'py>> {
+        if let Some(reference) = reference {
+            self.0.set_reference(reference);
+        }
+        Ok(PyArray1::from_vec(py, self.0.finish(&totals)?))
+    }
+}
+
+impl Evaluator {
+    /// Each call has a flag of its own, so stopping one leaves the others running.
+    fn run<T: Send>(
+        &self,
+        py: Python<'_>,
+        runner: Runner,
+        work: impl FnOnce(&crate::Evaluator) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        let mut evaluator = self.0.clone();
+        Ok(runner.run(py, |cancel| {
+            evaluator.cancel = cancel.clone();
+            work(&evaluator)
+        })??)
+    }
+}

@@ -1,0 +1,40 @@
+//! The extension module `fuzzyrough._core`. Its types are in `python/fuzzyrough/_core.pyi`.
+
+mod approximation;
+mod columns;
+mod evaluator;
+mod options;
+mod runner;
+
+use pyo3::exceptions::{PyMemoryError, PyValueError};
+use pyo3::prelude::*;
+
+use crate::Error;
+
+impl From<Error> for PyErr {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::OutOfMemory { .. } => PyMemoryError::new_err(error.to_string()),
+            _ => PyValueError::new_err(error.to_string()),
+        }
+    }
+}
+
+#[pymodule]
+mod _core {
+    #[pymodule_export]
+    use super::approximation::{lower, quantified, relation_matrix, upper};
+    #[pymodule_export]
+    use super::evaluator::Evaluator;
+    #[pymodule_export]
+    use super::options::quantify;
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+    #[pymodule_export]
+    const TOLERANCE: f64 = crate::TOLERANCE;
+    #[pymodule_export]
+    const MAX_CLASSES: usize = crate::Table::MAX_CLASSES;
+    #[pymodule_export]
+    const MAX_MATRIX_ROWS: usize = crate::RelationMatrix::MAX_ROWS;
+}
