@@ -1,0 +1,73 @@
+"""Dates as points in time."""
+
+import re
+
+import pandas as pd
+
+from .model import LoadedTable, flag, quoted
+
+_TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+#: The shape of a date, and the readings that it allows.
+_SHAPES = {
+    r"[0-9]{4}/[0-9]{1,2}/[0-9]{1,2}": ["%Y/%m/%d"],
+    r"[0-9]{4}\.[0-9]{1,2}\.[0-9]{1,2}": ["%Y.%m.%d"],
+    r"[0-9]{1,2}/[0-9]{1,2}/[0-9]{4}": ["%d/%m/%Y", "%m/%d/%Y"],
+    r"[0-9]{1,2}/[0-9]{1,2}/[0-9]{2}": ["%d/%m/%y", "%m/%d/%y"],
+    r"[0-9]{1,2}-[0-9]{1,2}-[0-9]{4}": ["%d-%m-%Y", "%m-%d-%Y"],
+    r"[0-9]{1,2}\.[0-9]{1,2}\.[0-9]{4}": ["%d.%m.%Y"],
+    r"[0-9]{1,2} [A-Za-z]{3,9} [0-9]{4}": ["%d %b %Y", "%d %B %Y"],
+    r"[0-9]{1,2}-[A-Za-z]{3}-[0-9]{2,4}": ["%d-%b-%Y", "%d-%b-%y"],
+    r"[A-Za-z]{3,9} [0-9]{1,2}, [0-9]{4}": ["%b %d, %Y", "%B %d, %Y"],
+}
+_ISO = r"[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}"
+
+
+def to_dates(text: pd.Series, pattern: str) -> pd.Series:
+    """Return the cells that fit the pattern; times with an offset become UTC."""
+    # pandas would read the words "now" and "today" as dates.
+    text = text[text.str.contains("[0-9]")]
+    try:
+        dates = pd.to_datetime(text, format=pattern, errors="coerce", utc=True)
+    except (ValueError, re.error) as error:
+        raise ValueError(f"{flag('date_format')} cannot be {pattern!r}: {error}") from error
+    return dates.dropna().dt.tz_localize(None)
+
+
+def parse_dates(text: pd.Series, date_format: str | None, table: LoadedTable) -> pd.Series:
+    """Return the cells that are dates."""
+    if date_format and 2 * len(dates := _with_any_time(text, date_format)) > len(text):
+        return dates
+    sample = text.head(20)
+    if sample.str.match(_ISO).any():
+        return to_dates(text[text.str.match(_ISO)], "ISO8601")
+    for shape, patterns in _SHAPES.items():
+        if sample.str.fullmatch(shape + "(?: .*)?").any():
+            return _best_reading(text, patterns, table)
+    return text.head(0)
+
+
+def _best_reading(text: pd.Series, patterns: list[str], table: LoadedTable) -> pd.Series:
+    readings = {pattern: _with_any_time(text, pattern) for pattern in patterns}
+    best, *others = sorted(readings, key=lambda pattern: -len(readings[pattern]))
+    dates = readings[best]
+    for other in others:
+        rival = readings[other]
+        if len(rival) == len(dates) and (differs := dates != rival.reindex(dates.index)).any():
+            line = differs.idxmax()
+            raise ValueError(
+                f"line {line}, column {quoted(text.name)}: {quoted(text[line])} may be "
+                f"{best} or {other}; say which with {flag('date_format')}"
+            )
+    if 2 * len(dates) > len(text):
+        table.assume(f"dates as {best}")
+    return dates
+
+
+def _with_any_time(text: pd.Series, pattern: str) -> pd.Series:
+    times = (
+        _TIMES
+        if text.str.contains(":").any() and not re.search("%[HIMXc]", pattern)
+        else _TIMES[:1]
+    )
+    parts = [to_dates(text, pattern + time) for time in times]
+    return pd.concat([part for part in parts if len(part)] or parts[:1]).sort_index()

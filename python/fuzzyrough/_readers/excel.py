@@ -1,0 +1,129 @@
+"""xlsx workbooks, in and out."""
+
+import io
+import math
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date, datetime
+from decimal import Decimal
+from itertools import chain
+from types import ModuleType
+from typing import IO, Any
+
+import pandas as pd
+
+from .cells import Row
+from .model import LoadedTable, ReadOptions, flag, quoted
+from .source import check_size
+
+_MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 1_048_575, 16_384, 32_767
+_LARGEST_EXACT = 10**15
+
+
+def require_openpyxl() -> ModuleType:
+    try:
+        import openpyxl
+    except ImportError as error:
+        raise ValueError(
+            'xlsx needs the excel extra; in a clone: pip install ".[excel]"'
+        ) from error
+    return openpyxl
+
+
+def sheet_rows(data: bytes, options: ReadOptions, table: LoadedTable) -> Iterator[Row]:
+    openpyxl = require_openpyxl()
+    with _reading(), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        size = sum(member.file_size for member in archive.infolist())
+    check_size(size, options.max_bytes)
+    with _reading():
+        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+    sheets = {sheet.title: sheet for sheet in book.worksheets}
+    listing = ", ".join(map(quoted, sheets))
+    if options.sheet is not None:
+        if options.sheet not in sheets:
+            raise ValueError(f"no sheet is named {options.sheet!r}; there are {listing}")
+        return iter(_rows(sheets[options.sheet], options))
+
+    visible = [name for name, sheet in sheets.items() if sheet.sheet_state == "visible"]
+    filled = ((name, rows) for name in visible if (rows := _rows(sheets[name], options)))
+    name, rows = next(filled, ("", []))
+    if rows and len(visible) > 1:
+        table.warnings.append(
+            f"read sheet {quoted(name)} of {listing}; choose another with {flag('sheet')}"
+        )
+    return iter(rows)
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    with warnings.catch_warnings():
+        # They are about styles and extensions, which are not read.
+        warnings.filterwarnings("ignore", module="openpyxl")
+        try:
+            yield
+        except Exception as error:  # openpyxl has no error type of its own for a damaged file.
+            raise ValueError(f"cannot read this as an xlsx workbook: {quoted(error)}") from error
+
+
+def _rows(sheet: Any, options: ReadOptions) -> list[Row]:
+    # Some programs state a wrong size, which would cut the table short.
+    sheet.reset_dimensions()
+    first = (options.skip_rows or 0) + 1
+    with _reading():
+        rows = (
+            (line, [_text(value, options.decimal or ".") for value in values])
+            for line, values in enumerate(sheet.iter_rows(min_row=first, values_only=True), first)
+        )
+        return [(line, cells) for line, cells in rows if "".join(cells).strip()]
+
+
+def _text(value: object, decimal: str) -> str:
+    if isinstance(value, float):
+        return repr(value).replace(".", decimal)
+    if isinstance(value, datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    return "" if value is None else str(value)
+
+
+def write_xlsx(frame: pd.DataFrame, stream: IO[bytes]) -> None:
+    openpyxl = require_openpyxl()
+    if len(frame) > _MOST_ROWS or frame.shape[1] > _MOST_COLUMNS:
+        raise ValueError(
+            f"a sheet holds {_MOST_ROWS:,} rows and {_MOST_COLUMNS:,} columns; "
+            "write .csv or .parquet instead"
+        )
+    rows = [
+        [_sheet_value(value, openpyxl.cell.cell.ILLEGAL_CHARACTERS_RE) for value in row]
+        for row in chain([frame.columns], frame.astype(object).itertuples(index=False, name=None))
+    ]
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet()
+
+    def cell(value: object) -> Any:
+        # Left alone, openpyxl takes "=1" for a formula and rounds floats to 16 digits.
+        made = openpyxl.cell.WriteOnlyCell(sheet, repr(value) if type(value) is float else value)
+        if isinstance(value, str | float):
+            made.data_type = "s" if isinstance(value, str) else "n"
+        return made
+
+    for row in rows:
+        sheet.append([cell(value) for value in row])
+    book.save(stream)
+
+
+def _sheet_value(value: Any, illegal: re.Pattern[str]) -> object:
+    if pd.isna(value):
+        return None
+    if isinstance(value, float) and math.isfinite(value):
+        return float(value)
+    if isinstance(value, int | Decimal) and abs(value) < _LARGEST_EXACT:
+        return value
+    if isinstance(value, date) and value.year >= 1900 and not getattr(value, "tzinfo", None):
+        return value
+    text = str(value)
+    if len(text) > _LONGEST_TEXT or illegal.search(text):
+        raise ValueError(f"a sheet cannot hold the text {quoted(text)}; write .csv or .parquet")
+    return text

@@ -1,0 +1,79 @@
+"""The values that the readers and the writer pass around."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+FilePath = str | os.PathLike[str]
+FORMATS = ("csv", "arff", "parquet", "xlsx")
+DEFAULT_MAX_BYTES = 2**30
+
+
+def flag(option: str) -> str:
+    """Name an option for the command line and for Python at once."""
+    return f"--{option.replace('_', '-')} ({option}= in Python)"
+
+
+def quoted(text: object) -> str:
+    """Show a cell or a name in a message: short, on one line, without control codes."""
+    text = str(text)
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """The options of `read_table`. None means that the file decides."""
+
+    format: str | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    header: bool | None = None
+    skip_rows: int | None = None
+    missing: str | Sequence[str] | None = None
+    date_format: str | None = None
+    sheet: str | None = None
+    max_bytes: int = DEFAULT_MAX_BYTES
+
+    def __post_init__(self) -> None:
+        delimiter = self.delimiter
+        rules = {
+            "format": (self.format in (None, *FORMATS), f"one of {', '.join(FORMATS)}"),
+            "delimiter": (
+                delimiter in (None, r"\t")
+                or (len(str(delimiter)) == 1 and str(delimiter) not in '"\r\n'),
+                "one character, and not a quote or a line end",
+            ),
+            "decimal": (self.decimal in (None, ".", ","), "'.' or ','"),
+            # pandas users write header=0 for "the first row", the opposite of False.
+            "header": (isinstance(self.header, bool | None), "True, False or None"),
+            "skip_rows": ((self.skip_rows or 0) >= 0, "0 or more"),
+            "date_format": ("%" in (self.date_format or "%"), "a pattern such as %d/%m/%Y"),
+            "max_bytes": (self.max_bytes > 0, "positive"),
+        }
+        for option, (holds, expected) in rules.items():
+            if not holds:
+                raise ValueError(f"{flag(option)} must be {expected}: {getattr(self, option)!r}")
+
+
+@dataclass(eq=False)
+class LoadedTable:
+    """A file's table, with what was learned on the way. The readers fill it in."""
+
+    #: The file, or None for standard input.
+    source: Path | None
+    frame: pd.DataFrame = field(default_factory=pd.DataFrame)
+    #: The same rows and columns as the file spells them, indexed by line.
+    cells: pd.DataFrame = field(default_factory=pd.DataFrame)
+    #: Columns in which typing turned stray text into gaps.
+    lossy: set[str] = field(default_factory=set)
+    warnings: list[str] = field(default_factory=list)
+    assumed: list[str] = field(default_factory=list)
+    target: str | None = None
+
+    def assume(self, phrase: str) -> None:
+        if phrase not in self.assumed:
+            self.assumed.append(phrase)

@@ -1,0 +1,68 @@
+"""Numbers as people write them."""
+
+import pandas as pd
+
+from .cells import TEXT
+from .model import LoadedTable, flag, quoted
+
+_PLAIN = r"(?i:[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf|infinity))"
+_SPACERS = " '’"
+_OTHER_MARK = {".": ",", ",": "."}
+
+
+def _pattern(decimal: str) -> str:
+    grouped = f"[1-9][0-9]{{0,2}}(?:[{_OTHER_MARK[decimal]}{_SPACERS}][0-9]{{3}})+"
+    plain = _PLAIN.replace(r"\.", f"[{decimal}]")
+    return f"(?:{plain}|[-+]?{grouped}(?:[{decimal}][0-9]*)?)"
+
+
+def usual_decimal(cells: pd.DataFrame) -> str | None:
+    """The decimal mark that the first rows prove, for columns that cannot tell (1,234)."""
+    sample = cells.head(max(5, 50_000 // cells.shape[1])).to_numpy().ravel()
+    text = pd.Series(sample, dtype=TEXT).str.strip()
+    point, comma = (text.str.fullmatch(_pattern(mark)) for mark in ".,")
+    lead = (point & ~comma).sum() - (comma & ~point).sum()
+    return "." if lead > 0 else "," if lead < 0 else None
+
+
+def parse_numbers(
+    text: pd.Series, decimal: str | None, usual: str | None, table: LoadedTable
+) -> pd.Series:
+    """Return the cells that are numbers. `decimal` is an order, `usual` only breaks a tie."""
+    if (decimal or usual) != "," and text.str.fullmatch(_PLAIN).all():
+        return _convert(text)
+    text = _respell(text[text.str.contains(r"[0-9０-９]|(?i:inf)")])
+    matches = {mark: text[text.str.fullmatch(_pattern(mark))] for mark in ".,"}
+    if decimal is None:
+        lead = len(matches["."]) - len(matches[","])
+        decimal = "." if lead > 0 else "," if lead < 0 else usual
+    if decimal is None and len(doubtful := matches[","][matches[","].str.contains(",")]):
+        raise ValueError(
+            f"line {doubtful.index[0]}, column {quoted(text.name)}: the comma in "
+            f"{quoted(doubtful.iloc[0])} may mark decimals or thousands; "
+            f"give the decimal mark with {flag('decimal')}"
+        )
+    decimal = decimal or "."
+    numbers = matches[decimal].str.replace(f"[{_OTHER_MARK[decimal]}{_SPACERS}]", "", regex=True)
+    if numbers.str.contains(",").any():
+        table.assume("decimal commas")
+    return _convert(numbers.str.replace(",", "."))
+
+
+def _respell(text: pd.Series) -> pd.Series:
+    if text.str.contains("[^ -~]").any():
+        text = text.str.replace("[\xa0\u2009\u202f]", " ", regex=True)
+        text = text.str.translate(str.maketrans("−–－．０１２３４５６７８９", "---.0123456789"))
+    # A unit can go only if every cell has it: 12% and 0.12 are not on one scale.
+    for unit in "%$€£¥":
+        if len(text) and unit in text.iloc[0] and text.str.contains(unit, regex=False).all():
+            text = text.str.replace(unit, "", regex=False).str.strip()
+    for negative in (r"^\(([0-9.,]+)\)$", r"^([0-9.,]+)-$"):
+        text = text.str.replace(negative, r"-\1", regex=True)
+    return text
+
+
+def _convert(text: pd.Series) -> pd.Series:
+    if text.str.fullmatch("[-+]?[0-9]{1,18}").all():
+        return text.str.lstrip("+").astype("int64[pyarrow]").astype("int64")
+    return text.astype("float64[pyarrow]").astype("float64")

@@ -1,0 +1,2 @@
+class FuzzyRoughWarning(UserWarning):
+    """Something about the data or the result that is worth a look, but stops nothing."""
