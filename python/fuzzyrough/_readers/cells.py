@@ -2,19 +2,19 @@
 
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from importlib.util import find_spec
+from itertools import chain, islice
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from .model import LoadedTable, ReadOptions, quoted
 
 #: A line number and the cells on that line.
 Row = tuple[int, list[str]]
-TEXT = pd.StringDtype("pyarrow")
+#: Arrow holds a short cell in about a quarter of the memory.
+TEXT = pd.StringDtype("pyarrow" if find_spec("pyarrow") else "python")
 MISSING = ("", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "<null>", "<NA>")
-_BATCH_CELLS = 200_000
+_BATCH_CELLS = 1_000_000
 
 
 def missing_markers(options: ReadOptions, usual: Sequence[str] = MISSING) -> list[str]:
@@ -34,16 +34,16 @@ def present_cells(cells: pd.Series, markers: Sequence[str]) -> pd.Series:
 
 def collect(rows: Iterator[Row], width: int) -> pd.DataFrame:
     """Gather rows of one width. A batch at a time, since Python strings are large."""
-    lines: list[int] = []
     batches = []
     while batch := list(islice(rows, _BATCH_CELLS // width + 1)):
-        lines.extend(line for line, _ in batch)
-        batches.append(pa.array([cells for _, cells in batch], pa.list_(pa.large_string())))
-    if not lines:
+        lines, records = zip(*batch, strict=True)
+        # One long array is much quicker to make than thousands of short ones.
+        flat = pd.array(list(chain.from_iterable(zip(*records, strict=True))), dtype=TEXT)
+        columns = {i: flat[i * len(lines) : (i + 1) * len(lines)] for i in range(width)}
+        batches.append(pd.DataFrame(columns, index=pd.Index(lines), copy=False))
+    if not batches:
         raise ValueError("the file has column names but no rows of data")
-    records = pa.chunked_array(batches)
-    columns = {i: pd.arrays.ArrowStringArray(pc.list_element(records, i)) for i in range(width)}
-    return pd.DataFrame(columns, index=pd.Index(lines), copy=False)
+    return batches[0] if len(batches) == 1 else pd.concat(batches)
 
 
 def unique_names(written: Iterable[str], table: LoadedTable) -> list[str]:

@@ -6,7 +6,7 @@ import pandas as pd
 from .cells import missing_markers, present_cells, tidy
 from .dates import parse_dates
 from .model import LoadedTable, ReadOptions, flag, quoted
-from .numerals import parse_numbers, usual_decimal
+from .numerals import parse_numbers, plain_numbers, usual_decimal
 
 #: Categories in a column of text, but no argument against a column of numbers.
 _PLACEHOLDERS = r"(?i:none|null|nil|na|nan|n/a|n\.a\.|missing|unknown|[-–—.]+|#[a-z/0]+[!?])"
@@ -16,19 +16,24 @@ _MOST_STRAY = 0.1
 def infer_frame(options: ReadOptions, table: LoadedTable, usual: str | None = None) -> pd.DataFrame:
     usual = options.decimal or usual or usual_decimal(table.cells)
     markers = missing_markers(options)
-    return as_frame(
-        {
-            str(name): _infer(present_cells(cells, markers), options, usual, table)
-            for name, cells in table.cells.items()
-        },
-        table,
-    )
+    columns = {}
+    for name, cells in table.cells.items():
+        numbers = None if usual == "," else plain_numbers(cells, markers)
+        columns[str(name)] = (
+            _infer(present_cells(cells, markers), options, usual, table)
+            if numbers is None
+            else without_marked(numbers, options)
+        )
+    return as_frame(columns, table)
 
 
 def as_frame(columns: dict[str, pd.Series], table: LoadedTable) -> pd.DataFrame:
     """Line up columns that hold only their present cells."""
     lines = table.cells.index
-    aligned = {name: values.reindex(lines).array for name, values in columns.items()}
+    aligned = {
+        name: (values if len(values) == len(lines) else values.reindex(lines)).array
+        for name, values in columns.items()
+    }
     return pd.DataFrame(aligned, copy=False)
 
 

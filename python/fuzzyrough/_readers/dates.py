@@ -53,7 +53,7 @@ def _best_reading(text: pd.Series, patterns: list[str], table: LoadedTable) -> p
     for other in others:
         rival = readings[other]
         if len(rival) == len(dates) and (differs := dates != rival.reindex(dates.index)).any():
-            line = differs.idxmax()
+            line = dates.index[differs][0]
             raise ValueError(
                 f"line {line}, column {quoted(text.name)}: {quoted(text[line])} may be "
                 f"{best} or {other}; say which with {flag('date_format')}"
@@ -70,4 +70,5 @@ def _with_any_time(text: pd.Series, pattern: str) -> pd.Series:
         else _TIMES[:1]
     )
     parts = [to_dates(text, pattern + time) for time in times]
-    return pd.concat([part for part in parts if len(part)] or parts[:1]).sort_index()
+    dates: pd.Series = pd.concat([part for part in parts if len(part)] or parts[:1])
+    return dates.sort_index()

@@ -25,6 +25,7 @@ def delimited_rows(lines: Iterator[str], options: ReadOptions, table: LoadedTabl
         delimiter = _detect_delimiter([line for line in head if line.strip()])
         if delimiter != ",":
             table.assume(f"separated by {_DELIMITERS.get(delimiter, 'spaces')}")
+    table.delimiter = delimiter
     return _split(chain(head, lines), delimiter, skipped)
 
 

@@ -10,10 +10,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from .excel import require_openpyxl
+from .extras import require
 from .model import FilePath
 
 _SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet", ".xlsx")
+_LIBRARIES = {".parquet": "pyarrow", ".xlsx": "openpyxl"}
 
 
 def table_suffix(path: FilePath) -> str:
@@ -23,15 +24,15 @@ def table_suffix(path: FilePath) -> str:
     raise ValueError(f"cannot write {os.fspath(path)!r}: end its name in {', '.join(_SUFFIXES)}")
 
 
-def check_destination(source: FilePath | None, path: FilePath, *, table: bool = True) -> None:
+def check_destination(source: FilePath | None, path: FilePath, *, table: bool = False) -> None:
     """Refuse a path that cannot be written, or is the input (None or "-": standard input).
 
-    With ``table=False`` the name may end in anything, as for a report.
+    With ``table=True``, also refuse a name whose format `write_columns` cannot write.
     """
     if _is_input(source, path):
         raise ValueError(f"{os.fspath(path)!r} is the input file; choose another name")
-    if table and table_suffix(path) == ".xlsx":
-        require_openpyxl()
+    if table and (library := _LIBRARIES.get(table_suffix(path))):
+        require(library)
     _writable(path)
 
 

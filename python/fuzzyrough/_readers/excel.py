@@ -9,32 +9,23 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date, datetime
 from decimal import Decimal
-from itertools import chain
-from types import ModuleType
+from itertools import islice
 from typing import IO, Any
 
 import pandas as pd
 
 from .cells import Row
+from .extras import require
 from .model import LoadedTable, ReadOptions, flag, quoted
 from .source import check_size
 
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 1_048_575, 16_384, 32_767
 _LARGEST_EXACT = 10**15
-
-
-def require_openpyxl() -> ModuleType:
-    try:
-        import openpyxl
-    except ImportError as error:
-        raise ValueError(
-            'xlsx needs the excel extra; in a clone: pip install ".[excel]"'
-        ) from error
-    return openpyxl
+_BATCH_ROWS = 100
 
 
 def sheet_rows(data: bytes, options: ReadOptions, table: LoadedTable) -> Iterator[Row]:
-    openpyxl = require_openpyxl()
+    openpyxl = require("openpyxl")
     with _reading(), zipfile.ZipFile(io.BytesIO(data)) as archive:
         size = sum(member.file_size for member in archive.infolist())
     check_size(size, options.max_bytes)
@@ -72,12 +63,25 @@ def _rows(sheet: Any, options: ReadOptions) -> list[Row]:
     # Some programs state a wrong size, which would cut the table short.
     sheet.reset_dimensions()
     first = (options.skip_rows or 0) + 1
-    with _reading():
-        rows = (
-            (line, [_text(value, options.decimal or ".") for value in values])
-            for line, values in enumerate(sheet.iter_rows(min_row=first, values_only=True), first)
-        )
-        return [(line, cells) for line, cells in rows if "".join(cells).strip()]
+    rows: list[Row] = []
+    width = 0
+    for line, values in enumerate(_values(sheet, first), first):
+        # A cell far from the others costs a few bytes in the file, but a whole grid in memory.
+        width = max(width, len(values))
+        check_size(8 * width * (line - first + 1), options.max_bytes)
+        if any(value is not None and str(value).strip() for value in values):
+            rows.append((line, [_text(value, options.decimal or ".") for value in values]))
+    return rows
+
+
+def _values(sheet: Any, first_row: int) -> Iterator[tuple[object, ...]]:
+    rows = sheet.iter_rows(min_row=first_row, values_only=True)
+    while True:
+        with _reading():
+            batch = list(islice(rows, _BATCH_ROWS))
+        if not batch:
+            return
+        yield from batch
 
 
 def _text(value: object, decimal: str) -> str:
@@ -89,7 +93,7 @@ def _text(value: object, decimal: str) -> str:
 
 
 def write_xlsx(frame: pd.DataFrame, stream: IO[bytes]) -> None:
-    openpyxl = require_openpyxl()
+    openpyxl = require("openpyxl")
     if len(frame) > _MOST_ROWS or frame.shape[1] > _MOST_COLUMNS:
         raise ValueError(
             f"a sheet holds {_MOST_ROWS:,} rows and {_MOST_COLUMNS:,} columns; "
@@ -97,7 +101,7 @@ def write_xlsx(frame: pd.DataFrame, stream: IO[bytes]) -> None:
         )
     rows = [
         [_sheet_value(value, openpyxl.cell.cell.ILLEGAL_CHARACTERS_RE) for value in row]
-        for row in chain([frame.columns], frame.astype(object).itertuples(index=False, name=None))
+        for row in [list(frame.columns), *frame.astype(object).to_numpy().tolist()]
     ]
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet()
@@ -119,8 +123,10 @@ def _sheet_value(value: Any, illegal: re.Pattern[str]) -> object:
         return None
     if isinstance(value, float) and math.isfinite(value):
         return float(value)
-    if isinstance(value, int | Decimal) and abs(value) < _LARGEST_EXACT:
+    if isinstance(value, int) and abs(value) < _LARGEST_EXACT:
         return value
+    if isinstance(value, Decimal) and Decimal(f"{value:.15g}") == value:
+        return float(value)
     if isinstance(value, date) and value.year >= 1900 and not getattr(value, "tzinfo", None):
         return value
     text = str(value)

@@ -27,10 +27,10 @@ def find_table(
     sample = [["" if cell.strip() in gaps else cell.strip() for cell in row] for _, row in head]
 
     start = _count_titles(sample) if options.skip_rows is None else 0
+    if start and not ragged and len(head[0][1]) >= len(head[start][1]):
+        # Without a header below them, sparse rows of full width may well be part of the table.
+        start = start if _is_header(sample[start:]) else 0
     header = _is_header(sample[start:]) if options.header is None else options.header
-    if start and not header and len(head[0][1]) >= len(head[start][1]) and not ragged:
-        # Without a header below them, sparse rows of full width may well be data.
-        start = 0
     if start:
         notes = table.assumed if header else table.warnings
         notes.append(f"skipped the text above line {head[start][0]}")

@@ -68,6 +68,8 @@ class LoadedTable:
     frame: pd.DataFrame = field(default_factory=pd.DataFrame)
     #: The same rows and columns as the file spells them, indexed by line.
     cells: pd.DataFrame = field(default_factory=pd.DataFrame)
+    #: What separated the cells, if the file is delimited text.
+    delimiter: str | None = None
     #: Columns in which typing turned stray text into gaps.
     lossy: set[str] = field(default_factory=set)
     warnings: list[str] = field(default_factory=list)

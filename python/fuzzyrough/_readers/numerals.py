@@ -1,11 +1,16 @@
 """Numbers as people write them."""
 
+import re
+from collections.abc import Sequence
+
+import numpy as np
 import pandas as pd
 
 from .cells import TEXT
 from .model import LoadedTable, flag, quoted
 
-_PLAIN = r"(?i:[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf|infinity))"
+_PLAIN = r"[-+]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[iI]nf(?:inity)?|INF)"
+_PLAIN_CHARACTERS = re.compile(r"[-+0-9.eE]*")
 _SPACERS = " '’"
 _OTHER_MARK = {".": ",", ",": "."}
 
@@ -18,20 +23,35 @@ def _pattern(decimal: str) -> str:
 
 def usual_decimal(cells: pd.DataFrame) -> str | None:
     """The decimal mark that the first rows prove, for columns that cannot tell (1,234)."""
-    sample = cells.head(max(5, 50_000 // cells.shape[1])).to_numpy().ravel()
+    sample = cells.iloc[:, :500].head(max(100, 50_000 // cells.shape[1])).to_numpy().ravel()
     text = pd.Series(sample, dtype=TEXT).str.strip()
     point, comma = (text.str.fullmatch(_pattern(mark)) for mark in ".,")
     lead = (point & ~comma).sum() - (comma & ~point).sum()
     return "." if lead > 0 else "," if lead < 0 else None
 
 
+def plain_numbers(cells: pd.Series, markers: Sequence[str]) -> pd.Series | None:
+    """A short cut for the usual column, of nothing but numbers such as -1.5e3 and gaps."""
+    text, lines = list(map(str.strip, cells.to_numpy(dtype=object))), cells.index
+    if not (gaps := frozenset(markers)).isdisjoint(text):
+        lines = lines[[cell not in gaps for cell in text]]
+        text = [cell for cell in text if cell not in gaps]
+    if not _PLAIN_CHARACTERS.fullmatch("".join(text)):
+        return None
+    try:
+        return _convert(text, lines)
+    except ValueError:
+        return None
+
+
 def parse_numbers(
     text: pd.Series, decimal: str | None, usual: str | None, table: LoadedTable
 ) -> pd.Series:
     """Return the cells that are numbers. `decimal` is an order, `usual` only breaks a tie."""
-    if (decimal or usual) != "," and text.str.fullmatch(_PLAIN).all():
-        return _convert(text)
-    text = _respell(text[text.str.contains(r"[0-9０-９]|(?i:inf)")])
+    text = text[text.str.contains(r"[0-9０-９]|(?i:inf)")]
+    if text.empty:
+        return pd.Series(dtype="float64")
+    text = _respell(text)
     matches = {mark: text[text.str.fullmatch(_pattern(mark))] for mark in ".,"}
     if decimal is None:
         lead = len(matches["."]) - len(matches[","])
@@ -46,7 +66,7 @@ def parse_numbers(
     numbers = matches[decimal].str.replace(f"[{_OTHER_MARK[decimal]}{_SPACERS}]", "", regex=True)
     if numbers.str.contains(",").any():
         table.assume("decimal commas")
-    return _convert(numbers.str.replace(",", "."))
+    return _convert(numbers.str.replace(",", ".").tolist(), numbers.index)
 
 
 def _respell(text: pd.Series) -> pd.Series:
@@ -62,7 +82,9 @@ def _respell(text: pd.Series) -> pd.Series:
     return text
 
 
-def _convert(text: pd.Series) -> pd.Series:
-    if text.str.fullmatch("[-+]?[0-9]{1,18}").all():
-        return text.str.lstrip("+").astype("int64[pyarrow]").astype("int64")
-    return text.astype("float64[pyarrow]").astype("float64")
+def _convert(text: list[str], lines: pd.Index) -> pd.Series:
+    try:
+        values = np.fromiter(map(int, text), np.int64, len(text))
+    except (ValueError, OverflowError):
+        values = np.fromiter(map(float, text), np.float64, len(text))
+    return pd.Series(values, index=lines, copy=False)

@@ -10,6 +10,12 @@ import chardet
 
 from .model import LoadedTable, ReadOptions, flag
 
+#: A table has too few letters to tell the Latin code pages apart, so only the commonest is here.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1251", "cp932", "cp949", "gb18030"),
+)
+
 
 def read_bytes(source: Path | None, max_bytes: int) -> bytes:
     data = source.read_bytes() if source else sys.stdin.buffer.read()
@@ -34,7 +40,10 @@ def check_size(size: int, max_bytes: int) -> None:
 
 
 def open_text(data: bytes, options: ReadOptions, table: LoadedTable) -> io.TextIOWrapper:
-    encoding = options.encoding or chardet.detect(data, max_bytes=len(data))["encoding"]
+    encoding = (
+        options.encoding
+        or chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
+    )
     if encoding is None:
         raise ValueError(
             f"this is not text, Parquet or xlsx; if it is text, give {flag('encoding')}"

@@ -12,7 +12,7 @@ from .cells import Row, collect, missing_markers, present_cells, tidy, unique_na
 from .columns import as_frame, as_text, examples, report_stray, without_marked
 from .dates import to_dates
 from .model import LoadedTable, ReadOptions, quoted
-from .numerals import parse_numbers
+from .numerals import parse_numbers, plain_numbers
 from .source import check_size
 
 _NAME = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[^\s{]+"""
@@ -45,9 +45,8 @@ def read_arff(lines: Iterable[str], options: ReadOptions, table: LoadedTable) ->
     names = unique_names((attribute.name for attribute in attributes), table)
     cells = collect(_rows(content, attributes, options.max_bytes), len(names))
     table.cells = cells.set_axis(names, axis="columns")
-    markers = missing_markers(options, _MISSING)
     columns = {
-        name: _typed(present_cells(table.cells[name], markers), attribute, options, table)
+        name: _typed(table.cells[name], attribute, options, table)
         for name, attribute in zip(names, attributes, strict=True)
     }
     table.frame = as_frame(columns, table)
@@ -125,15 +124,20 @@ def _rows(
 
 
 def _typed(
-    text: pd.Series, attribute: _Attribute, options: ReadOptions, table: LoadedTable
+    cells: pd.Series, attribute: _Attribute, options: ReadOptions, table: LoadedTable
 ) -> pd.Series:
+    markers = missing_markers(options, _MISSING)
+    numeric = attribute.kind in ("numeric", "real", "integer")
+    if numeric and (numbers := plain_numbers(cells, markers)) is not None:
+        return without_marked(numbers, options)
+    text = present_cells(cells, markers)
     if attribute.kind == "string":
         return as_text(text)
     if attribute.kind == "date":
         dates = to_dates(text, _strptime_pattern(attribute.date_pattern) or "ISO8601")
         report_stray(text, dates, "dates", table)
         return dates
-    if attribute.kind:
+    if numeric:
         numbers = parse_numbers(text, options.decimal or ".", None, table)
         report_stray(text, numbers, "numbers", table)
         return without_marked(numbers, options)

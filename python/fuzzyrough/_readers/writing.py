@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from .cells import TEXT
 from .destination import atomic_write, check_destination, table_suffix
 from .excel import write_xlsx
 from .model import FilePath, LoadedTable, quoted
+from .parquet import write_parquet
 
 _FORMULA = r"\s*(?:[=@].|[-+].*[A-Za-z(=|!+*/^&])"
 _SIGNED_NUMBER = r"\s*[-+](?i:[0-9.,]+e[-+]?[0-9]+|inf|infinity)\s*"
@@ -19,23 +18,24 @@ _CODE = r"\s*(?:0[0-9]+|-?[0-9]{16,})\s*"
 
 def write_columns(table: LoadedTable, columns: Sequence[str], path: FilePath) -> list[str]:
     """Write `columns` in the format that the name of `path` asks for, and return warnings."""
-    check_destination(table.source, path)
+    check_destination(table.source, path, table=True)
     names = list(dict.fromkeys(columns))
     if not names:
         raise ValueError("there are no columns to write")
     if unknown := [name for name in names if name not in table.cells]:
         raise ValueError(f"the table has no column {quoted(unknown[0])}")
     suffix = table_suffix(path)
+    # The spreadsheet that saved semicolons expects them back.
+    csv_delimiter = ";" if table.delimiter == ";" else ","
     with atomic_write(path) as stream:
         if suffix == ".xlsx":
             write_xlsx(_stored_values(table, names), stream)
         elif suffix == ".parquet":
-            stored = pa.Table.from_pandas(_stored_values(table, names), preserve_index=False)
-            pq.write_table(stored.replace_schema_metadata(), stream)
+            write_parquet(_stored_values(table, names), stream)
         else:
             table.cells[names].to_csv(
                 stream,
-                sep="\t" if suffix.startswith(".tsv") else ",",
+                sep="\t" if suffix.startswith(".tsv") else csv_delimiter,
                 index=False,
                 # Python quotes only the line-end characters that it is told to write.
                 lineterminator="\r\n" if _has_carriage_return(table, names) else "\n",
@@ -62,7 +62,7 @@ def _texts(table: LoadedTable, name: str) -> pd.Series:
     texts = [pd.Series([name], dtype=TEXT)]
     if table.frame[name].dtype.kind == "O" or name in table.lossy:
         texts.append(table.cells[name].dropna().astype(TEXT))
-    return pd.concat(texts)
+    return pd.concat(texts, ignore_index=True)
 
 
 def _has_carriage_return(table: LoadedTable, names: list[str]) -> bool:

@@ -1,0 +1,94 @@
+import pandas as pd
+import pytest
+
+
+@pytest.fixture
+def column(loaded):
+    """Type the given cells as column x, and return its values (None for a gap) and warnings."""
+
+    def column(cells, **options):
+        table = loaded("x\tclass\n" + "".join(f"{cell}\ta\n" for cell in cells), **options)
+        return [None if pd.isna(value) else value for value in table.frame["x"]], table.warnings
+
+    return column
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1", "?", "NA", "", "+2"], [1, None, None, None, 2]),
+        (["1e3", ".5", "-inf"], [1000, 0.5, float("-inf")]),
+        (["1,5", "1.234,5", "2"], [1.5, 1234.5, 2]),
+        (["1,234.5", "2,000"], [1234.5, 2000]),
+        (["1\xa0234,5", "−2"], [1234.5, -2]),
+        (["$1.50", "($2.00)"], [1.5, -2]),
+        (["12%", "7.5 %"], [12, 7.5]),
+        (["9007199254740993", "1"], [9007199254740993, 1]),
+        (["TRUE", "false", ""], [True, False, None]),
+        (["None", "some", "now"], ["None", "some", "now"]),
+        (["1_0", "2_0"], ["1_0", "2_0"]),
+        (["e\u0301", "é"], ["é", "é"]),
+        (["", "?"], [None, None]),
+    ],
+)
+def test_values(column, cells, values):
+    assert column(cells) == (values, [])
+
+
+def test_the_last_of_many_rows_decides_the_type(column):
+    assert column(["1"] * 40_000 + ["1.5"])[0][-1] == 1.5
+
+
+def test_a_table_of_more_than_a_million_cells_keeps_its_order(loaded):
+    text = "".join(f"{i}" + ",0" * 199 + "\n" for i in range(5100))
+    assert list(loaded(text).frame["column_1"]) == list(range(5100))
+
+
+def test_stray_text_among_numbers_is_quoted(column):
+    values, [warning] = column([*range(20), "<0.5"])
+    assert values == [*range(20), None]
+    assert "'<0.5' (line 22)" in warning
+
+
+def test_much_text_among_numbers_keeps_the_column_text(column):
+    values, [warning] = column(["2", "3", "4", "5more"] * 5)
+    assert values[:4] == ["2", "3", "4", "5more"]
+    assert "'5more'" in warning
+    assert "--missing" in warning
+
+
+def test_own_marks_for_gaps(column):
+    assert column(["1", "-999.0", "n.d."], missing=["-999", "n.d."]) == ([1, None, None], [])
+    assert column(["1", "-999", "9"], missing="-999") == ([1, None, 9], [])
+
+
+def test_a_comma_that_could_be_either_mark_needs_the_option(column):
+    with pytest.raises(ValueError, match=r"line 2.*'1,234'.*--decimal"):
+        column(["1,234", "5,678"])
+    assert column(["1,234"], decimal=",")[0] == [1.234]
+    assert column(["1,234"], decimal=".")[0] == [1234]
+
+
+def test_other_columns_settle_a_doubtful_mark(loaded):
+    assert loaded("a;b;c\n1,234;0,5;1.234\n").frame.iloc[0].tolist() == [1.234, 0.5, 1234]
+
+
+@pytest.mark.parametrize(
+    "cell",
+    ["2024-03-25", "25/03/2024", "3/25/24", "25.03.2024", "25-Mar-2024", "March 25, 2024"],
+)
+def test_dates(column, cell):
+    assert column([cell, "?"]) == ([pd.Timestamp(2024, 3, 25), None], [])
+
+
+def test_times_with_offsets_are_points_in_time(column):
+    values, _ = column(["2024-03-25T12:00:00+02:00", "2024-03-25T10:00:00Z"])
+    assert values == [pd.Timestamp(2024, 3, 25, 10)] * 2
+
+
+def test_dates_that_could_be_either_order_need_the_option(column):
+    cells = ["01/02/2024", "03/04/2024 17:30"]
+    with pytest.raises(ValueError, match=r"'01/02/2024'.*--date-format"):
+        column(cells)
+    values, _ = column(cells, date_format="%d/%m/%Y")
+    assert values == [pd.Timestamp(2024, 2, 1), pd.Timestamp(2024, 4, 3, 17, 30)]
