@@ -47,6 +47,16 @@ def test_choosing_a_sheet(loaded):
         loaded(book, sheet="third")
 
 
+def test_a_sheet_of_notes_is_passed_over(loaded):
+    book = workbook(notes=[["Read me"], ["The data follow"]], data=[["a", "b"], [1, 2]])
+    assert list(loaded(book).frame) == ["a", "b"]
+
+
+def test_numbers_stored_as_text_do_not_change_true_numbers(loaded):
+    book = workbook(data=[["a", "b", "c"], ["0,5", "3.065", 3.065]])
+    assert loaded(book).frame.iloc[0].tolist() == [0.5, 3065, 3.065]
+
+
 def test_parquet_keeps_its_types(loaded):
     frame = loaded(
         parquet(

@@ -33,6 +33,10 @@ AS_SAVED = {
     "no last line end": CLEAN.rstrip(),
     "repeated header": CLEAN.replace("Oslo", "city,size,count,class\nOslo"),
     "totals": CLEAN + "Total,7.25,11,\n",
+    "footnote": CLEAN + "\nSource: the survey\n",
+    "padded footnote": CLEAN + "Source: the survey,,,\n",
+    "units": CLEAN.replace("\n", "\n,km,people,\n", 1),
+    "header as a comment": "# " + CLEAN,
     "gzip": gzip.compress(CLEAN.encode()),
 }
 
@@ -91,6 +95,18 @@ def test_a_file_without_a_header_keeps_its_first_row(loaded, text):
     assert "no header" in table.assumed
 
 
+@pytest.mark.parametrize("opening", ["1,#DIV/0!,9,4\n", "Survey,,,\n1,2,9,4\n"])
+def test_a_little_text_at_the_top_is_no_header(loaded, opening):
+    table = loaded(opening + "2,5,8,3\n3,6,7,1\n4,5,9,2\n")
+    assert list(table.frame["column_1"]) == [1, 2, 3, 4]
+    assert len(table.warnings) == 1
+
+
+def test_wavelengths_are_names(loaded):
+    frame = loaded("400.5,401,401.5,class\n.1,.2,.3,1\n.2,.3,.1,0\n").frame
+    assert list(frame) == ["400.5", "401", "401.5", "class"]
+
+
 def test_words_that_recur_are_no_header(loaded):
     assert len(loaded("x,s,p\nx,y,e\nb,s,e\nb,y,p\n").frame) == 4
 
@@ -99,6 +115,29 @@ def test_numbered_columns_are_a_header_with_a_warning(loaded):
     table = loaded("0,1,2\n5.5,1.5,7\n2.5,3.5,9\n")
     assert list(table.frame) == ["0", "1", "2"]
     assert "--no-header" in table.warnings[0]
+
+
+def test_a_header_from_r_has_no_name_over_the_row_names(loaded):
+    table = loaded('"x" "class"\n"1" 1.5 "a"\n"2" 2.5 "b"\n')
+    assert list(table.frame) == ["column_1", "x", "class"]
+    assert "one name short" in table.warnings[0]
+
+
+def test_a_header_from_numpy_follows_a_hash(loaded):
+    assert list(loaded("# x y z\n1.0 2.0 3.0\n4.0 5.0 7.0\n").frame) == ["x", "y", "z"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a,b,c\nnone,none,z\n1,2,y\n4,5,z\n7,8,y\n",
+        "a,b,c\nx,1,2\nNew York,,\ny,3,4\nx,5,6\n",
+        "0,1,2\n1,1,0\n2,0,0\n0,1,2\n2,2,2\n",
+    ],
+    ids=["like units", "like a footnote", "like the header"],
+)
+def test_odd_rows_of_data_are_kept(loaded, text):
+    assert len(loaded(text).frame) == 4
 
 
 def test_options_overrule_the_guesses(loaded):

@@ -69,6 +69,16 @@ def test_a_comma_that_could_be_either_mark_needs_the_option(column):
     assert column(["1,234"], decimal=".")[0] == [1234]
 
 
+def test_a_point_is_doubtful_between_semicolons(loaded):
+    with pytest.raises(ValueError, match=r"'1\.234'.*--decimal"):
+        loaded("a;b\n1.234;x\n2.500;y\n")
+    assert list(loaded("a;b\n1.234;x\n2.5;y\n").frame["a"]) == [1.234, 2.5]
+
+
+def test_months_are_dates(column):
+    assert column(["2024-03"]) == ([pd.Timestamp(2024, 3, 1)], [])
+
+
 def test_other_columns_settle_a_doubtful_mark(loaded):
     assert loaded("a;b;c\n1,234;0,5;1.234\n").frame.iloc[0].tolist() == [1.234, 0.5, 1234]
 

@@ -38,7 +38,7 @@ def collect(rows: Iterator[Row], width: int) -> pd.DataFrame:
     while batch := list(islice(rows, _BATCH_CELLS // width + 1)):
         lines, records = zip(*batch, strict=True)
         # One long array is much quicker to make than thousands of short ones.
-        flat = pd.array(list(chain.from_iterable(zip(*records, strict=True))), dtype=TEXT)
+        flat = pd.Series(list(chain.from_iterable(zip(*records, strict=True))), dtype=TEXT).array
         columns = {i: flat[i * len(lines) : (i + 1) * len(lines)] for i in range(width)}
         batches.append(pd.DataFrame(columns, index=pd.Index(lines), copy=False))
     if not batches:

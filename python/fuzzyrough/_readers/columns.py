@@ -14,11 +14,12 @@ _MOST_STRAY = 0.1
 
 
 def infer_frame(options: ReadOptions, table: LoadedTable, usual: str | None = None) -> pd.DataFrame:
-    usual = options.decimal or usual or usual_decimal(table.cells)
+    usual = options.decimal or usual or usual_decimal(table.cells.iloc[:1000, :500].to_numpy().flat)
     markers = missing_markers(options)
+    points_are_decimal = usual == "." or (usual is None and table.delimiter != ";")
     columns = {}
     for name, cells in table.cells.items():
-        numbers = None if usual == "," else plain_numbers(cells, markers)
+        numbers = plain_numbers(cells, markers) if points_are_decimal else None
         columns[str(name)] = (
             _infer(present_cells(cells, markers), options, usual, table)
             if numbers is None

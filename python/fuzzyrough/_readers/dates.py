@@ -9,6 +9,7 @@ from .model import LoadedTable, flag, quoted
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 #: The shape of a date, and the readings that it allows.
 _SHAPES = {
+    r"[0-9]{4}-[01][0-9]": ["%Y-%m"],
     r"[0-9]{4}/[0-9]{1,2}/[0-9]{1,2}": ["%Y/%m/%d"],
     r"[0-9]{4}\.[0-9]{1,2}\.[0-9]{1,2}": ["%Y.%m.%d"],
     r"[0-9]{1,2}/[0-9]{1,2}/[0-9]{4}": ["%d/%m/%Y", "%m/%d/%Y"],

@@ -36,7 +36,7 @@ def _detect_delimiter(lines: list[str]) -> str:
         del body[0]
     sample = "\n".join(line[:_SAMPLE_CHARACTERS] for line in body).replace("\0", "")
     # Commas between digits may be decimal, so a rarer separator on every line goes first.
-    unquoted = re.sub(r'"[^"]*"', "", sample).split("\n")
+    unquoted = re.sub(r'"[^"]*"', "text", sample).split("\n")
     common = [d for d in _DELIMITERS if 2 * sum(d in line for line in unquoted) >= len(unquoted)]
     if len(common) > 1 and not re.search(r"\D,|,\D", unquoted[-1]):
         common = [d for d in common if d != ","]

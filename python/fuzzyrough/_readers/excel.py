@@ -14,17 +14,30 @@ from typing import IO, Any
 
 import pandas as pd
 
-from .cells import Row
+from .columns import infer_frame
 from .extras import require
+from .layout import find_table
 from .model import LoadedTable, ReadOptions, flag, quoted
+from .numerals import usual_decimal
 from .source import check_size
 
+_SheetRow = tuple[int, tuple[object, ...]]
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 1_048_575, 16_384, 32_767
 _LARGEST_EXACT = 10**15
 _BATCH_ROWS = 100
 
 
-def sheet_rows(data: bytes, options: ReadOptions, table: LoadedTable) -> Iterator[Row]:
+def read_xlsx(data: bytes, options: ReadOptions, table: LoadedTable) -> None:
+    values = _chosen_sheet(data, options, table)
+    # Numbers stored as text have their author's decimal mark; true numbers are spelt to match.
+    texts = (value for _, row in values for value in row if isinstance(value, str))
+    decimal = options.decimal or usual_decimal(texts) or "."
+    rows = ((line, [_text(value, decimal) for value in row]) for line, row in values)
+    table.cells = find_table(rows, options, table, ragged=True)
+    table.frame = infer_frame(options, table, decimal)
+
+
+def _chosen_sheet(data: bytes, options: ReadOptions, table: LoadedTable) -> list[_SheetRow]:
     openpyxl = require("openpyxl")
     with _reading(), zipfile.ZipFile(io.BytesIO(data)) as archive:
         size = sum(member.file_size for member in archive.infolist())
@@ -36,16 +49,23 @@ def sheet_rows(data: bytes, options: ReadOptions, table: LoadedTable) -> Iterato
     if options.sheet is not None:
         if options.sheet not in sheets:
             raise ValueError(f"no sheet is named {options.sheet!r}; there are {listing}")
-        return iter(_rows(sheets[options.sheet], options))
+        return _rows(sheets[options.sheet], options)
 
     visible = [name for name, sheet in sheets.items() if sheet.sheet_state == "visible"]
-    filled = ((name, rows) for name in visible if (rows := _rows(sheets[name], options)))
-    name, rows = next(filled, ("", []))
+    name, rows = "", list[_SheetRow]()
+    for candidate in visible:
+        found = _rows(sheets[candidate], options)
+        # A sheet of notes often comes first, with one cell a row.
+        is_table = sum(len(row) - row.count(None) > 1 for _, row in found) > 1
+        if is_table or not rows:
+            name, rows = candidate, found
+        if is_table:
+            break
     if rows and len(visible) > 1:
         table.warnings.append(
             f"read sheet {quoted(name)} of {listing}; choose another with {flag('sheet')}"
         )
-    return iter(rows)
+    return rows
 
 
 @contextmanager
@@ -59,18 +79,18 @@ def _reading() -> Iterator[None]:
             raise ValueError(f"cannot read this as an xlsx workbook: {quoted(error)}") from error
 
 
-def _rows(sheet: Any, options: ReadOptions) -> list[Row]:
+def _rows(sheet: Any, options: ReadOptions) -> list[_SheetRow]:
     # Some programs state a wrong size, which would cut the table short.
     sheet.reset_dimensions()
     first = (options.skip_rows or 0) + 1
-    rows: list[Row] = []
+    rows: list[_SheetRow] = []
     width = 0
     for line, values in enumerate(_values(sheet, first), first):
         # A cell far from the others costs a few bytes in the file, but a whole grid in memory.
         width = max(width, len(values))
         check_size(8 * width * (line - first + 1), options.max_bytes)
         if any(value is not None and str(value).strip() for value in values):
-            rows.append((line, [_text(value, options.decimal or ".") for value in values]))
+            rows.append((line, values))
     return rows
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from .._warnings import FuzzyRoughWarning
 from .columns import infer_frame
 from .delimited import delimited_rows
-from .excel import sheet_rows
+from .excel import read_xlsx
 from .layout import find_table
 from .model import DEFAULT_MAX_BYTES, FilePath, LoadedTable, ReadOptions, flag
 from .parquet import read_parquet
@@ -60,7 +60,7 @@ def read_table(
     date_format : str, optional
         A `strptime` pattern such as ``"%d/%m/%Y"``, tried first on columns that are not numbers.
     sheet : str, optional
-        The name of a workbook's sheet. By default, the first visible one that is not empty.
+        The name of a workbook's sheet. By default, the first visible one that holds a table.
     max_bytes : int, default 1 GiB
         The most that a gzip, xlsx, Parquet or sparse ARFF file may unpack to.
 
@@ -117,8 +117,7 @@ def load(path: FilePath, options: ReadOptions | None = None) -> LoadedTable:
         case "parquet":
             read_parquet(data, options, table)
         case "xlsx":
-            table.cells = find_table(sheet_rows(data, options, table), options, table, ragged=True)
-            table.frame = infer_frame(options, table, usual=".")
+            read_xlsx(data, options, table)
         case _:
             try:
                 _read_text(open_text(data, options, table), options, table)

@@ -1,7 +1,8 @@
 """Numbers as people write them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from .model import LoadedTable, flag, quoted
 
 _PLAIN = r"[-+]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[iI]nf(?:inity)?|INF)"
 _PLAIN_CHARACTERS = re.compile(r"[-+0-9.eE]*")
+_SAMPLE_CELLS = 50_000
 _SPACERS = " '’"
 _OTHER_MARK = {".": ",", ",": "."}
 
@@ -21,10 +23,9 @@ def _pattern(decimal: str) -> str:
     return f"(?:{plain}|[-+]?{grouped}(?:[{decimal}][0-9]*)?)"
 
 
-def usual_decimal(cells: pd.DataFrame) -> str | None:
-    """The decimal mark that the first rows prove, for columns that cannot tell (1,234)."""
-    sample = cells.iloc[:, :500].head(max(100, 50_000 // cells.shape[1])).to_numpy().ravel()
-    text = pd.Series(sample, dtype=TEXT).str.strip()
+def usual_decimal(sample: Iterable[str]) -> str | None:
+    """The decimal mark that the cells prove, for columns that cannot tell (1,234)."""
+    text = pd.Series(list(islice(sample, _SAMPLE_CELLS)), dtype=TEXT).str.strip()
     point, comma = (text.str.fullmatch(_pattern(mark)) for mark in ".,")
     lead = (point & ~comma).sum() - (comma & ~point).sum()
     return "." if lead > 0 else "," if lead < 0 else None
@@ -56,17 +57,26 @@ def parse_numbers(
     if decimal is None:
         lead = len(matches["."]) - len(matches[","])
         decimal = "." if lead > 0 else "," if lead < 0 else usual
-    if decimal is None and len(doubtful := matches[","][matches[","].str.contains(",")]):
-        raise ValueError(
-            f"line {doubtful.index[0]}, column {quoted(text.name)}: the comma in "
-            f"{quoted(doubtful.iloc[0])} may mark decimals or thousands; "
-            f"give the decimal mark with {flag('decimal')}"
-        )
+    if decimal is None:
+        _refuse_doubtful(matches[","], table)
     decimal = decimal or "."
+    if matches[decimal].str.contains(_OTHER_MARK[decimal], regex=False).any():
+        table.assume(f"{_OTHER_MARK[decimal]!r} groups thousands")
     numbers = matches[decimal].str.replace(f"[{_OTHER_MARK[decimal]}{_SPACERS}]", "", regex=True)
     if numbers.str.contains(",").any():
         table.assume("decimal commas")
     return _convert(numbers.str.replace(",", ".").tolist(), numbers.index)
+
+
+def _refuse_doubtful(numbers: pd.Series, table: LoadedTable) -> None:
+    # Where semicolons separate cells, a point often groups thousands.
+    doubtful = numbers[numbers.str.contains("[.,]" if table.delimiter == ";" else ",")]
+    if len(doubtful):
+        raise ValueError(
+            f"line {doubtful.index[0]}, column {quoted(numbers.name)}: the mark in "
+            f"{quoted(doubtful.iloc[0])} may set off decimals or thousands; "
+            f"give the decimal mark with {flag('decimal')}"
+        )
 
 
 def _respell(text: pd.Series) -> pd.Series:
