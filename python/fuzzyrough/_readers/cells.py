@@ -14,7 +14,8 @@ Row = tuple[int, list[str]]
 #: Arrow holds a short cell in about a quarter of the memory.
 TEXT = pd.StringDtype("pyarrow" if find_spec("pyarrow") else "python")
 MISSING = ("", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "<null>", "<NA>")
-_BATCH_CELLS = 1_000_000
+_BATCH_CELLS = 100_000
+_FEWEST_BATCH_ROWS = 500
 
 
 def missing_markers(options: ReadOptions, usual: Sequence[str] = MISSING) -> list[str]:
@@ -35,7 +36,7 @@ def present_cells(cells: pd.Series, markers: Sequence[str]) -> pd.Series:
 def collect(rows: Iterator[Row], width: int) -> pd.DataFrame:
     """Gather rows of one width. A batch at a time, since Python strings are large."""
     batches = []
-    while batch := list(islice(rows, _BATCH_CELLS // width + 1)):
+    while batch := list(islice(rows, max(_BATCH_CELLS // width, _FEWEST_BATCH_ROWS))):
         lines, records = zip(*batch, strict=True)
         # One long array is much quicker to make than thousands of short ones.
         flat = pd.Series(list(chain.from_iterable(zip(*records, strict=True))), dtype=TEXT).array
