@@ -83,6 +83,7 @@ impl Fitted {
             return invalid("holds an infinite value");
         }
         match column.kind {
+            Kind::Nominal if spread.low == spread.high => constant(),
             // Equality is transitive already, whatever λ is.
             Kind::Nominal => Ok(Self::Axis(Axis::nominal(values, similarity.mismatch))),
             Kind::Fuzzy { .. } if spread.low < 0.0 || spread.high > 1.0 => {

@@ -14,8 +14,9 @@ from typing import IO, Any
 
 import pandas as pd
 
+from fuzzyrough._extras import require
+
 from .columns import infer_frame
-from .extras import require
 from .layout import find_table
 from .model import LoadedTable, ReadOptions, flag, quoted
 from .numerals import usual_decimal

@@ -6,9 +6,10 @@ from typing import IO, Any
 
 import pandas as pd
 
+from fuzzyrough._extras import require
+
 from .cells import missing_markers, unique_names
 from .columns import without_marked
-from .extras import require
 from .model import LoadedTable, ReadOptions, quoted
 from .source import check_size
 

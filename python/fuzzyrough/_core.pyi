@@ -1,0 +1,67 @@
+from collections.abc import Callable, Sequence
+from typing import Self, TypeAlias, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fuzzyrough._table.columns import Columns
+
+__all__ = [
+    "MAX_CLASSES",
+    "MAX_MATRIX_ROWS",
+    "TOLERANCE",
+    "VERSION",
+    "Evaluator",
+    "lower",
+    "quantified",
+    "quantify",
+    "relation_matrix",
+    "upper",
+]
+
+_Floats: TypeAlias = NDArray[np.float64]
+_Quantifier: TypeAlias = tuple[str, list[float]]
+_Similarity: TypeAlias = tuple[str, float, str, float, str, bool]
+_Relation: TypeAlias = tuple[str, _Similarity, list[tuple[int, _Similarity]]]
+_Measure: TypeAlias = tuple[str, _Quantifier | None]
+_Change: TypeAlias = bool | tuple[NDArray[np.uintp], NDArray[np.uint32] | None]
+_Runner: TypeAlias = tuple[int, Callable[[], None] | None]
+
+MAX_CLASSES: int
+MAX_MATRIX_ROWS: int
+TOLERANCE: float
+VERSION: str
+
+@final
+class Evaluator:
+    def __new__(
+        cls,
+        columns: Columns,
+        target: _Floats,
+        continuous: bool,
+        weights: _Floats,
+        relation: _Relation,
+        measure: _Measure,
+        runner: _Runner,
+    ) -> Self: ...
+    def with_measure(self, measure: _Measure) -> Evaluator: ...
+    def higher_is_better(self) -> bool: ...
+    def is_relative_to_full_set(self) -> bool: ...
+    def candidates(self) -> NDArray[np.uintp]: ...
+    def scores(self, base: Sequence[int], change: _Change, runner: _Runner) -> _Floats: ...
+    def row_values(
+        self, subset: Sequence[int], part: tuple[int, int], runner: _Runner
+    ) -> _Floats: ...
+    def totals(
+        self, base: Sequence[int], change: _Change, part: tuple[int, int], runner: _Runner
+    ) -> list[int]: ...
+    def reference_subset(self) -> list[int] | None: ...
+    def finish(self, totals: Sequence[int], reference: int | None) -> _Floats: ...
+
+def relation_matrix(columns: Columns, relation: _Relation, runner: _Runner) -> _Floats: ...
+def lower(relation: _Floats, members: _Floats, implicator: str, runner: _Runner) -> _Floats: ...
+def upper(relation: _Floats, members: _Floats, tnorm: str, runner: _Runner) -> _Floats: ...
+def quantified(
+    relation: _Floats, members: _Floats, quantifier: _Quantifier, weights: _Floats, runner: _Runner
+) -> _Floats: ...
+def quantify(quantifier: _Quantifier, share: float) -> float: ...

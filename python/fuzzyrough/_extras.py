@@ -1,0 +1,26 @@
+"""Optional dependencies."""
+
+from importlib import import_module
+from types import ModuleType
+
+_EXTRA_OF = {
+    "distributed": "dask",
+    "matplotlib": "plot",
+    "openpyxl": "excel",
+    "pyarrow": "parquet",
+    "sklearn": "sklearn",
+}
+
+
+class MissingExtraError(ImportError):
+    """A feature needs a package that is not installed."""
+
+
+def require(module: str, purpose: str = "this format") -> ModuleType:
+    try:
+        return import_module(module)
+    except ImportError as error:
+        package = module.partition(".")[0]
+        raise MissingExtraError(
+            f"{purpose} needs {package}: install the extra fuzzyrough[{_EXTRA_OF[package]}]"
+        ) from error

@@ -1,0 +1,270 @@
+"""One selection, from the table to the result."""
+
+import itertools
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from fuzzyrough import _search
+from fuzzyrough._diagnosis import diagnose
+from fuzzyrough._evaluator import Evaluator, Recipe
+from fuzzyrough._extras import require
+from fuzzyrough._options import Options
+from fuzzyrough._progress import Progress
+from fuzzyrough._search.context import Context, StopReason
+from fuzzyrough._search.scorer import Scorer
+from fuzzyrough._search.trail import Move, Trail
+from fuzzyrough._selection import Selection, Step
+from fuzzyrough._table.table import Table
+from fuzzyrough._table.twins import twins_of
+from fuzzyrough._threads import thread_count
+from fuzzyrough._types import Indices, Name
+
+#: A resample draws this share of the rows, without replacement: a copy of a row would vouch for it.
+_RESAMPLE_SHARE = 0.8
+
+
+class _Stopped(Exception):
+    def __init__(self, reason: StopReason) -> None:
+        self.reason = reason
+
+
+@dataclass(frozen=True, kw_only=True)
+class Execution:
+    """How a selection runs. None of it changes what a finished search finds."""
+
+    n_jobs: int | None = None
+    client: Any = None
+    callback: Callable[[Step], object] | None = None
+    progress: bool | None = None
+    #: Whether Ctrl-C ends the search with the result so far, instead of raising.
+    interruptible: bool = False
+
+
+class Run:
+    def __init__(self, options: Options, execution: Execution) -> None:
+        if not (execution.callback is None or callable(execution.callback)):
+            raise ValueError(f"callback must be callable, not {execution.callback!r}")
+        self._options, self._execution = options, execution
+        self._threads = thread_count(execution.n_jobs)
+        self._progress = Progress(execution.progress)
+        self._deadline = time.monotonic() + (options.time_limit or np.inf)
+        #: The time limit waits for a first result.
+        self._has_result = False
+
+    def select(self, table: Table) -> Selection:
+        with closing(self._progress):
+            selection = self._select_once(table, np.random.default_rng(self._options.random_state))
+            if self._options.n_resamples and selection.stop_reason not in (
+                "callback",
+                "interrupted",
+            ):
+                selection = self._with_stability(selection, table)
+        return selection
+
+    @contextmanager
+    def context(self, table: Table, rng: np.random.Generator) -> Iterator[tuple[Context, Indices]]:
+        """A context for searching `table`, and the columns that are not constant."""
+        recipe, runner = Recipe.of(table, self._options), (self._threads, self._poll)
+        if self._execution.client is None:
+            evaluator = Evaluator(recipe, runner)
+        else:
+            require("distributed", "a client")
+            from fuzzyrough._distributed import DaskEvaluator
+
+            evaluator = DaskEvaluator(recipe, runner, self._execution.client)
+        with closing(evaluator):
+            scorer = Scorer(evaluator, table.layout.groups.values(), self._options.ties, self._poll)
+            kept = _kept_items(table, scorer, self._options)
+            yield Context(scorer, table, self._options, kept, rng), evaluator.candidates
+
+    def _poll(self) -> None:
+        self._progress.tick()
+        if self._has_result and time.monotonic() > self._deadline:
+            raise _Stopped("time_limit")
+
+    def _search(self, context: Context, resample: int = 0) -> tuple[Trail, StopReason]:
+        def on_move(move: Move) -> None:
+            self._has_result = len(trail.subset) >= len(context.kept)
+            self._show_progress(context, trail, resample)
+            if self._execution.callback and not resample:
+                try:
+                    self._execution.callback(_step(context, move))
+                except StopIteration:
+                    raise _Stopped("callback") from None
+
+        trail = Trail(context.scorer.empty_score, on_move)
+        try:
+            return trail, _search.run(context, trail)
+        except _Stopped as stopped:
+            return trail, stopped.reason
+        except KeyboardInterrupt:
+            if not self._execution.interruptible:
+                raise
+            return trail, "interrupted"
+
+    def _show_progress(self, context: Context, trail: Trail, resample: int) -> None:
+        if resample:
+            total = self._options.n_resamples
+            return self._progress.update(f"resample {resample} of {total}", (resample - 1) / total)
+        fraction, start = None, context.scorer.empty_score
+        if context.degree is not None and trail.moves[-1].action == "add" and context.goal > start:
+            fraction = (trail.score - start) / (context.goal - start)
+        score = context.scorer.sign * trail.score
+        return self._progress.update(f"{trail.size:,} selected, score {score:.4f}", fraction)
+
+    def _sampled(self, table: Table, rng: np.random.Generator) -> Table:
+        limit = self._options.max_rows
+        limit = self._options.preset.max_rows if limit == "auto" else limit
+        return table if limit is None else table.sampled(limit, rng)
+
+    def _select_once(self, whole: Table, rng: np.random.Generator) -> Selection:
+        table = self._sampled(whole, rng)
+        with self.context(table, rng) as (context, varying):
+            warnings = diagnose(table, varying)
+            trail, reason = self._search(context)
+            full_score = 1.0 if context.scorer.is_relative_to_full_set else None
+            if reason not in ("time_limit", "callback", "interrupted"):
+                with self._unless_stopped():
+                    full_score = context.scorer.sign * context.scorer.full_score + 0.0
+        if table is not whole:
+            context.findings.notes.insert(
+                0,
+                f"The search used a stratified sample of {len(table.rows):,} of {len(whole.rows):,} "
+                "rows. max_rows=None uses them all.",
+            )
+        return _selection(context, trail, reason, full_score, warnings)
+
+    @contextmanager
+    def _unless_stopped(self) -> Iterator[None]:
+        """Gives up on work that a finished search can do without."""
+        try:
+            yield
+        except _Stopped:
+            pass
+        except KeyboardInterrupt:
+            if not self._execution.interruptible:
+                raise
+
+    def _with_stability(self, selection: Selection, table: Table) -> Selection:
+        subsets: list[set[int]] = []
+        wanted = self._options.n_resamples
+        with self._unless_stopped():
+            for number in range(1, wanted + 1):
+                rng = np.random.default_rng([self._options.random_state, number])
+                classes = np.count_nonzero(np.bincount(table.target.classes))
+                size = max(2, classes, round(_RESAMPLE_SHARE * len(table.rows)))
+                with self.context(self._sampled(table.sampled(size, rng), rng), rng) as (
+                    context,
+                    _,
+                ):
+                    trail, reason = self._search(context, resample=number)
+                if reason in ("time_limit", "interrupted"):
+                    break
+                subsets.append(set(columns_of(table, trail.subset)))
+        counts = Counter(column for subset in subsets for column in subset)
+        ranked = sorted({*counts, *selection.indices}, key=lambda column: (-counts[column], column))
+        overlaps = [
+            len(a & b) / len(a | b) if a | b else 1.0 for a, b in itertools.combinations(subsets, 2)
+        ]
+        cut_short = [f"Only {len(subsets)} of {wanted} resamples were finished."] * (
+            len(subsets) < wanted
+        )
+        return replace(
+            selection,
+            frequencies={table.columns.names[k]: counts[k] / len(subsets) for k in ranked}
+            if subsets
+            else None,
+            overlap=float(np.mean(overlaps)) if overlaps else None,
+            notes=selection.notes + cut_short,
+        )
+
+
+def columns_of(table: Table, items: list[int]) -> list[int]:
+    """The columns of X that `items` stand for, each once."""
+    groups = {members[0]: members for members in table.layout.groups.values()}
+    return list(dict.fromkeys(column for item in items for column in groups.get(item, [item])))
+
+
+def items_of(table: Table, columns: list[int]) -> list[int]:
+    """The items that hold `columns`, each once."""
+    first = {column: members[0] for members in table.layout.groups.values() for column in members}
+    return list(dict.fromkeys(first.get(column, column) for column in columns))
+
+
+def _kept_items(table: Table, scorer: Scorer, options: Options) -> list[int]:
+    columns = table.layout.attributes(options.keep, "keep")
+    if both := [column for column in columns if column in table.layout.excluded]:
+        raise ValueError(f"column {table.columns.names[both[0]]!r} is in both keep and exclude")
+    kept = items_of(table, columns)
+    for name in ("max_features", "n_features_to_select"):
+        if (limit := getattr(options, name)) is not None and len(kept) > limit:
+            raise ValueError(f"keep lists {len(kept)} columns, but {name} is {limit}")
+    if (size := options.n_features_to_select) and size > (
+        most := len({*kept, *scorer.items.tolist()})
+    ):
+        raise ValueError(
+            f"n_features_to_select is {size}, but only {most} feature(s) are neither constant nor excluded"
+        )
+    return kept
+
+
+def _step(context: Context, move: Move) -> Step:
+    table, sign = context.table, context.scorer.sign
+    groups = {members[0]: name for name, members in table.layout.groups.items()}
+
+    def name(item: int) -> Name:
+        return groups.get(item, table.columns.names[item])
+
+    return Step(
+        action=move.action,
+        feature=name(move.item),
+        score=sign * move.score + 0.0,
+        gain=move.gain,
+        alternatives={name(item): sign * score + 0.0 for item, score in move.alternatives},
+    )
+
+
+def _selection(
+    context: Context,
+    trail: Trail,
+    reason: StopReason,
+    full_score: float | None,
+    warnings: list[str],
+) -> Selection:
+    table, options, names = context.table, context.options, context.table.columns.names
+    indices = columns_of(table, trail.subset)
+    if not indices and reason != "interrupted":
+        cause = "does better than chance" if context.scorer.items.size else "varies"
+        warnings = [*warnings, f"The selection is empty: no column {cause}."]
+    twins = {k: twins_of(table.columns, k) for k in indices}
+    return Selection(
+        features=[names[index] for index in indices],
+        indices=indices,
+        score=context.scorer.sign * trail.score + 0.0,
+        full_score=full_score,
+        steps=[_step(context, move) for move in trail.moves],
+        stop_reason=reason,
+        warnings=warnings + context.findings.warnings,
+        notes=context.findings.notes,
+        interchangeable={
+            names[k]: [names[twin] for twin in found] for k, found in twins.items() if found
+        },
+        all_pairs_scanned=context.findings.all_pairs_scanned,
+        frequencies=None,
+        overlap=None,
+        measure=options.used_measure._title,
+        higher_is_better=context.scorer.sign > 0,
+        task=table.target.task,
+        target=table.target_name,
+        n_rows=table.n_input_rows,
+        n_rows_used=len(table.rows),
+        n_features=len(names),
+        nominal=[names[column] for column in table.layout.nominal],
+        settings=dict(vars(options)),
+    )

@@ -1,0 +1,105 @@
+"""What a search sees of an evaluator."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from fuzzyrough._core import TOLERANCE
+from fuzzyrough._evaluator import Add, Evaluator
+from fuzzyrough._measures import MeasureSpec
+from fuzzyrough._options import Ties
+from fuzzyrough._types import Floats, Indices
+
+
+class Scorer:
+    """Scores subsets of *items*, with higher always better.
+
+    An item is a column, or a group of columns under the number of its first one.
+    """
+
+    def __init__(
+        self,
+        evaluator: Evaluator,
+        groups: Iterable[list[int]],
+        ties: Ties,
+        check: Callable[[], None],
+    ) -> None:
+        self._evaluator, self._groups, self._ties, self._check = evaluator, [*groups], ties, check
+        #: Times this, a score here is the measure's own.
+        self.sign = 1.0 if evaluator.higher_is_better else -1.0
+        #: The items that tell any rows apart, ascending.
+        self.items: Indices = evaluator.candidates
+        #: For each group, those of its columns that do.
+        self._members: dict[int, list[int]] = {}
+        if self._groups:
+            varying = set(self.items.tolist())
+            self._members = {g[0]: [c for c in g if c in varying] for g in self._groups}
+            alone = varying.difference(*self._groups)
+            self.items = np.array(
+                sorted(alone | {g for g, c in self._members.items() if c}), np.intp
+            )
+
+    @property
+    def is_relative_to_full_set(self) -> bool:
+        return self._evaluator.is_relative_to_full_set
+
+    def with_measure(self, measure: MeasureSpec) -> "Scorer":
+        return Scorer(self._evaluator.with_measure(measure), self._groups, self._ties, self._check)
+
+    def columns(self, items: Iterable[int]) -> list[int]:
+        return [column for item in items for column in self._members.get(item, [item])]
+
+    def is_group(self, item: int) -> bool:
+        return item in self._members
+
+    @cached_property
+    def empty_score(self) -> float:
+        return self.score([])
+
+    @cached_property
+    def full_score(self) -> float:
+        return 1.0 if self.is_relative_to_full_set else self.score(self.items.tolist())
+
+    def score(self, subset: Iterable[int]) -> float:
+        self._check()
+        return self.sign * float(self._evaluator.scores(self.columns(subset), "keep")[0])
+
+    def add_each(self, base: Sequence[int], candidates: Indices) -> Floats:
+        """The score of `base` with each candidate."""
+        self._check()
+        if not self._members:
+            return self.sign * self._evaluator.scores(base, Add(candidates))
+        grouped = np.isin(candidates, [*self._members])
+        scores = np.empty(len(candidates))
+        scores[~grouped] = self.sign * self._evaluator.scores(
+            self.columns(base), Add(candidates[~grouped])
+        )
+        scores[grouped] = [self.score([*base, group]) for group in candidates[grouped].tolist()]
+        return scores
+
+    def add_each_shuffled(self, base: Sequence[int], candidates: Indices, seed: int) -> Floats:
+        """The score of `base` with a shuffled copy of each of the candidates' columns."""
+        self._check()
+        columns = np.array(self.columns(candidates.tolist())) if self._members else candidates
+        return self.sign * self._evaluator.scores(self.columns(base), Add(columns, seed))
+
+    def drop_each(self, base: Sequence[int]) -> Floats:
+        """The score of `base` without each of its items."""
+        self._check()
+        single = self.sign * self._evaluator.scores(self.columns(base), "drop")
+        scores, start = np.empty(len(base)), 0
+        for k, item in enumerate(base):
+            size = len(self.columns([item]))
+            scores[k] = single[start] if size == 1 else self.score([*base[:k], *base[k + 1 :]])
+            start += size
+        return scores
+
+    def row_values(self, subset: Iterable[int]) -> Floats:
+        self._check()
+        return self._evaluator.row_values(self.columns(subset))
+
+    def best(self, scores: Floats) -> int:
+        """The position of the best score, with ties settled."""
+        winners = np.flatnonzero(scores >= scores.max() - TOLERANCE)
+        return int(winners[0 if self._ties == "first" else -1])

@@ -1,0 +1,103 @@
+"""One column's cells, as numbers or as categories."""
+
+import datetime as dt
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from numbers import Real
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fuzzyrough._types import Floats, Indices
+
+_EPOCH = dt.datetime(1970, 1, 1)
+
+
+@dataclass(frozen=True)
+class Categories:
+    """Codes in order of first appearance, so that renaming categories changes nothing."""
+
+    codes: Indices
+    #: The value of each code. That of missing cells is None.
+    labels: list[Any]
+
+
+#: Numbers have an integer dtype, or a float dtype with NaN for missing cells.
+Cells: TypeAlias = NDArray[Any] | Categories
+
+
+def from_array(array: NDArray[Any], what: str) -> Cells:
+    kind = array.dtype.kind
+    if isinstance(array, np.ma.MaskedArray):
+        return from_objects(array.tolist(), what)
+    if kind in "iuf":
+        return array
+    if kind in "mM":
+        since = array if kind == "m" else array - np.datetime64("1970-01-01")
+        seconds: Floats = since / np.timedelta64(1, "s")
+        return seconds
+    if kind == "c":
+        raise ValueError(f"Complex data not supported: {what} holds complex numbers")
+    return from_objects(array.tolist(), what)
+
+
+def from_objects(values: Sequence[Any], what: str) -> Cells:
+    """Numbers if every cell that is not missing is a number or a time, otherwise categories."""
+    categories = categories_of(values, what)
+    kinds = {type(label) for label in categories.labels if label is not None}
+    if any(issubclass(kind, complex) for kind in kinds):
+        raise ValueError(f"Complex data not supported: {what} holds complex numbers")
+    if all(issubclass(kind, Real | Decimal) and kind is not bool for kind in kinds):
+        numbers = [np.nan if label is None else float(label) for label in categories.labels]
+    elif all(issubclass(kind, dt.date | dt.time | dt.timedelta) for kind in kinds):
+        numbers = [np.nan if label is None else _seconds(label) for label in categories.labels]
+    else:
+        return categories
+    return np.array(numbers, dtype=np.float64)[categories.codes]
+
+
+def categories_of(values: Sequence[Any], what: str) -> Categories:
+    seen: dict[Any, int] = {}
+    try:
+        codes = [seen.setdefault(value, len(seen)) for value in values]
+    except TypeError as error:
+        raise TypeError(
+            f"{what} holds a nested value ({error}); each argument must be a string or a number"
+        ) from None
+    # None, NaN and their kin become one category.
+    merged: dict[Any, int] = {}
+    recoded = [merged.setdefault(None if _is_missing(x) else x, len(merged)) for x in seen]
+    return Categories(np.array(recoded, dtype=np.intp)[np.array(codes, dtype=np.intp)], [*merged])
+
+
+def as_categories(cells: Cells, what: str) -> Categories:
+    if isinstance(cells, Categories):
+        return cells
+    check_finite(cells, what)
+    distinct, first, codes = np.unique(cells, return_index=True, return_inverse=True)
+    order = np.argsort(first)
+    labels = [None if label != label else label for label in distinct[order].tolist()]
+    return Categories(np.argsort(order)[codes], labels)
+
+
+def check_finite(numbers: NDArray[Any], what: str) -> None:
+    if numbers.dtype.kind == "f" and np.isinf(numbers).any():
+        raise ValueError(f"{what} holds an infinite value")
+
+
+def _is_missing(value: Any) -> bool:
+    pandas = sys.modules.get("pandas")
+    return value is None or (pandas is not None and value is pandas.NA) or bool(value != value)
+
+
+def _seconds(value: dt.date | dt.time | dt.timedelta) -> float:
+    if isinstance(value, dt.timedelta):
+        return value.total_seconds()
+    if isinstance(value, dt.time):
+        value = dt.datetime.combine(_EPOCH, value)
+    elif not isinstance(value, dt.datetime):
+        value = dt.datetime.combine(value, dt.time())
+    return value.timestamp() if value.tzinfo else (value - _EPOCH).total_seconds()

@@ -1,0 +1,156 @@
+"""Arrays, sparse matrices and frames, behind one small interface."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fuzzyrough._checks import listing
+from fuzzyrough._table.cells import Categories, Cells, categories_of, from_array, from_objects
+from fuzzyrough._types import Name
+
+MAX_DENSE_BYTES = 2**30
+
+
+@dataclass(frozen=True)
+class Source:
+    names: list[Name]
+    n_rows: int
+    cells: Callable[[int], Cells]
+    #: All cells at once, if they are plain numbers. It spares wide tables a loop over columns.
+    matrix: NDArray[Any] | None = None
+
+    def without(self, position: int) -> "Source":
+        matrix = None if self.matrix is None else np.delete(self.matrix, position, axis=1)
+        names = self.names[:position] + self.names[position + 1 :]
+        return Source(names, self.n_rows, lambda k: self.cells(k + (k >= position)), matrix)
+
+
+def open_table(X: Any) -> Source:
+    if _is_instance(X, "pandas", "DataFrame"):
+        return _from_pandas(X)
+    if (sparse := sys.modules.get("scipy.sparse")) and sparse.issparse(X):
+        return _from_array(_densified(X))
+    if not isinstance(X, np.ndarray | list | tuple):
+        import narwhals as nw
+
+        frame = nw.from_native(X, pass_through=True)
+        if isinstance(frame, nw.LazyFrame):
+            raise ValueError("X is a lazy frame: collect it first")
+        if isinstance(frame, nw.DataFrame):
+            names = frame.columns
+            return Source(
+                [*names],
+                len(frame),
+                lambda k: _narwhals_cells(frame.get_column(names[k]), f"column {names[k]!r}"),
+            )
+    return _from_array(_as_array(X, "X"))
+
+
+def open_vector(values: Any, what: str) -> Cells:
+    """The cells of a series, a one-dimensional array or a table of one column."""
+    if _is_instance(values, "pandas", "Series", "Index", "Categorical"):
+        return _pandas_cells(sys.modules["pandas"].Series(values), what)
+    if not isinstance(values, np.ndarray | list | tuple):
+        import narwhals as nw
+
+        series = nw.from_native(values, allow_series=True, pass_through=True)
+        if isinstance(series, nw.Series):
+            return _narwhals_cells(series, what)
+    array = _as_array(values, what)
+    if array.ndim != 1 and array.shape[1:] != (1,):
+        raise ValueError(f"{what} must have one value a row, not the shape {array.shape}")
+    return from_array(array.reshape(-1), what)
+
+
+def _is_instance(value: object, module: str, *names: str) -> bool:
+    """Like isinstance, without importing a library that the caller has not."""
+    loaded = sys.modules.get(module)
+    return loaded is not None and isinstance(value, tuple(getattr(loaded, name) for name in names))
+
+
+def _as_array(values: Any, what: str) -> NDArray[Any]:
+    if isinstance(values, np.ndarray):
+        return np.asarray(values) if isinstance(values, np.matrix) else values
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise ValueError(f"the rows of {what} differ in length") from None
+    # numpy turns numbers into text when text stands beside them.
+    return np.asarray(values, dtype=object) if array.dtype.kind in "US" else array
+
+
+def _densified(matrix: Any) -> NDArray[Any]:
+    size = 8 * int(np.prod(matrix.shape, dtype=object))
+    if size > MAX_DENSE_BYTES:
+        raise ValueError(
+            f"X is a scipy sparse matrix that would take {size / 2**30:,.1f} GiB as a dense array, "
+            f"past the limit of {MAX_DENSE_BYTES // 2**30} GiB: pass fewer rows or columns, "
+            "or X.toarray() if it fits"
+        )
+    return np.asarray(matrix.toarray())
+
+
+def _from_array(array: NDArray[Any]) -> Source:
+    if array.dtype.names and array.ndim == 1:
+        fields = array.dtype.names
+        return Source(
+            [*fields], len(array), lambda k: from_array(array[fields[k]], f"column {fields[k]!r}")
+        )
+    if array.ndim != 2:
+        raise ValueError(
+            f"X must be a frame or a 2-D array of rows and columns, not of shape {array.shape}. "
+            "Reshape your data with X.reshape(-1, 1) if it is a single column."
+        )
+    is_plain = array.dtype.kind in "iuf" and not isinstance(array, np.ma.MaskedArray)
+    return Source(
+        [f"x{k}" for k in range(array.shape[1])],
+        len(array),
+        lambda k: from_array(array[:, k], f"column 'x{k}'"),
+        array if is_plain else None,
+    )
+
+
+def _from_pandas(frame: Any) -> Source:
+    names = frame.columns.tolist()
+    if not frame.columns.is_unique:
+        repeated = [name for name, count in Counter(names).items() if count > 1]
+        raise ValueError(f"column names must be unique; these repeat: {listing(repeated)}")
+    is_plain = all(
+        isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in set(frame.dtypes)
+    )
+    return Source(
+        names,
+        len(frame),
+        lambda k: _pandas_cells(frame.iloc[:, k], f"column {names[k]!r}"),
+        frame.to_numpy(np.float64) if is_plain else None,
+    )
+
+
+def _pandas_cells(series: Any, what: str) -> Cells:
+    pandas, dtype = sys.modules["pandas"], series.dtype
+    if isinstance(dtype, pandas.CategoricalDtype | pandas.StringDtype) or dtype.kind in "bU":
+        codes, distinct = pandas.factorize(series, use_na_sentinel=False)
+        return Categories(codes, categories_of(distinct.tolist(), what).labels)
+    if isinstance(dtype, np.dtype):
+        return from_array(series.to_numpy(), what)
+    if isinstance(dtype, pandas.PeriodDtype):
+        return from_array(series.dt.to_timestamp().to_numpy(), what)
+    if dtype.kind in "iuf":
+        return np.asarray(series.to_numpy(np.float64, na_value=np.nan))
+    # Arrow's dictionary type is a category whatever its values are.
+    read = categories_of if str(dtype).startswith("dictionary") else from_objects
+    return read(series.tolist(), what)
+
+
+def _narwhals_cells(series: Any, what: str) -> Cells:
+    import narwhals as nw
+
+    if series.dtype.is_integer() or series.dtype.is_float():
+        return np.asarray((series.cast(nw.Float64) if series.null_count() else series).to_numpy())
+    read = categories_of if series.dtype in (nw.Categorical, nw.Enum) else from_objects
+    return read(series.to_list(), what)

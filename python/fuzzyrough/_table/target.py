@@ -1,0 +1,50 @@
+"""The target: classes or numbers."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from fuzzyrough._table.cells import Categories, Cells, as_categories, check_finite
+from fuzzyrough._types import Floats, Indices
+
+Task: TypeAlias = Literal["classification", "regression"]
+
+
+@dataclass(frozen=True)
+class Target:
+    #: Class codes or numbers, with NaN where the target is missing.
+    values: Floats
+    #: The label of each class code; None for a continuous target.
+    labels: list[Any] | None
+
+    @property
+    def task(self) -> Task:
+        return "regression" if self.labels is None else "classification"
+
+    @property
+    def classes(self) -> Indices:
+        """Each row's class code. A continuous target has all rows in one class."""
+        return (np.zeros(len(self.values)) if self.labels is None else self.values).astype(np.intp)
+
+    def take(self, rows: Indices) -> "Target":
+        return replace(self, values=self.values[rows])
+
+
+def read_target(cells: Cells, task: Task | None, what: str) -> Target:
+    if isinstance(cells, Categories):
+        if task == "regression":
+            raise ValueError(f"task='regression' needs numbers, but {what} holds categories")
+    elif task == "regression" or (task is None and _has_fractions(cells, what)):
+        check_finite(cells, what)
+        return Target(cells.astype(np.float64), None)
+    categories = as_categories(cells, what)
+    values = categories.codes.astype(np.float64)
+    if None in categories.labels:
+        values[categories.codes == categories.labels.index(None)] = np.nan
+    return Target(values, categories.labels)
+
+
+def _has_fractions(numbers: Any, what: str) -> bool:
+    check_finite(numbers, what)
+    return numbers.dtype.kind == "f" and bool((numbers % 1 > 0).any())

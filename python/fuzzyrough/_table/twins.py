@@ -1,0 +1,54 @@
+"""Columns that say the same thing: copies, other units, renamed categories."""
+
+import numpy as np
+
+from fuzzyrough._table.columns import NOMINAL, UNUSED, Columns
+from fuzzyrough._types import Floats, Mask
+
+#: Of a column's range. It absorbs a conversion of units in 32-bit floats.
+_TOLERANCE = 1e-6
+_PROBE_ROWS = 12
+
+
+def twins_of(columns: Columns, column: int) -> list[int]:
+    """The other columns with the relation of `column`, which must not be constant."""
+    ours = columns.values[:, column]
+    present = np.flatnonzero(~np.isnan(ours))
+    if columns.kinds[column] == UNUSED or not present.size:
+        return []
+    ends = present[[ours[present].argmin(), ours[present].argmax()]]
+    is_two_valued = bool(np.isin(ours, ours[ends]).all())
+    # A few rows rule out nearly every column, so that few are compared in full.
+    probe = np.concatenate([ends, np.linspace(0, len(ours) - 1, _PROBE_ROWS).astype(np.intp)])
+    is_nominal, suspects = columns.kinds == NOMINAL, columns.kinds != UNUSED
+    if not is_two_valued:
+        suspects &= is_nominal == is_nominal[column]
+    if is_nominal[column] and not is_two_valued:
+        cells = columns.values[probe]
+        suspects &= (
+            (cells[1:] == cells[:-1]) == (ours[probe][1:] == ours[probe][:-1])[:, None]
+        ).all(0)
+        found = [k for k in np.flatnonzero(suspects) if _same_groups(ours, columns.values[:, k])]
+    else:
+        suspects &= _same_positions(ours[probe], columns.values[probe])
+        rows = np.concatenate([ends, np.arange(len(ours))])
+        others = (k for k in np.flatnonzero(suspects) if k != column)
+        found = [k for k in others if _same_positions(ours[rows], columns.values[rows, k, None])[0]]
+    return [int(twin) for twin in found if twin != column]
+
+
+def _same_positions(ours: Floats, theirs: Floats) -> Mask:
+    """Whether each column of `theirs` maps linearly onto `ours`, whose first two rows are its ends."""
+    with np.errstate(all="ignore"):
+        ours, positions = (
+            (ours - ours[0]) / (ours[1] - ours[0]),
+            (theirs - theirs[0]) / (theirs[1] - theirs[0]),
+        )
+        agree = np.abs(positions - ours[:, None]) <= _TOLERANCE
+    same: Mask = (agree | (np.isnan(ours)[:, None] & np.isnan(theirs))).all(axis=0)
+    return same
+
+
+def _same_groups(ours: Floats, theirs: Floats) -> bool:
+    pairs = np.unique(ours * (theirs.max() + 1) + theirs)
+    return len(pairs) == len(np.unique(ours)) == len(np.unique(theirs))

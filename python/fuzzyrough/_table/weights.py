@@ -1,0 +1,90 @@
+"""Row weights, class weights and sampling."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from fuzzyrough._checks import check_number, listing
+from fuzzyrough._table.cells import Categories
+from fuzzyrough._table.sources import open_vector
+from fuzzyrough._table.target import Target
+from fuzzyrough._types import Floats, Indices
+
+
+@dataclass(frozen=True)
+class MinorityShare:
+    """A `class_weight` that gives the rarer of two classes this share p⁻ of all weight."""
+
+    share: float
+
+    def __post_init__(self) -> None:
+        check_number("share", self.share, "between 0 and 1", lambda share: 0 < share < 1)
+
+
+ClassWeight: TypeAlias = Literal["auto", "balanced"] | Mapping[Any, float] | MinorityShare | None
+
+
+def read_weights(sample_weight: Any, n_rows: int) -> Floats:
+    """Relative weights, the largest being 1."""
+    if sample_weight is None:
+        return np.ones(n_rows)
+    cells = open_vector(sample_weight, "sample_weight")
+    if isinstance(cells, Categories):
+        if not all(isinstance(label, bool) for label in cells.labels):
+            raise ValueError("sample_weight must hold numbers")
+        cells = np.array(cells.labels)[cells.codes]
+    weights = cells.astype(np.float64)
+    if len(weights) != n_rows:
+        raise ValueError(f"sample_weight has {len(weights):,} values for {n_rows:,} rows")
+    if (bad := weights[~np.isfinite(weights) | (weights < 0)]).size:
+        raise ValueError(f"sample_weight must be finite and not negative, but holds {bad[0]}")
+    if not weights.any():
+        raise ValueError("sample_weight is zero for every row")
+    scaled: Floats = weights / weights.max()
+    return scaled
+
+
+def class_factors(class_weight: Mapping[Any, float], target: Target) -> Floats:
+    """The factor of each class code. Classes that are not listed have 1."""
+    labels = target.labels or []
+    unknown = [label for label in class_weight if label not in labels]
+    # A fold may lack a class, so an unknown label is an error only beside a class left unlisted.
+    if unknown and any(label not in class_weight for label in labels if label is not None):
+        raise ValueError(
+            f"class_weight names {listing(unknown)}; the classes are {listing(labels)}"
+        )
+    return np.array([class_weight.get(label, 1.0) for label in labels], dtype=np.float64)
+
+
+def with_class_shares(weights: Floats, classes: Indices, shares: Floats) -> Floats:
+    """Rescales the weights within each class, so that its total is its entry in `shares`."""
+    return weights / np.bincount(classes, weights)[classes] * shares[classes]
+
+
+def class_shares(class_weight: ClassWeight, classes: Indices) -> Floats | None:
+    """The total that each class is to have, if `class_weight` fixes it."""
+    counts = np.bincount(classes)
+    if isinstance(class_weight, MinorityShare):
+        if (present := np.flatnonzero(counts)).size != 2:
+            raise ValueError(f"MinorityShare needs two classes, but there are {present.size}")
+        shares = np.full(len(counts), 1.0 - class_weight.share)
+        shares[present[counts[present].argmin()]] = class_weight.share
+        return shares
+    return np.ones(len(counts)) if class_weight == "balanced" else None
+
+
+def stratified_sample(classes: Indices, size: int, rng: np.random.Generator) -> Indices:
+    """`size` rows in table order. Half of them are shared out equally, so rare classes stay."""
+    counts = np.bincount(classes)
+    n_classes = np.count_nonzero(counts)
+    if size < n_classes:
+        raise ValueError(f"max_rows={size} cannot hold a row of each of {n_classes} classes")
+    quotas = np.minimum(counts, max(1, size // (2 * n_classes)))
+    spare = np.cumsum(counts - quotas)
+    quotas += np.diff(spare * (size - quotas.sum()) // max(1, spare[-1]), prepend=0)
+    shuffled = rng.permutation(len(classes))
+    by_class = shuffled[np.argsort(classes[shuffled], kind="stable")]
+    rank = np.arange(len(classes)) - np.repeat(np.cumsum(counts) - counts, counts)
+    return np.sort(by_class[rank < np.repeat(quotas, counts)])

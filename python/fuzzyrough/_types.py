@@ -1,0 +1,16 @@
+"""Type aliases used across the package."""
+
+from collections.abc import Hashable, Iterable
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.intp]
+Mask: TypeAlias = NDArray[np.bool_]
+
+#: A column's label, or its position.
+Name: TypeAlias = Hashable
+#: One column or several.
+Names: TypeAlias = Name | Iterable[Name]

@@ -1,0 +1,1 @@
+"""A selection as text, as a plot and as a page."""
