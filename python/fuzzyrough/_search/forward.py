@@ -25,13 +25,13 @@ def greedy(context: Context, trail: Trail) -> StopReason:
 
 
 def by_gain_ratio(context: Context, trail: Trail) -> StopReason:
-    """GRAF: after the best item, adds by gain over the item's own entropy, while that is positive."""
+    """GRAF: adds by gain over the item's own entropy: a first item, then while that is positive."""
     scorer, remaining = context.scorer, context.others(trail.subset)
     entropies = scorer.with_measure(("entropy", None)).add_each([], remaining).clip(min=TOLERANCE)
     while not (reason := context.reason_to_stop(trail, remaining)):
         scores = scorer.add_each(trail.subset, remaining)
         ratios = (scores - trail.score) / entropies
-        best = scorer.best(ratios if trail.subset else scores)
+        best = scorer.best(ratios)
         if trail.subset and not context.gains_enough(scores[best] - trail.score):
             return "min_gain"
         trail.add(int(remaining[best]), scores[best], (remaining, scores))
