@@ -1,0 +1,74 @@
+"""The commands put together, and errors turned into one line."""
+
+import sys
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import typer
+
+from fuzzyrough import __version__
+from fuzzyrough._cli import status
+from fuzzyrough._cli.apply import apply
+from fuzzyrough._cli.compare import compare
+from fuzzyrough._cli.flag_groups import with_flag_groups
+from fuzzyrough._cli.reducts import reducts
+from fuzzyrough._cli.score import score
+from fuzzyrough._cli.select import select
+from fuzzyrough._cli.terminal import in_flags, show, tell
+from fuzzyrough._extras import MissingExtraError
+
+# typer does not export this class, which is click's or its own depending on the release.
+_UsageError: Any = typer.BadParameter.__base__
+
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode="rich",
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for _command in (select, score, reducts, compare, apply):
+    app.command()(with_flag_groups(_command))
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        show(f"fuzzyrough {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _overview(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Find the columns of a table that matter for its target, by fuzzy-rough sets.
+
+    Examples:
+      fuzzyrough select wine.csv
+      fuzzyrough select wine.csv --target cultivar --report wine.html
+      fuzzyrough compare wine.csv
+    """
+
+
+def run(arguments: Sequence[str] | None) -> int:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    try:
+        exit_status = app(words or ["--help"], prog_name="fuzzyrough", standalone_mode=False)
+    except _UsageError as error:
+        command = error.ctx.command_path if error.ctx else "fuzzyrough"
+        tell(f"error: {error.format_message()} (see '{command} --help')")
+        return status.BAD_USAGE
+    except (ValueError, TypeError, OSError, MemoryError, MissingExtraError) as error:
+        tell(f"error: {_explanation(error)}")
+        return status.FAILURE
+    return int(exit_status or status.SUCCESS)
+
+
+def _explanation(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    if isinstance(error, MemoryError):
+        return f"out of memory: {in_flags(str(error)) or 'try fewer rows or columns'}"
+    return in_flags(str(error))

@@ -1,0 +1,113 @@
+"""A file with its columns' roles settled: what every command but `apply` works on."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from fuzzyrough._checks import listing
+from fuzzyrough._cli.column_flags import ColumnFlags, find_column, find_columns, find_groups
+from fuzzyrough._cli.terminal import counted, tell
+from fuzzyrough._options import Options
+from fuzzyrough._table.table import build_table
+from fuzzyrough._table.target import Task
+from fuzzyrough._table.weights import ClassWeight, MinorityShare
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from fuzzyrough._readers import LoadedTable
+
+
+@dataclass(frozen=True)
+class Problem:
+    file: "LoadedTable"
+    X: "pd.DataFrame"
+    y: "pd.Series[Any]"
+    sample_weight: "pd.Series[Any] | None"
+    task: Task
+    #: The keyword arguments of `select` and `score` that give columns their roles.
+    roles: dict[str, Any]
+    #: What an option may name: the columns of X, and the groups.
+    names: list[str]
+    #: What was assumed, as sentences.
+    assumptions: list[str]
+
+
+def pose(file: "LoadedTable", flags: ColumnFlags) -> Problem:
+    """Settle the roles, and tell the user what was assumed."""
+    frame, columns = file.frame, list(file.frame.columns)
+    if flags.target is not None:
+        target, reason = find_column(flags.target, columns, "--target"), ""
+    elif file.target is not None:
+        target, reason = file.target, " (as the file declares)"
+    else:
+        target, reason = columns[-1], " (the last column; --target picks another)"
+    weight = flags.sample_weight and find_column(flags.sample_weight, columns, "--sample-weight")
+    X, y = frame.drop(columns=[target, weight] if weight else target), frame[target]
+    if not len(X.columns):
+        raise ValueError(f"the file has no column besides {target!r}; is --delimiter needed?")
+    sample_weight = frame[weight] if weight else None
+    roles, names = _roles(flags, list(X.columns), y)
+
+    table = build_table(X, y, sample_weight, Options(**roles))
+    task = table.target.task
+    if task == "classification":
+        kind = f"classification, {len(set(table.target.classes.tolist())):,} classes"
+    else:
+        kind = "regression"
+    nominal = [X.columns[position] for position in table.layout.nominal]
+    layout = f" Assumed: {'; '.join(file.assumed)}." if file.assumed else ""
+    assumptions = [
+        f"Read {counted(len(frame), 'row')} and {counted(len(columns), 'column')}, "
+        f"with {counted(int(frame.isna().sum().sum()), 'missing cell')}.{layout}",
+        f"Target: {target!r}{reason}. Task: {kind}.",
+        f"Nominal columns: {listing(nominal, 8) or 'none'}.",
+    ]
+    for sentence in assumptions:
+        tell(sentence)
+    return Problem(file, X, y, sample_weight, task, roles, names, assumptions)
+
+
+def _roles(
+    flags: ColumnFlags, columns: list[str], y: "pd.Series[Any]"
+) -> tuple[dict[str, Any], list[str]]:
+    groups = find_groups(flags.group, columns, "--group")
+    fuzzy = find_groups(flags.fuzzy, columns, "--fuzzy")
+    names = list(dict.fromkeys([*columns, *groups, *fuzzy]))
+    is_all_nominal = flags.nominal == ["all"] and "all" not in names
+    roles = {
+        "task": flags.task,
+        "nominal": "all" if is_all_nominal else find_columns(flags.nominal, names, "--nominal"),
+        "exclude": find_columns(flags.exclude, names, "--exclude"),
+        "groups": groups or None,
+        "fuzzy": fuzzy or None,
+        "class_weight": _class_weight(flags.class_weight, y),
+    }
+    return roles, names
+
+
+def _class_weight(text: str, y: "pd.Series[Any]") -> ClassWeight:
+    rules: dict[str, ClassWeight] = {"auto": "auto", "balanced": "balanced", "none": None}
+    if text.lower() in rules:
+        return rules[text.lower()]
+    pairs = [pair.rpartition("=") for pair in text.split(",")]
+    try:
+        weights = {label: float(weight) for label, _, weight in pairs}
+    except ValueError:
+        raise ValueError(
+            "--class-weight must be auto, balanced, none, a share such as 0.3 "
+            f"or weights such as yes=5,no=1, not {text!r}"
+        ) from None
+    if weights.keys() == {""}:
+        return MinorityShare(weights[""])
+    classes = y.dropna().unique().tolist()
+    return {_find_class(label, classes): weight for label, weight in weights.items()}
+
+
+def _find_class(text: str, classes: list[Any]) -> Any:
+    spelled = {str(label): label for label in classes}
+    if text in spelled:
+        return spelled[text]
+    with suppress(ValueError):
+        return classes[classes.index(float(text))]
+    raise ValueError(f"--class-weight names {text!r}; the classes are {listing(classes)}")

@@ -1,0 +1,52 @@
+"""The files that commands write."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fuzzyrough._cli.problem import Problem
+from fuzzyrough._cli.terminal import counted, tell, warn
+from fuzzyrough._selection import Selection
+
+if TYPE_CHECKING:
+    from fuzzyrough._readers import LoadedTable
+
+
+def check_outputs(source: str, *, table: str | None = None, page: str | None = None) -> None:
+    """Refuse a bad destination now, rather than after a long search."""
+    from fuzzyrough._readers import check_destination
+
+    if table is not None:
+        check_destination(source, table, table=True)
+    if page is not None:
+        check_destination(source, page)
+    if table and page and Path(table).resolve() == Path(page).resolve():
+        raise ValueError(f"--output and --report both name {page!r}")
+
+
+def save_columns(file: "LoadedTable", wanted: Collection[str], path: str) -> None:
+    """Write the `wanted` columns in the order that the file has them."""
+    from fuzzyrough._readers import write_columns
+
+    names = [name for name in file.frame.columns if name in wanted]
+    warn(write_columns(file, names, path))
+    tell(f"Wrote {counted(len(file.frame), 'row')} and {counted(len(names), 'column')} to {path}.")
+
+
+def save_report(selection: Selection, problem: Problem, path: str, n_jobs: int | None) -> None:
+    from fuzzyrough._readers import atomic_write
+    from fuzzyrough._views.misfits import find_misfits
+    from fuzzyrough._views.report import Source, page
+
+    file = problem.file
+    is_delimited = file.delimiter is not None
+    source = Source(
+        name=file.source.name if file.source else "standard input",
+        assumptions=problem.assumptions,
+        row_heading="Line" if is_delimited else "Row",
+        row_numbers=file.cells.index.tolist() if is_delimited else range(1, len(file.frame) + 1),
+    )
+    misfits = find_misfits(selection, problem.X, problem.y, problem.sample_weight, n_jobs)
+    with atomic_write(path) as stream:
+        stream.write(page(selection, misfits, source).encode())
+    tell(f"Wrote the report to {path}.")
