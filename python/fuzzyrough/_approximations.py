@@ -38,15 +38,13 @@ def relation_matrix(
     >>> relation_matrix([[0.0], [0.5], [2.0], [4.0]], method="f-dbar")[0].tolist()
     [1.0, 0.5, 0.0, 0.0]
     """
-    options, source = (
-        Options(method=method, relation=relation, nominal=nominal, fuzzy=fuzzy),
-        open_table(X),
-    )
+    options = Options(method=method, relation=relation, nominal=nominal, fuzzy=fuzzy)
+    source = open_table(X)
     if (rows := source.n_rows) > _core.MAX_MATRIX_ROWS:
         raise ValueError(
-            f"a relation matrix of {rows:,} rows would take {8 * rows**2 / 1e9:,.1f} GB; the limit is "
-            f"{_core.MAX_MATRIX_ROWS:,} rows. Pass fewer, or use positive_region, score or select, "
-            "which need no matrix"
+            f"a relation matrix of {rows:,} rows would take {8 * rows**2 / 1e9:,.1f} GB; "
+            f"the limit is {_core.MAX_MATRIX_ROWS:,} rows. Pass fewer, or use positive_region, "
+            "score or select, which need no matrix"
         )
     columns, layout = build_columns(source, options)
     if features is not None:
@@ -143,11 +141,16 @@ def _quantified(
 def _flat(relation: Any, fuzzy_set: Any, sample_weight: Any) -> tuple[Floats, Floats]:
     if sample_weight is not None:
         raise ValueError("sample_weight needs a quantifier: a minimum or a maximum has no weights")
-    degrees, members = (np.require(values, np.float64, "CAE") for values in (relation, fuzzy_set))
+    degrees, members = (
+        np.require(np.asarray(values), np.float64, ["C", "A"]) for values in (relation, fuzzy_set)
+    )
     if members.ndim != 1 or degrees.shape != members.shape * 2:
         raise ValueError(
-            f"relation must be n × n and fuzzy_set of length n, not {degrees.shape} and {members.shape}"
+            f"relation must be n × n and fuzzy_set of length n, "
+            f"not {degrees.shape} and {members.shape}"
         )
+    if (bad := members[~((members >= 0) & (members <= 1))]).size:
+        raise ValueError(f"fuzzy_set must hold memberships from 0 to 1, not {bad[0]}")
     return degrees.reshape(-1), members
 
 

@@ -72,7 +72,8 @@ def diagnose(table: Table, varying: Indices) -> list[str]:
         )
     if conflicts := _conflicting_rows(table, varying):
         found.append(
-            f"{conflicts:,} rows are identical to a row of a different class; no column can tell them apart."
+            f"{conflicts:,} rows are identical to a row of a different class; "
+            "no column can tell them apart."
         )
     if table.target.labels and len(table.weights) >= _FEWEST_ROWS:
         classes = np.count_nonzero(np.bincount(table.target.classes))
@@ -129,7 +130,7 @@ def _is_monotone(cells: Floats) -> np.ndarray:
 
 
 def _follows(cells: Floats, target: Floats) -> bool:
-    """Whether `cells` only rises or only falls along the sorted target, and moves whenever it does."""
+    """Whether `cells` only rises or only falls along the sorted target, and moves with it."""
     return bool(_is_monotone(cells) and (cells[1:] != cells[:-1])[target[1:] != target[:-1]].all())
 
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
-from distributed import Client, WorkerPlugin, get_worker, wait
+from distributed import Client, WorkerPlugin, get_worker
 
 from fuzzyrough import _core
 from fuzzyrough._evaluator import Change, Evaluator, Recipe, Runner
@@ -128,9 +128,10 @@ class DaskEvaluator(Evaluator):
             for index in range(count)
         ]
         try:
-            while not all(future.done() for future in futures):
+            while pending := next((future for future in futures if not future.done()), None):
+                # distributed.wait would need the client to be the process's default one.
                 with suppress(TimeoutError):
-                    wait(futures, timeout=_POLL_SECONDS)
+                    pending.exception(timeout=_POLL_SECONDS)
                 if poll := self._runner[1]:
                     poll()
             results: list[T] = self._client.gather(futures)

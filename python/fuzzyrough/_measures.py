@@ -42,8 +42,9 @@ class Dependency(Measure):
 class OWA(Measure):
     """Dependency with the OWA lower approximation, which softens the minimum to a weighted mean.
 
-    Of n rows, the kth most conflicting one has the weight Q(k/n) − Q((k − 1)/n). The default
-    `quantifier` is that of fuzzy-rough-learn's FRFS.
+    Of n rows, the kth most conflicting one has the weight Q(k/n) − Q((k − 1)/n); under row
+    weights, k/n is the first k rows' share of the weight. The default `quantifier` is that of
+    fuzzy-rough-learn's FRFS.
     """
 
     quantifier: AnyQuantifier = MOST
@@ -102,7 +103,7 @@ class JaccardDistance(Measure):
 
 @dataclass(frozen=True)
 class LeaveOneOut(Measure):
-    """The skill of predicting each row from the other rows: 0 is as good as no column, 1 perfect."""
+    """The skill of predicting each row from the others: 0 is as good as no column, 1 perfect."""
 
     _title = "leave-one-out skill"
 

@@ -135,8 +135,8 @@ class Run:
         if table is not whole:
             context.findings.notes.insert(
                 0,
-                f"The search used a stratified sample of {len(table.rows):,} of {len(whole.rows):,} "
-                "rows. max_rows=None uses them all.",
+                f"The search used a stratified sample of {len(table.rows):,} of "
+                f"{len(whole.rows):,} rows. max_rows=None uses them all.",
             )
         return _selection(context, trail, reason, full_score, warnings)
 
@@ -153,17 +153,21 @@ class Run:
 
     def _with_stability(self, selection: Selection, table: Table) -> Selection:
         subsets: list[set[int]] = []
+        failures: set[str] = set()
         wanted = self._options.n_resamples
         with self._unless_stopped():
             for number in range(1, wanted + 1):
                 rng = np.random.default_rng([self._options.random_state, number])
-                classes = np.count_nonzero(np.bincount(table.target.classes))
+                classes = len(np.unique(table.target.classes))
                 size = max(2, classes, round(_RESAMPLE_SHARE * len(table.rows)))
-                with self.context(self._sampled(table.sampled(size, rng), rng), rng) as (
-                    context,
-                    _,
-                ):
-                    trail, reason = self._search(context, resample=number)
+                sample = self._sampled(table.sampled(size, rng), rng)
+                try:
+                    with self.context(sample, rng) as (context, _):
+                        trail, reason = self._search(context, resample=number)
+                except ValueError as error:
+                    # A sample may lack the few rows that made the whole table searchable.
+                    failures.add(f"A resample was left out: {error}.")
+                    continue
                 if reason in ("time_limit", "interrupted"):
                     break
                 subsets.append(set(columns_of(table, trail.subset)))
@@ -181,7 +185,7 @@ class Run:
             if subsets
             else None,
             overlap=float(np.mean(overlaps)) if overlaps else None,
-            notes=selection.notes + cut_short,
+            notes=selection.notes + sorted(failures) + cut_short,
         )
 
 
@@ -209,7 +213,8 @@ def _kept_items(table: Table, scorer: Scorer, options: Options) -> list[int]:
         most := len({*kept, *scorer.items.tolist()})
     ):
         raise ValueError(
-            f"n_features_to_select is {size}, but only {most} feature(s) are neither constant nor excluded"
+            f"n_features_to_select is {size}, but only {most} feature(s) "
+            "are neither constant nor excluded"
         )
     return kept
 

@@ -107,8 +107,9 @@ def joint_entropy(
 ) -> float:
     """H(B ∪ D), the entropy in bits of `features` and the target together.
 
-    As in `entropy`, classes are not balanced unless `class_weight` says so; under equal weights the
-    difference of the two is the conditional entropy. For two sets of columns, pass both to `entropy`.
+    As in `entropy`, classes are not balanced unless `class_weight` says so; under equal weights
+    the difference of the two is the conditional entropy. For two sets of columns, pass both to
+    `entropy`.
 
     Examples
     --------

@@ -95,13 +95,13 @@ def select(
         "auto" balances the classes for "loo", "wfrs-ar" and "wrs-ar". A mapping multiplies the
         weights of each class's rows.
     degree : float, optional
-        Stop at this score; for entropy, distance and skill, at this part of the way from no columns'
-        score to all columns'. It is 1 for the methods that do not stop by gain.
+        Stop at this score; for entropy, distance and skill, at this part of the way from no
+        columns' score to all columns'. It is 1 for the methods that do not stop by gain.
     min_gain : float, optional
         Stop before a column that gains less: 0.002 for "loo", 0.0125 for "wfrs-ar" and "wrs-ar".
     patience : int, optional
-        Stop a greedy search only after this many steps in a row gain less than `min_gain` (or 0.001),
-        and take those steps back.
+        Stop a greedy search only after this many steps in a row gain less than `min_gain` (or
+        0.001), and take those steps back.
     max_features, n_features_to_select : int, optional
         At most, or exactly, this many columns.
     prune : bool, optional
@@ -114,14 +114,14 @@ def select(
     bins : int
         For "wrs-ar": the number of equally wide bins of a numeric column.
     max_rows : int, "auto" or None
-        Above this many rows, work on a seeded, stratified sample. "auto" is 10,000 for "loo" and all
-        rows for the other methods.
+        Above this many rows, work on a seeded, stratified sample. "auto" is 10,000 for "loo" and
+        all rows for the other methods.
     max_pairs : int, "auto" or None
-        For "loo": how many pairs of columns a look-ahead may score. "auto" scores all of them if that
-        takes a second or two, and otherwise the most promising. 0 turns the look-ahead off.
+        For "loo": how many pairs of columns a look-ahead may score. "auto" scores all of them if
+        that takes a second or two, and otherwise the most promising. 0 turns the look-ahead off.
     max_subsets : int, "auto" or None
-        An exhaustive search that could face more subsets is refused. "auto" is the smaller of 2²² and
-        10¹² / rows², and at least 1,024.
+        An exhaustive search that could face more subsets is refused. "auto" is the smaller of 2²²
+        and 10¹² / rows², and at least 1,024.
     n_resamples : int
         Repeat the selection on this many samples of 80% of the rows, and report how often each
         column is chosen.
@@ -185,7 +185,8 @@ def read_options(arguments: Mapping[str, Any]) -> Options:
     for name in ("fuzzy", "groups"):
         if isinstance(given.get(name), Mapping):
             given[name] = {group: _plain(members) for group, members in given[name].items()}
-    return Options(**given | {"random_state": _seed(given.get("random_state", 0))})
+    given["random_state"] = _seed(given.get("random_state", 0))
+    return Options(**given)
 
 
 def _plain(names: Any) -> Any:

@@ -1,4 +1,4 @@
-"""An ant-colony search: ants add items at random, led by gains and by the trails of good subsets."""
+"""Ant-colony search: ants add items at random, led by gains and by the trails of good subsets."""
 
 import numpy as np
 

@@ -7,7 +7,7 @@ from fuzzyrough._search.trail import Trail
 
 
 def backward(context: Context, trail: Trail) -> StopReason:
-    """Starts from all items and drops the one that is missed least, for as long as it can be spared."""
+    """Starts from all items and drops the one that is missed least, while it can be spared."""
     score = context.scorer.score([*trail.subset, *context.free.tolist()])
     trail.subset, trail.score = [*trail.subset, *context.free.tolist()], score
     return drop_weakest(context, trail, context.options.n_features_to_select or 1)

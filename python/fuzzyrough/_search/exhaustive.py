@@ -133,7 +133,7 @@ def _check_work(context: Context, n_free: int, most_added: int) -> None:
         subsets += math.comb(n_free, size)
         if limit is not None and subsets > limit:
             raise ValueError(
-                f"trying every subset of up to {most_added:,} of {n_free:,} columns is past the limit "
-                f"of {limit:,} subsets: use search='genetic', 'ant-colony' or 'forward', "
-                "set max_features, or raise max_subsets"
+                f"trying every subset of up to {most_added:,} of {n_free:,} columns is past "
+                f"the limit of {limit:,} subsets: use search='genetic', 'ant-colony' or "
+                "'forward', set max_features, or raise max_subsets"
             )

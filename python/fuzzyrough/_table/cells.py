@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from fuzzyrough._types import Floats, Indices
 
 _EPOCH = dt.datetime(1970, 1, 1)
+#: From here on, floats skip whole numbers.
+INEXACT = 2**53
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,8 @@ class Categories:
     labels: list[Any]
 
 
-#: Numbers have an integer dtype, or a float dtype with NaN for missing cells.
+#: Numbers have an integer dtype, or a float dtype with NaN for missing cells. Whole numbers that
+#: floats would merge are objects, since they may be labels.
 Cells: TypeAlias = NDArray[Any] | Categories
 
 
@@ -50,8 +53,16 @@ def from_objects(values: Sequence[Any], what: str) -> Cells:
     kinds = {type(label) for label in categories.labels if label is not None}
     if any(issubclass(kind, complex) for kind in kinds):
         raise ValueError(f"Complex data not supported: {what} holds complex numbers")
-    if all(issubclass(kind, Real | Decimal) and kind is not bool for kind in kinds):
-        numbers = [np.nan if label is None else float(label) for label in categories.labels]
+    if bool not in kinds and all(issubclass(kind, Real | Decimal) for kind in kinds):
+        exact = [np.nan if label is None else label for label in categories.labels]
+        try:
+            numbers = [*map(float, exact)]
+        except OverflowError:
+            raise ValueError(f"{what} holds a number too large for a 64-bit float") from None
+        if all(issubclass(kind, Integral) for kind in kinds) and any(
+            abs(number) >= INEXACT for number in numbers
+        ):
+            return np.array(exact, dtype=object)[categories.codes]
     elif all(issubclass(kind, dt.date | dt.time | dt.timedelta) for kind in kinds):
         numbers = [np.nan if label is None else _seconds(label) for label in categories.labels]
     else:
@@ -76,6 +87,8 @@ def categories_of(values: Sequence[Any], what: str) -> Categories:
 def as_categories(cells: Cells, what: str) -> Categories:
     if isinstance(cells, Categories):
         return cells
+    if cells.dtype == object:
+        return categories_of(cells.tolist(), what)
     check_finite(cells, what)
     distinct, first, codes = np.unique(cells, return_index=True, return_inverse=True)
     order = np.argsort(first)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyrough._extras import require
+from fuzzyrough._relations import Similarity
 from fuzzyrough._table.cells import Categories, as_categories, check_finite
 from fuzzyrough._table.sources import Source
 from fuzzyrough._types import Floats, Indices, Name
@@ -25,6 +26,8 @@ class Columns:
     fuzzy: list[list[int]]
     #: Columns that are nominal only because numbers in them are stored as text.
     numbers_as_text: list[int] = field(default_factory=list)
+    #: The columns that are compared in a way of their own.
+    similarities: dict[int, Similarity] = field(default_factory=dict)
 
     def of_kind(self, kind: int) -> Indices:
         return np.flatnonzero(self.kinds == kind)

@@ -37,8 +37,9 @@ class Lookup:
         """A single name becomes a list of one."""
         if names is None:
             return []
-        is_label = isinstance(names, str) or (isinstance(names, tuple) and names in self._names)
-        return [*names] if isinstance(names, Iterable) and not is_label else [names]
+        if isinstance(names, str) or (isinstance(names, tuple) and names in self._names):
+            return [names]
+        return [*names] if isinstance(names, Iterable) else [names]
 
 
 def suggestion(name: object, names: Iterable[Name]) -> str:

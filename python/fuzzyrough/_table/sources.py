@@ -10,7 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyrough._checks import listing
-from fuzzyrough._table.cells import Categories, Cells, categories_of, from_array, from_objects
+from fuzzyrough._table.cells import (
+    INEXACT,
+    Categories,
+    Cells,
+    categories_of,
+    from_array,
+    from_objects,
+)
 from fuzzyrough._types import Name
 
 MAX_DENSE_BYTES = 2**30
@@ -141,7 +148,9 @@ def _pandas_cells(series: Any, what: str) -> Cells:
     if isinstance(dtype, pandas.PeriodDtype):
         return from_array(series.dt.to_timestamp().to_numpy(), what)
     if dtype.kind in "iuf":
-        return np.asarray(series.to_numpy(np.float64, na_value=np.nan))
+        numbers = np.asarray(series.to_numpy(np.float64, na_value=np.nan))
+        if dtype.kind == "f" or not (np.abs(numbers) >= INEXACT).any():
+            return numbers
     # Arrow's dictionary type is a category whatever its values are.
     read = categories_of if str(dtype).startswith("dictionary") else from_objects
     return read(series.tolist(), what)
@@ -151,6 +160,10 @@ def _narwhals_cells(series: Any, what: str) -> Cells:
     import narwhals as nw
 
     if series.dtype.is_integer() or series.dtype.is_float():
-        return np.asarray((series.cast(nw.Float64) if series.null_count() else series).to_numpy())
+        if not series.null_count():
+            return np.asarray(series.to_numpy())
+        numbers = np.asarray(series.to_numpy(), dtype=np.float64)
+        if series.dtype.is_float() or not (np.abs(numbers) >= INEXACT).any():
+            return numbers
     read = categories_of if series.dtype in (nw.Categorical, nw.Enum) else from_objects
     return read(series.to_list(), what)

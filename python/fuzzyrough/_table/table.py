@@ -158,7 +158,14 @@ def build_columns(source: Source, options: Options) -> tuple[Columns, Layout]:
     columns = read_columns(
         source, nominal, excluded, [remaining[name] for name in fuzzy if name in remaining]
     )
-    return columns, Layout(lookup, excluded, remaining, columns.of_kind(NOMINAL).tolist())
+    exceptions = options.relation.columns if options.relation else {}
+    similarities = {
+        column: similarity
+        for name, similarity in exceptions.items()
+        for column in layout.attribute(name, "relation")
+    }
+    layout = Layout(lookup, excluded, remaining, columns.of_kind(NOMINAL).tolist())
+    return replace(columns, similarities=similarities), layout
 
 
 def _groups(given: Any, option: str, lookup: Lookup) -> dict[Name, list[int]]:

@@ -34,11 +34,12 @@ def twins_of(columns: Columns, column: int) -> list[int]:
         rows = np.concatenate([ends, np.arange(len(ours))])
         others = (k for k in np.flatnonzero(suspects) if k != column)
         found = [k for k in others if _same_positions(ours[rows], columns.values[rows, k, None])[0]]
-    return [int(twin) for twin in found if twin != column]
+    similarity = columns.similarities.get
+    return [k for k in map(int, found) if k != column and similarity(k) == similarity(column)]
 
 
 def _same_positions(ours: Floats, theirs: Floats) -> Mask:
-    """Whether each column of `theirs` maps linearly onto `ours`, whose first two rows are its ends."""
+    """Whether each column of `theirs` maps linearly onto `ours`, which starts with its ends."""
     with np.errstate(all="ignore"):
         ours, positions = (
             (ours - ours[0]) / (ours[1] - ours[0]),

@@ -78,7 +78,7 @@ def class_shares(class_weight: ClassWeight, classes: Indices) -> Floats | None:
 def stratified_sample(classes: Indices, size: int, rng: np.random.Generator) -> Indices:
     """`size` rows in table order. Half of them are shared out equally, so rare classes stay."""
     counts = np.bincount(classes)
-    n_classes = np.count_nonzero(counts)
+    n_classes = int(np.count_nonzero(counts))
     if size < n_classes:
         raise ValueError(f"max_rows={size} cannot hold a row of each of {n_classes} classes")
     quotas = np.minimum(counts, max(1, size // (2 * n_classes)))

@@ -1,0 +1,142 @@
+"""Searches on a real cluster of processes on loopback."""
+
+import os
+import pickle
+import signal
+import threading
+import time
+
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+from sklearn import clone
+
+import fuzzyrough as fr
+
+MEASURES = [
+    fr.Dependency(),
+    fr.OWA(),
+    fr.VQRS(),
+    fr.VQRS(own_class=True),
+    fr.ConditionalEntropy(),
+    fr.JaccardDistance(),
+    fr.LeaveOneOut(),
+]
+_rng = np.random.default_rng(0)
+X = _rng.random((700, 6))
+QUANTITY, WEIGHTS = X[:, 1] + X[:, 3] + X[:, 4], _rng.random(700)
+CLASSES = (2 * QUANTITY).astype(int)
+
+
+def wait_until(holds):
+    deadline = time.monotonic() + 30
+    while not holds():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def leftovers(client):
+    def on_scheduler(dask_scheduler):
+        return [*dask_scheduler.tasks, *(k for k in dask_scheduler.worker_plugins if "fuzzy" in k)]
+
+    def on_worker(dask_worker):
+        return [*dask_worker.state.tasks, *(k for k in dask_worker.plugins if "fuzzy" in k)]
+
+    on_workers = client.run(on_worker).values()
+    return client.run_on_scheduler(on_scheduler) + [key for keys in on_workers for key in keys]
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    # The scheduler's HTTP server takes any free port, and serves no dashboard.
+    with LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+    ) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def client(cluster):
+    """Fails a test that leaves anything on the cluster."""
+    with Client(cluster, set_as_default=False) as client:
+        client.wait_for_workers(2, timeout=60)
+        yield client
+        wait_until(lambda: not leftovers(client))
+
+
+@pytest.mark.parametrize("y", [CLASSES, QUANTITY], ids=["classes", "continuous"])
+@pytest.mark.parametrize("measure", MEASURES, ids=repr)
+def test_every_measure_is_bit_identical(client, measure, y):
+    options = {"measure": measure, "sample_weight": WEIGHTS, "max_features": 3}
+    assert fr.select(X, y, "vqrs", client=client, **options) == fr.select(X, y, "vqrs", **options)
+
+
+@pytest.mark.parametrize("method", ["loo", "reversereduct", "graf", "f-dbar"])
+def test_every_kind_of_step_is_bit_identical(client, method):
+    xor = (X[:, 0] > 0.5) ^ (X[:, 2] > 0.5)
+    assert fr.select(X, xor, method, client=client) == fr.select(X, xor, method)
+
+
+def test_fewer_rows_than_tasks(client):
+    assert fr.select(X[:3], [0, 1, 0], client=client) == fr.select(X[:3], [0, 1, 0])
+
+
+def test_the_selector_clones_and_pickles_with_a_client(client):
+    fitted = clone(fr.FuzzyRoughSelector("vqrs", client=client)).fit(X, CLASSES)
+    loaded = pickle.loads(pickle.dumps(fitted))
+    assert (fitted.client, loaded.client) == (client, None)
+    assert loaded.selection_ == fr.select(X, CLASSES, "vqrs")
+
+
+@pytest.mark.parametrize("delay", [0, 0.01], ids=["between steps", "within a step"])
+def test_a_killed_worker_changes_nothing(client, delay):
+    victim = next(iter(client.run(os.getpid).values()))
+    killer = threading.Timer(delay, os.kill, (victim, signal.SIGKILL))
+
+    def kill(step):
+        if killer.ident is None:
+            killer.start()
+
+    found = fr.select(X, CLASSES, "vqrs", client=client, callback=kill)
+    killer.join()
+    assert found == fr.select(X, CLASSES, "vqrs")
+    client.wait_for_workers(2, timeout=60)
+    assert victim not in client.run(os.getpid).values()
+
+
+def test_ctrl_c_cancels_the_tasks(client):
+    large = np.random.default_rng(0).random((200_000, 20))
+    finished = threading.Event()
+
+    def interrupt_once_busy():
+        while not finished.wait(0.05):
+            if any(client.processing().values()):
+                signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+                return
+
+    threading.Thread(target=interrupt_once_busy).start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            fr.select(large, large[:, 0] > 0.5, max_rows=None, client=client)
+    finally:
+        finished.set()
+    wait_until(lambda: not leftovers(client))
+    assert fr.select(X, CLASSES, "vqrs", client=client) == fr.select(X, CLASSES, "vqrs")
+
+
+def test_a_worker_that_joins_is_used(client):
+    before = set(client.nthreads())
+
+    def grow(step):
+        client.cluster.scale(3)
+        client.wait_for_workers(3, timeout=60)
+
+    found = fr.select(X, CLASSES, "vqrs", client=client, callback=grow)
+    assert found == fr.select(X, CLASSES, "vqrs")
+    executed = client.run(lambda dask_worker: dask_worker.state.executed_count)
+    (joined,) = executed.keys() - before
+    assert executed[joined] > 0
