@@ -3,13 +3,16 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from fuzzyrough import _json
 from fuzzyrough._search.context import StopReason
 from fuzzyrough._search.trail import Action
 from fuzzyrough._table.target import Task
 from fuzzyrough._types import Name
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 FORMAT_VERSION = 1
 
@@ -29,7 +32,7 @@ class Step:
     gain : float
         The improvement, which is positive also where a lower score is better.
     alternatives : dict
-        Up to three runners-up that gained at least 80% as much, with the score that each would give.
+        Up to three runners-up that gained at least 80% as much, with the score each would give.
     """
 
     action: Action
@@ -127,7 +130,8 @@ class Selection:
                 values["indices"]
             ):
                 raise ValueError("features and indices do not match")
-            return cls(**values | {"steps": [Step(**step) for step in values["steps"]]})
+            values["steps"] = [Step(**step) for step in values["steps"]]
+            return cls(**values)
         except (KeyError, TypeError, ValueError) as error:
             problem = f"{error} is missing" if isinstance(error, KeyError) else error
             raise ValueError(f"this saved selection is damaged: {problem}") from None
@@ -140,6 +144,29 @@ class Selection:
         except ValueError as error:
             raise ValueError(f"this is not a saved selection: it is not JSON ({error})") from None
         return cls.from_dict(stored)
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the score after each step, on `ax` or on a new figure. Needs the extra `plot`."""
+        from fuzzyrough._views.plot import plot
+
+        return plot(self, ax)
+
+    def to_html(self, X: Any = None, y: Any = None) -> str:
+        """A self-contained page with the curve, the columns, the warnings and the settings.
+
+        Given the `X` and `y` that `select` took, it also lists the rows that fit their class worst.
+        """
+        from fuzzyrough._views.misfits import find_misfits
+        from fuzzyrough._views.report import Source, page
+
+        if (X is None) != (y is None):
+            raise ValueError("to_html takes both X and y, or neither")
+        return page(self, None if X is None else find_misfits(self, X, y), Source())
+
+    def _repr_html_(self) -> str:
+        from fuzzyrough._views.report import fragment
+
+        return fragment(self)
 
     def __getstate__(self) -> dict[str, Any]:
         # The version lets a later release fill in the fields that it adds.

@@ -45,6 +45,7 @@ def _overview(
 ) -> None:
     """Find the columns of a table that matter for its target, by fuzzy-rough sets.
 
+    \b
     Examples:
       fuzzyrough select wine.csv
       fuzzyrough select wine.csv --target cultivar --report wine.html

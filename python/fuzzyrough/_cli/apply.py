@@ -32,7 +32,9 @@ def apply(
     ] = None,
     reading: ReadFlags,
 ) -> None:
-    """Reduce another file to a saved selection's columns, and its target if it is there.
+    """Reduce another file to a saved selection's columns.
+
+    The target is kept too, if the file has it.
 
     Examples:
       fuzzyrough select train.csv --json > selection.json

@@ -24,7 +24,7 @@ _DEFAULT_METHODS = {
     "classification": ["loo", "quickreduct", "vqrs", "wfrs-ar", "f-dbar"],
     "regression": ["loo", "quickreduct"],
 }
-_MOST_NAMES = 4
+_MOST_NAMES = 3
 
 
 def compare(
@@ -88,9 +88,10 @@ def _table(outcomes: "list[Outcome]", metric: str) -> str:
     for outcome in outcomes:
         names = [printable(name) for name in outcome.features]
         chosen = ", ".join(names[:_MOST_NAMES] + ["..."] * (len(names) > _MOST_NAMES))
+        chosen = "" if outcome.seconds is None else chosen or "none"
         seconds = "" if outcome.seconds is None else f"{outcome.seconds:.2f}"
         quality = f"{outcome.score:.3f} ± {outcome.deviation:.3f}"
         lines.append(
             f"{outcome.method:<13}  {len(names):>7,}  {seconds:>7}  {quality:>17}  {chosen}"
         )
-    return "\n".join(lines)
+    return "\n".join(map(str.rstrip, lines))

@@ -1,6 +1,8 @@
 """How well a model predicts from the columns that a method selects. Needs scikit-learn."""
 
 import time
+import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -62,7 +64,7 @@ class CrossValidation:
         start = time.perf_counter()
         whole = self._select(options, np.arange(self._table.n_input_rows))
         seconds = time.perf_counter() - start
-        self.warnings += [warning for warning in whole.warnings if warning not in self.warnings]
+        self._note(whole.warnings)
         subsets = [
             self._select(options, self._table.rows[train]).indices for train, _ in self._splits
         ]
@@ -71,6 +73,9 @@ class CrossValidation:
     def of_all_columns(self) -> Outcome:
         everything = sorted({*range(self._problem.X.shape[1])} - {*self._table.layout.excluded})
         return self._outcome("all columns", everything, None, [everything] * len(self._splits))
+
+    def _note(self, messages: Iterable[str]) -> None:
+        self.warnings = list(dict.fromkeys([*self.warnings, *messages]))
 
     def _select(self, options: Options, rows: Indices) -> Selection:
         X, y, weights = self._problem.X, self._problem.y, self._problem.sample_weight
@@ -81,10 +86,13 @@ class CrossValidation:
     def _outcome(
         self, method: str, whole: list[int], seconds: float | None, subsets: list[list[int]]
     ) -> Outcome:
-        scores = [
-            self._fold_score(subset, *split)
-            for subset, split in zip(subsets, self._splits, strict=True)
-        ]
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", UserWarning)
+            scores = [
+                self._fold_score(subset, *split)
+                for subset, split in zip(subsets, self._splits, strict=True)
+            ]
+        self._note(f"scikit-learn: {str(each.message).splitlines()[0]}" for each in caught)
         return Outcome(
             method=method,
             features=[str(self._problem.X.columns[column]) for column in whole],

@@ -36,7 +36,7 @@ def reducts(
     measure: MeasureFlags,
     reading: ReadFlags,
 ) -> None:
-    """List every subset that does as well as all columns and has no part that does.
+    """List every minimal subset that does as well as all columns.
 
     The work doubles with each column.
 

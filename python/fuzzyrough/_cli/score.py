@@ -42,7 +42,7 @@ def score(
         problem.X, problem.y, named, problem.sample_weight, n_jobs, options
     )
     value = float(evaluator.scores(subset, "keep")[0])
-    names = named or [table.columns.names[column] for column in subset]
+    names = named or [str(table.columns.names[column]) for column in subset]
     title = options.used_measure._title
     if json:
         show_json(

@@ -14,7 +14,7 @@ from fuzzyrough._cli.problem import pose
 from fuzzyrough._cli.read_flags import ReadFlags
 from fuzzyrough._cli.saving import check_outputs, save_columns, save_report
 from fuzzyrough._cli.search_flags import SearchFlags
-from fuzzyrough._cli.terminal import in_flags, show, show_json, warn
+from fuzzyrough._cli.terminal import in_flags, show, show_json, tell, warn
 from fuzzyrough._run import Execution
 from fuzzyrough._select import read_options, run_selection
 from fuzzyrough._views.text import describe
@@ -91,4 +91,6 @@ def select(
         if report is not None and not is_interrupted:
             save_report(worded, problem, report, n_jobs)
     if is_interrupted:
+        if output or report:
+            tell("No file was written, since the search was interrupted.")
         raise typer.Exit(status.INTERRUPTED)

@@ -31,8 +31,9 @@ def describe(selection: Selection, *, with_warnings: bool = True) -> str:
     direction = "higher" if selection.higher_is_better else "lower"
     full = "" if selection.full_score is None else f"; all columns score {selection.full_score:.4f}"
     lines = [
-        f"{selection.settings['method']} selected {len(selection.features):,} of {selection.n_features:,} "
-        f"columns: {', '.join(map(printable, selection.features)) or 'none'}",
+        f"{selection.settings['method']} selected {len(selection.features):,} "
+        f"of {selection.n_features:,} columns: "
+        f"{', '.join(map(printable, selection.features)) or 'none'}",
         *_step_table(selection),
         "",
         f"Score {selection.score:.4f} ({selection.measure}, {direction} is better){full}.",
@@ -51,7 +52,8 @@ def describe(selection: Selection, *, with_warnings: bool = True) -> str:
 
 def _step_table(selection: Selection) -> list[str]:
     rows = [
-        f"{number:>5}  {step.score:7.4f}  {step.gain:+7.4f}  {step.action:<6}  {printable(step.feature)}"
+        f"{number:>5}  {step.score:7.4f}  {step.gain:+7.4f}  {step.action:<6}  "
+        f"{printable(step.feature)}"
         for number, step in enumerate(selection.steps, 1)
     ]
     if len(rows) > _MOST_STEPS:

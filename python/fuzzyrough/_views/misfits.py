@@ -1,0 +1,80 @@
+"""The rows whose target the chosen columns predict worst: often wrong labels."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+
+from fuzzyrough._evaluator import Evaluator, Recipe
+from fuzzyrough._options import Options
+from fuzzyrough._scores import subset_columns
+from fuzzyrough._selection import Selection
+from fuzzyrough._table.cells import Categories
+from fuzzyrough._table.sources import Source, open_table
+from fuzzyrough._table.table import build_table
+from fuzzyrough._threads import thread_count
+
+_MOST_ROWS_CHECKED = 10_000
+_MOST_ROWS_SHOWN = 10
+_MOST_COLUMNS_SHOWN = 5
+_ROLES = ("nominal", "fuzzy", "groups", "exclude")
+
+
+@dataclass(frozen=True)
+class Misfit:
+    #: The row's position in X.
+    row: int
+    target: object
+    loss: float
+    #: Its values in the columns shown, with None for a gap.
+    cells: list[object]
+
+
+@dataclass(frozen=True)
+class Misfits:
+    rows: list[Misfit]
+    columns: list[object]
+    n_rows_checked: int
+    median_loss: float
+
+
+def find_misfits(
+    selection: Selection, X: Any, y: Any, sample_weight: Any = None, n_jobs: int | None = None
+) -> Misfits | None:
+    """By the leave-one-out loss of the default method, whichever method chose the columns."""
+    if not selection.features:
+        return None
+    options = Options(task=selection.task, **{name: selection.settings[name] for name in _ROLES})
+    rng = np.random.default_rng(selection.settings["random_state"])
+    table = build_table(X, y, sample_weight, options).sampled(_MOST_ROWS_CHECKED, rng)
+    subset = subset_columns(table.columns, table.layout, selection.features)
+    evaluator = Evaluator(Recipe.of(table, options), (thread_count(n_jobs), None))
+    losses = evaluator.row_values(subset)
+
+    source, names = open_table(X), selection.features[:_MOST_COLUMNS_SHOWN]
+    shown = [_reader(X, source, source.names.index(name)) for name in names]
+    target = table.target
+    rows = [
+        Misfit(
+            row=int(table.rows[k]),
+            target=target.labels[target.classes[k]] if target.labels else target.values[k].item(),
+            loss=float(losses[k]),
+            cells=[cell_at(int(table.rows[k])) for cell_at in shown],
+        )
+        for k in np.argsort(-losses, kind="stable")[:_MOST_ROWS_SHOWN]
+    ]
+    return Misfits(rows, [*names], len(table.rows), float(np.median(losses)))
+
+
+def _reader(X: Any, source: Source, position: int) -> Callable[[int], object]:
+    """Gives a row's cell in one column, as its owner would recognise it."""
+    cells = source.cells(position)
+    if isinstance(cells, Categories):
+        return lambda row: cells.labels[cells.codes[row]]
+    frame = nw.from_native(X, pass_through=True)
+    # The table holds times as seconds, so those are looked up in the frame.
+    if isinstance(frame, nw.DataFrame) and (column := frame[:, position]).dtype.is_temporal():
+        return lambda row: None if np.isnan(cells[row]) else column.item(row)
+    return lambda row: None if np.isnan(cells[row]) else cells[row].item()
