@@ -35,6 +35,10 @@ mod relation;
 pub mod search;
 mod table;
 
+#[cfg(doctest)]
+#[doc = include_str!("../docs/rust.md")]
+mod manual {}
+
 pub use cancel::Cancel;
 pub use error::{Error, Result};
 pub use evaluator::Evaluator;

@@ -6,9 +6,11 @@
 //! - [`sweep`]: a single column costs O(n log n), by sorting.
 //! - [`pairs`]: otherwise a [`tree`] on the base columns finds the pairs of rows that are still
 //!   related, and a [`panel`] updates all candidates from each pair at once.
+//!   Where most pairs are related, [`dense`] compares whole leaves instead.
 //!
 //! Nothing here knows a measure: the results go to a sink, in blocks.
 
+mod dense;
 mod pairs;
 mod panel;
 mod partition;

@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering;
 
 use rayon::prelude::*;
 
+use super::dense::{self, Dense};
 use super::panel::Panel;
 use super::simd::LANES;
 use super::tree::{Branch, Tree};
@@ -35,6 +36,7 @@ pub(super) fn run(job: &Job) -> Result<()> {
         _ => &tree.order,
     };
     let (lanes, leaves) = (job.change.lanes(job.base), job.part.of(tree.leaves.len()));
+    let is_dense = dense::pays(job, &tree);
     (0..lanes.div_ceil(PANEL_LANES)).into_par_iter().try_for_each(|k| {
         let panel = Panel::new(job, k * PANEL_LANES..lanes.min((k + 1) * PANEL_LANES), lane_rows)?;
         let worker = || Worker {
@@ -44,6 +46,7 @@ pub(super) fn run(job: &Job) -> Result<()> {
             weights: &weights,
             moments: &moments,
             walk: Walk::new(job, &tree, matches!(job.reduction, Reduction::Conflict(_))),
+            dense: is_dense.then(|| Dense::new(&panel)),
             results: Results::default(),
             sums: Vec::new(),
         };
@@ -62,6 +65,7 @@ struct Worker<'a> {
     weights: &'a [f64],
     moments: &'a [f64],
     walk: Walk<'a>,
+    dense: Option<Dense>,
     results: Results,
     /// The block's sums over the class in hand.
     sums: Vec<f64>,
@@ -173,8 +177,14 @@ impl Worker<'_> {
     fn class_sums(&mut self, leaf: Branch) -> Result<()> {
         let width = self.panel.width();
         self.sums.resize(leaf.len as usize * width, 0.0);
+        if let Some(dense) = &mut self.dense {
+            dense.start(self.panel, leaf);
+        }
         for &root in &self.tree.roots {
             let met = self.sum_over(root, leaf, u64::MAX)?;
+            if let Some(dense) = self.dense.as_mut().filter(|_| met != 0) {
+                dense.drain(&mut self.sums, width);
+            }
             let is_own = root.positions().contains(&(leaf.start as usize));
             for query in queries(leaf, met) {
                 let sums = &mut self.sums[query.place * width..][..width];
@@ -189,7 +199,14 @@ impl Worker<'_> {
     /// Returns the bits of those that met a related row.
     fn sum_over(&mut self, branch: Branch, leaf: Branch, open: u64) -> Result<u64> {
         let mut met = 0;
-        if branch.len as usize * self.panel.width() * size_of::<f64>() <= TILE_BYTES {
+        let row_bytes = (self.panel.width() + self.tree.axes.len()) * size_of::<f64>();
+        if let Some(dense) = &mut self.dense {
+            if branch.is_leaf() {
+                self.job.cancel.check()?;
+                dense.add(self.job, self.tree, self.panel, self.weights, [leaf, branch]);
+                return Ok(u64::MAX);
+            }
+        } else if branch.len as usize * row_bytes <= TILE_BYTES || branch.is_leaf() {
             self.job.cancel.check()?;
             for query in queries(leaf, open) {
                 self.walk.visit(branch);
@@ -203,6 +220,11 @@ impl Worker<'_> {
         let mut open_by_child = [0_u64; LANES];
         for query in queries(leaf, open) {
             let reachable = self.walk.reachable(query, branch);
+            if self.dense.is_some() && reachable.count_ones() == branch.children {
+                // One query that reaches a leaf brings all the others along.
+                open_by_child[..branch.children as usize].fill(open);
+                break;
+            }
             for (child, open) in open_by_child.iter_mut().enumerate() {
                 *open |= (reachable >> child & 1) << query.place;
             }

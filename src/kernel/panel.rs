@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::{dispatch, f64x8, prelude::*};
 use rayon::prelude::*;
 
-use super::simd::{LANES, Norm, Pack, capped, narrowed, outlined, widened, with_norm};
+use super::simd::{LANES, Norm, Pack, capped, joined, narrowed, outlined, widened, with_norm};
 use super::walk::Live;
 use super::{Change, Job, Level};
 use crate::error::reserve;
@@ -24,6 +24,22 @@ struct Strip<'a> {
     rough: bool,
     /// Lanes whose columns are no axes, and are compared pair by pair.
     others: Vec<(usize, &'a Fitted)>,
+}
+
+/// One lane of a strip.
+pub(super) struct Lane<'a> {
+    points: &'a [Pack],
+    packs: usize,
+    place: usize,
+    pub(super) cap: f64,
+    pub(super) is_rough: bool,
+}
+
+impl Lane<'_> {
+    #[inline(always)]
+    pub(super) fn point(&self, position: usize) -> f64 {
+        self.points[position * self.packs].0[self.place % LANES]
+    }
 }
 
 pub(super) struct Panel<'a> {
@@ -52,6 +68,20 @@ impl<'a> Panel<'a> {
     /// The lanes, rounded up to whole vectors: the length of every `out` below.
     pub(super) fn width(&self) -> usize {
         self.lanes.len().next_multiple_of(LANES)
+    }
+
+    /// The lanes in order, with those that pad the last vector.
+    #[inline(always)]
+    pub(super) fn each_lane(&self) -> impl Iterator<Item = Lane<'_>> {
+        self.strips.iter().flat_map(|strip| {
+            (0..strip.packs * LANES).map(|place| Lane {
+                points: &strip.points[place / LANES..],
+                packs: strip.packs,
+                place,
+                cap: strip.caps[place / LANES].0[place % LANES],
+                is_rough: strip.rough,
+            })
+        })
     }
 
     /// Adds Σ weight · R over the `live` rows to each lane of `out`.
@@ -196,13 +226,21 @@ impl<'a> Strip<'a> {
         let mut points = reserve(rows.len() * packs)?;
         let zeros = rayon::iter::repeat_n(Pack::default(), rows.len() * packs);
         zeros.with_min_len(1 << 14).collect_into_vec(&mut points);
-        // A chunk of the strip stays in the L1 cache while its lanes are filled one by one.
-        const CHUNK: usize = 64;
+        // Lanes without an axis read any column and scale it by 0; `others` overrides them.
+        let mut sources = [(&job.space.weights[..], 0.0, 0.0); STRIP_LANES];
+        for &(lane, axis) in &axes {
+            sources[lane] = (&axis.values[..], axis.center, axis.scale);
+        }
+        const CHUNK: usize = 1024;
         let chunks = points.par_chunks_mut(CHUNK * packs).zip(rows.par_chunks(CHUNK));
-        chunks.with_min_len(16).try_for_each(|(points, rows)| {
-            for &(lane, axis) in &axes {
+        chunks.try_for_each(|(points, rows)| {
+            for (pack, sources) in sources.as_chunks::<LANES>().0[..packs].iter().enumerate() {
+                let values = sources.map(|source| &source.0[..job.space.weights.len()]);
+                let (center, scale) =
+                    (sources.map(|source| source.1), sources.map(|source| source.2));
                 for (points, &row) in points.chunks_exact_mut(packs).zip(rows) {
-                    points[lane / LANES].0[lane % LANES] = axis.point(row as usize);
+                    let point = |k: usize| (values[k][row as usize] - center[k]) * scale[k];
+                    points[pack] = Pack(std::array::from_fn(point));
                 }
             }
             job.cancel.check()
@@ -235,19 +273,18 @@ impl<'a> Strip<'a> {
                     let theirs = &rows[other];
                     let weight = if SUM { weights[other] } else { 0.0 };
                     for k in 0..PACKS {
-                        let mut distance = (ours[k] - theirs[k].load(simd)).abs();
+                        let mut apart = ours[k] - theirs[k].load(simd);
                         if ROUGH {
-                            distance = capped(distance, self.caps[k].load(simd));
+                            apart = capped(apart.abs(), self.caps[k].load(simd));
                         }
-                        results[k] = if SUM && N::KIND == TNorm::Product {
-                            // The base relation moves into the weight, which saves a product a pack.
-                            (one - distance).max(zero).mul_add(weight * related, results[k])
+                        let base = f64x8::splat(simd, related);
+                        results[k] = if !SUM {
+                            narrowed(N::KIND, base, apart.abs()).max(results[k])
+                        } else if N::KIND == TNorm::Product {
+                            // The base moves into the weight, which saves a product a pack.
+                            joined(N::KIND, one, apart).mul_add(weight * related, results[k])
                         } else {
-                            let changed = narrowed(N::KIND, f64x8::splat(simd, related), distance);
-                            match SUM {
-                                true => changed.max(zero).mul_add(weight, results[k]),
-                                false => changed.max(results[k]),
-                            }
+                            joined(N::KIND, base, apart).mul_add(weight, results[k])
                         };
                     }
                 }

@@ -73,6 +73,39 @@ pub(super) fn capped<S: Simd>(distance: f64x8<S>, cap: f64x8<S>) -> f64x8<S> {
     distance.simd_gt(zero).select(distance.min(cap), zero)
 }
 
+/// min(|difference|, limit), for a difference that is not NaN. AVX-512 has one instruction for it.
+#[inline(always)]
+pub(super) fn clipped<S: Simd>(difference: f64x8<S>, limit: f64x8<S>) -> f64x8<S> {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx512) = difference.simd.level().as_avx512() {
+        use std::arch::x86_64::_mm512_range_pd;
+
+        use fearless_simd::Avx512;
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn smaller_magnitude(
+                simd: Avx512,
+                a: f64x8<Avx512>,
+                b: f64x8<Avx512>,
+            ) -> f64x8<Avx512> {
+                _mm512_range_pd::<0b1010>(a.into(), b.into()).simd_into(simd)
+            }
+        );
+        let a = f64x8::load_array(avx512, difference.to_array());
+        let b = f64x8::load_array(avx512, limit.to_array());
+        return f64x8::load_array(difference.simd, smaller_magnitude(avx512, a, b).to_array());
+    }
+    difference.abs().min(limit)
+}
+
+/// T(related, max(0, 1 − |difference|)), for `related` of at least 0.
+#[inline(always)]
+pub(super) fn joined<S: Simd>(tnorm: TNorm, related: f64x8<S>, difference: f64x8<S>) -> f64x8<S> {
+    let one = f64x8::splat(related.simd, 1.0);
+    let limit = if tnorm == TNorm::Lukasiewicz { related } else { one };
+    narrowed(tnorm, related, clipped(difference, limit))
+}
+
 /// T(related, 1 − distance), except that an unrelated pair may come out below 0.
 #[inline(always)]
 pub(super) fn narrowed<S: Simd>(tnorm: TNorm, related: f64x8<S>, distance: f64x8<S>) -> f64x8<S> {

@@ -27,9 +27,9 @@ pub(crate) enum Fitted {
 /// are at least 1 apart, and have the cap 1 − λ.
 #[derive(Clone, Debug)]
 pub(crate) struct Axis {
-    values: Arc<Vec<f64>>,
-    center: f64,
-    scale: f64,
+    pub(crate) values: Arc<Vec<f64>>,
+    pub(crate) center: f64,
+    pub(crate) scale: f64,
     pub(crate) cap: f64,
     pub(crate) has_gaps: bool,
     /// The number of categories, unless the column is numeric.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fuzzyrough._search.backward import drop_weakest
-from fuzzyrough._search.chance import beats_chance, is_crowded_with_signal
+from fuzzyrough._search.chance import beats_chance, hides_signal
 from fuzzyrough._search.context import Context, StopReason
 from fuzzyrough._search.pairs import add_pair
 from fuzzyrough._search.trail import Trail
@@ -13,10 +13,32 @@ from fuzzyrough._types import Indices
 
 def cautious(context: Context, trail: Trail) -> StopReason:
     reason = _grow(context, trail)
-    if reason not in ("degree", "max_features"):
-        # A column that looked useful early on may have been chance, or be covered by later ones.
-        drop_weakest(context, trail, fewest=1)
+    if reason not in ("degree", "max_features") and not context.options.n_features_to_select:
+        _reexamine(context, trail)
     return reason
+
+
+def _reexamine(context: Context, trail: Trail) -> None:
+    """Drops earlier choices that were luck, or that later ones have made needless.
+
+    The weakest must pass the test of a new column again, now beside all the others.
+    """
+    scorer, kept = context.scorer, len(context.kept)
+    while True:
+        drop_weakest(context, trail, fewest=1)
+        # The newest item has just passed that test, unless something was dropped since.
+        end = len(trail.subset) - (bool(trail.moves) and trail.moves[-1].action != "remove")
+        if end <= kept or len(trail.subset) < 2:
+            return
+        scores = scorer.drop_each(trail.subset)[kept:end]
+        weakest = scorer.best(scores)
+        item, without = trail.subset[kept + weakest], trail.branch()
+        without.remove(item, scores[weakest])
+        if item in without.subset or beats_chance(
+            context, without, context.others(without.subset), trail.score
+        ):
+            return
+        trail.remove(item, scores[weakest])
 
 
 def _grow(context: Context, trail: Trail) -> StopReason:
@@ -40,13 +62,16 @@ def _grow(context: Context, trail: Trail) -> StopReason:
             trail.add(int(candidates[best]), scores[best], (candidates, scores))
         elif not add_pair(context, trail, remaining):
             if (
-                reason == "chance"
-                and not trail.subset
-                and is_crowded_with_signal(context, remaining, scores)
+                trail.subset
+                or reason != "chance"
+                or not hides_signal(context, trail, remaining, scores)
             ):
-                trail.add(int(candidates[best]), scores[best], (candidates, scores))
-                continue
-            return reason
+                return reason
+            trail.add(int(candidates[best]), scores[best], (candidates, scores))
+            context.findings.warnings.append(
+                "The rows are too few for so many columns: the first column chosen is the best, "
+                "but a shuffled copy did as well. Check the choice with n_resamples."
+            )
 
 
 def without_twins(context: Context, items: Indices, item: int) -> Indices:

@@ -4,30 +4,66 @@ import math
 
 import numpy as np
 
+from fuzzyrough._measures import LeaveOneOut
 from fuzzyrough._search.context import Context
 from fuzzyrough._search.trail import Trail
 from fuzzyrough._types import Floats, Indices
 
-SHUFFLES = 3
-DOUBT = (4.0, 0.3)
+#: The candidates are shuffled this often, or less once that makes this many copies.
+_MOST_SHUFFLES = 5
+_ENOUGH_COPIES = 8_000
+#: A wide table is judged by its best columns together: this share of them.
+_TOP_SHARE = 0.02
+#: Their mean gain may fall this far short of the shuffled copies', which vary from draw to draw.
+_LENIENCE = 0.9
 
 
 def beats_chance(context: Context, trail: Trail, candidates: Indices, score: float) -> bool:
-    if score - trail.score > _doubt(context, len(candidates)):
+    """Whether `score` is above that of every shuffled copy of the candidates."""
+    if score - trail.score > _beyond_doubt(context, len(candidates)):
         return True
-    for _ in range(SHUFFLES):
-        seed = int(context.rng.integers(2**63))
-        if context.scorer.add_each_shuffled(trail.subset, candidates, seed).max() >= score:
-            return False
-    return True
+    shuffles = min(_MOST_SHUFFLES, max(1, _ENOUGH_COPIES // len(candidates)))
+    return all(_shuffled(context, trail, candidates).max() < score for _ in range(shuffles))
 
 
-def is_crowded_with_signal(context: Context, candidates: Indices, scores: Floats) -> bool:
-    return False
+def hides_signal(context: Context, trail: Trail, candidates: Indices, scores: Floats) -> bool:
+    """Whether a table with more columns than rows seems to hold signal that no one column proves.
+
+    Among thousands of shuffled copies of a few rows, one nearly always does well by luck.
+    """
+    if len(candidates) <= len(context.table.weights):
+        return False
+    top = math.ceil(_TOP_SHARE * len(candidates))
+    real, shuffled = (
+        np.sort(values)[-top:].mean() - trail.score
+        for values in (scores, _shuffled(context, trail, candidates))
+    )
+    return bool(real > _LENIENCE * shuffled)
 
 
-def _doubt(context: Context, n_candidates: int) -> float:
+def _shuffled(context: Context, trail: Trail, candidates: Indices) -> Floats:
+    seed = int(context.rng.integers(2**63))
+    return context.scorer.add_each_shuffled(trail.subset, candidates, seed)
+
+
+def lucky_pair_gain(context: Context, n_pairs: int) -> float:
+    """About the most that the best of so many useless pairs gains. Shuffling them costs too much."""
+    return 2 * _luck(context, n_pairs)
+
+
+def _luck(context: Context, n_tries: int) -> float:
     weights = context.table.weights
-    rows = weights.sum() ** 2 / np.square(weights).sum()
-    x = math.log(2 * n_candidates) / rows
-    return float(DOUBT[0] * x + DOUBT[1] * math.sqrt(x))
+    effective_rows = weights.sum() ** 2 / np.square(weights).sum()
+    return float(math.log(2 * n_tries) / effective_rows)
+
+
+def _beyond_doubt(context: Context, n_candidates: int) -> float:
+    """A gain that needs no shuffles.
+
+    The best of m useless columns gains in proportion to log(m) / n as a first column, and to its
+    root later. The factors are a rule of thumb that errs on the side of shuffling.
+    """
+    if not isinstance(context.options.used_measure, LeaveOneOut) or context.options.relation:
+        return math.inf
+    luck = _luck(context, n_candidates)
+    return 4 * luck + 0.3 * math.sqrt(luck)

@@ -5,13 +5,13 @@ import numpy as np
 from fuzzyrough._search.scorer import Scorer
 from fuzzyrough._table.columns import NOMINAL
 from fuzzyrough._table.table import Table
-from fuzzyrough._types import Floats, Indices
+from fuzzyrough._types import Floats, Indices, Mask
 
 #: Rows times columns squared; it keeps the screen to a few seconds.
 _BUDGET = 3 * 10**10
 _MOST_ROWS = 10_000
 _MOST_CLASSES = 3
-#: Columns screened against all others between two checks for Ctrl-C.
+#: Columns screened against all others at a time, which bounds the memory.
 _BLOCK = 128
 
 
@@ -26,7 +26,7 @@ def nominate(table: Table, scorer: Scorer, items: Indices, count: int) -> Indice
     most_items = int(np.sqrt(_BUDGET / len(rows) / len(responses)))
     if len(items) > most_items:
         items = np.sort(items[np.argsort(-scorer.add_each([], items), kind="stable")[:most_items]])
-    columns = [scorer.columns([item])[0] for item in items.tolist()]
+    columns = np.array([scorer.columns([item])[0] for item in items.tolist()], dtype=np.intp)
     contrasts = _contrasts(
         table.columns.values[np.ix_(rows, columns)], table.columns.kinds[columns] == NOMINAL
     )
@@ -57,8 +57,8 @@ def _responses(table: Table, rows: Indices) -> list[Floats]:
     return [weights * (target - np.average(target, weights=weights)) for target in targets]
 
 
-def _contrasts(values: Floats, is_nominal: np.ndarray) -> Floats:
-    """Two uncorrelated, standardised rows for each column: level and extremity, or two categories."""
+def _contrasts(values: Floats, is_nominal: Mask) -> Floats:
+    """Two uncorrelated, standardised rows a column: level and extremity, or two splits."""
     contrasts = np.zeros((values.shape[1], 2, len(values)))
     for column, (first, second), nominal in zip(values.T, contrasts, is_nominal, strict=True):
         present = ~np.isnan(column)
@@ -68,7 +68,7 @@ def _contrasts(values: Floats, is_nominal: np.ndarray) -> Floats:
         if nominal:
             # Alternating signs by frequency let every category, however many, count in both.
             rank = np.argsort(np.argsort(-counts, kind="stable"))[codes]
-            level, other = rank % 2 * 1.0, rank // 2 % 2 * 1.0
+            level, other = (rank % 2).astype(np.float64), (rank // 2 % 2).astype(np.float64)
         else:
             level = (np.cumsum(counts) - counts / 2)[codes] / len(codes) - 0.5
             other = np.abs(level)

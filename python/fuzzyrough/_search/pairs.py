@@ -1,9 +1,11 @@
 """The look-ahead for two columns that help only together."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
+from fuzzyrough._search.chance import lucky_pair_gain
 from fuzzyrough._search.context import Context
 from fuzzyrough._search.nomination import nominate
 from fuzzyrough._search.trail import Trail
@@ -33,7 +35,11 @@ def add_pair(context: Context, trail: Trail, remaining: Indices) -> bool:
         return False
     best = scorer.best(np.array(scores))
     pair, score = pairs[best], scores[best]
-    if not context.gains_enough((score - trail.score) / 2) or not is_significant(
+    # What is left to explain limits what luck can explain.
+    unexplained = 1 - trail.score if scorer.sign > 0 else -trail.score
+    if score - trail.score <= unexplained * lucky_pair_gain(context, math.comb(len(remaining), 2)):
+        return False
+    if not context.gains_enough((score - trail.score) / 2) or not _is_significant(
         context, base, pair
     ):
         return False
@@ -44,7 +50,7 @@ def add_pair(context: Context, trail: Trail, remaining: Indices) -> bool:
     return True
 
 
-def is_significant(context: Context, base: list[int], added: list[int]) -> bool:
+def _is_significant(context: Context, base: list[int], added: list[int]) -> bool:
     changes = context.scorer.row_values([*base, *added]) - context.scorer.row_values(base)
     shares = context.table.weights / context.table.weights.sum()
     mean = np.sum(shares * changes)
@@ -55,7 +61,7 @@ def is_significant(context: Context, base: list[int], added: list[int]) -> bool:
 
 def _pairs_to_scan(context: Context, remaining: Indices) -> Iterator[tuple[int, Indices]]:
     """Each first item with its second items."""
-    total, limit = len(remaining) * (len(remaining) - 1) // 2, context.options.max_pairs
+    total, limit = math.comb(len(remaining), 2), context.options.max_pairs
     affordable = min(_MOST_SCANNED, _SCAN_BUDGET // len(context.table.weights) ** 2)
     findings = context.findings
     if limit is None or total <= (max(affordable, _NOMINEES[0]) if limit == "auto" else limit):
