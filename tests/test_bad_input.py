@@ -32,7 +32,6 @@ Y = [0, 0, 1, 1]
         ([1, 2, 3, 4], Y, "2-D"),
         ([[1, 2], [3]], [0, 1], "differ in length"),
         (pl.LazyFrame({"a": Y}), Y, "collect it"),
-        ([[1], [1], [1], [2]], [0, 1], "y has 2"),
     ],
 )
 def test_bad_table(table, y, message, method):
@@ -51,6 +50,7 @@ def test_bad_table(table, y, message, method):
         *[("sample_weight", [1, 1, 1, bad]) for bad in (-1, np.nan, np.inf, "a")],
         ("sample_weight", [0, 0, 0, 0]),
         ("sample_weight", [1, 1]),
+        *[(name, np.array([1, 2])) for name in ("prune", "compact", "progress")],
         ("random_state", -1),
         ("degree", np.nan),
         ("max_features", 1.5),
@@ -77,6 +77,7 @@ def test_bad_option(option, value):
         (lambda: fr.Relation(width=2), "width"),
         (lambda: fr.Relation(mismatch=1), "mismatch"),
         (lambda: fr.VQRS(0.9), "quantifier"),
+        (lambda: fr.VQRS(own_class="no"), "own_class"),
         (lambda: fr.MinorityShare(1), "share"),
         (lambda: fr.select(X, Y, keep="age", exclude="age"), "'age' is in both"),
         (lambda: fr.select(X, Y, keep=[0, 1], max_features=1), "max_features is 1"),

@@ -54,6 +54,8 @@ ARRAYS = {
     "coo": sparse.coo_array,
     "other units": lambda a: a * 1000 + 50,
     "large offset": lambda a: a + 1e9,
+    "months": lambda a: a.astype(int).astype("m8[M]"),
+    "polars 128 bits": lambda a: pl.DataFrame(a).cast(pl.Int128),
     "pandas": lambda a: pd.DataFrame(a, index=np.arange(len(a))[::-1]),
     "pandas sparse": lambda a: pd.DataFrame(a).astype(pd.SparseDtype(float, 0)),
     **{t: lambda a, t=t: a.astype(t) for t in ("f2", "f4", ">f8", "g", "i1", "u8", "O")},

@@ -122,6 +122,7 @@ def test_class_weights_are_row_weights():
         return fr.score(X, y, ["b"], "f-dbar", sample_weight=np.where(rare, of_rare, of_common))
 
     assert score(class_weight={"rare": 3}) == by_rows(3, 1)
+    assert score(class_weight={"rare": 1.5e308, "common": 0.5e308}) == by_rows(3, 1)
     assert score(class_weight="balanced") == by_rows(1 / rare.sum(), 1 / (~rare).sum())
     share = fr.MinorityShare(0.8)
     assert score(class_weight=share) == by_rows(0.8 / rare.sum(), 0.2 / (~rare).sum())

@@ -120,6 +120,16 @@ def test_polars_output_keeps_dtypes():
     assert_frame_equal(selector.fit_transform(MIXED, Y), frame[KEPT])
 
 
+@pytest.mark.parametrize("output", ["default", "pandas", "polars"])
+@pytest.mark.parametrize("kind", [pd.DataFrame, pl.from_pandas])
+def test_an_empty_selection_has_no_columns(wine, kind, output):
+    selector = fr.FuzzyRoughSelector(min_gain=1, max_pairs=0).set_output(transform=output)
+    rows, columns = selector.fit_transform(kind(wine[0]), wine[1]).shape
+    assert columns == 0
+    # Not every release of polars can hold rows without columns.
+    assert rows == len(wine[0]) or output == "polars"
+
+
 def test_mixed_cells_pass_through_arrays_and_lists():
     rows = [["a", 1.5, 0], ["b", np.nan, 0], ["a", 2.5, 0]]
     for X in (rows, np.array(rows, dtype=object)):

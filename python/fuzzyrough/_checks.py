@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable, Collection, Iterable
 from numbers import Integral, Real
 
+import numpy as np
+
 
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:
     if not (isinstance(value, str) and value in choices):
@@ -20,6 +22,11 @@ def check_number(name: str, value: object, expected: str, holds: Callable[[float
 def check_count(name: str, value: object, least: int = 1) -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
+
+
+def check_flag(name: str, value: object) -> None:
+    if not (isinstance(value, Integral | np.bool_) and int(value) in (0, 1)):
+        raise ValueError(f"{name} must be True or False, not {value!r}")
 
 
 def check_type(name: str, value: object, kinds: type | tuple[type, ...], example: str) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar, TypeAlias, get_args
 
-from fuzzyrough._checks import check_choice
+from fuzzyrough._checks import check_choice, check_flag
 from fuzzyrough._logic import MOST, AnyQuantifier, Implicator, check_quantifier
 
 MeasureSpec: TypeAlias = tuple[str, tuple[str, list[float]] | None]
@@ -76,6 +76,7 @@ class VQRS(Measure):
 
     def __post_init__(self) -> None:
         check_quantifier(self.quantifier)
+        check_flag("own_class", self.own_class)
 
     def _spec(self) -> MeasureSpec:
         return "vqrs-own-class" if self.own_class else "vqrs", self.quantifier._spec()

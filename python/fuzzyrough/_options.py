@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal, TypeAlias, TypedDict, get_args
 
-from fuzzyrough._checks import check_choice, check_count, check_number, check_type
+from fuzzyrough._checks import check_choice, check_count, check_flag, check_number, check_type
 from fuzzyrough._measures import Measure
 from fuzzyrough._methods import METHODS, Method
 from fuzzyrough._relations import Relation
@@ -81,8 +81,7 @@ class Options:
             if name in given:
                 check_number(name, given[name], expected, holds)
         for name in ("prune", "compact"):
-            if given.get(name, False) not in (True, False):
-                raise ValueError(f"{name} must be True or False, not {given[name]!r}")
+            check_flag(name, given.get(name, False))
         self._check_class_weight()
         self._check_combinations()
 

@@ -3,6 +3,8 @@
 import sys
 import time
 
+from fuzzyrough._checks import check_flag
+
 _QUIET_SECONDS = 2.0
 _REDRAW_SECONDS = 0.1
 _WIDTH = 20
@@ -12,6 +14,8 @@ class Progress:
     """One line on standard error, redrawn in place. Terminals and notebooks both honour that."""
 
     def __init__(self, wanted: bool | None) -> None:
+        if wanted is not None:
+            check_flag("progress", wanted)
         self._shown = _is_watched() if wanted is None else wanted
         self._start = time.monotonic()
         self._next_draw = self._start + (0 if wanted else _QUIET_SECONDS)

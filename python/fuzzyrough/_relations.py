@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias, get_args
 
-from fuzzyrough._checks import check_choice, check_number, check_type
+from fuzzyrough._checks import check_choice, check_flag, check_number, check_type
 from fuzzyrough._logic import TNorm
 from fuzzyrough._types import Name
 
@@ -63,8 +63,8 @@ class Similarity:
             check_number("mismatch", self.mismatch, "from 0 to below 1", lambda x: 0 <= x < 1)
         if self.overlap is not None:
             check_choice("overlap", self.overlap, get_args(Overlap))
-        if self.closure not in (None, True, False):
-            raise ValueError(f"closure must be True or False, not {self.closure!r}")
+        if self.closure is not None:
+            check_flag("closure", self.closure)
 
 
 @dataclass(frozen=True, kw_only=True)

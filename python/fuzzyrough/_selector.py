@@ -108,9 +108,12 @@ class FuzzyRoughSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             if wanted != "polars":
                 return chosen if wanted == "pandas" else chosen.to_numpy()
             return nw.from_native(chosen.rename(columns=str)).to_polars()
+        if not columns:
+            # A frame without columns would lose its rows.
+            return np.empty((len(frame), 0))
         frame = frame.select([frame.columns[column] for column in columns])
         if wanted == "default":
-            return frame.to_numpy() if columns else np.empty((len(X), 0))
+            return frame.to_numpy()
         return frame.to_pandas() if wanted == "pandas" else frame.to_polars()
 
     def _get_support_mask(self) -> Mask:

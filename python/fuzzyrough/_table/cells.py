@@ -40,6 +40,8 @@ def from_array(array: NDArray[Any], what: str) -> Cells:
         return array
     if kind in "mM":
         since = array if kind == "m" else array - np.datetime64("1970-01-01")
+        if np.datetime_data(since.dtype)[0] in ("Y", "M"):
+            since = since.astype("timedelta64[s]")
         seconds: Floats = since / np.timedelta64(1, "s")
         return seconds
     if kind == "c":

@@ -159,7 +159,8 @@ def _pandas_cells(series: Any, what: str) -> Cells:
 def _narwhals_cells(series: Any, what: str) -> Cells:
     import narwhals as nw
 
-    if series.dtype.is_integer() or series.dtype.is_float():
+    is_wide = series.dtype in (nw.Int128, nw.UInt128)
+    if (series.dtype.is_integer() and not is_wide) or series.dtype.is_float():
         if not series.null_count():
             return np.asarray(series.to_numpy())
         numbers = np.asarray(series.to_numpy(), dtype=np.float64)

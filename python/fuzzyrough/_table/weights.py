@@ -55,7 +55,10 @@ def class_factors(class_weight: Mapping[Any, float], target: Target) -> Floats:
         raise ValueError(
             f"class_weight names {listing(unknown)}; the classes are {listing(labels)}"
         )
-    return np.array([class_weight.get(label, 1.0) for label in labels], dtype=np.float64)
+    factors = np.array([class_weight.get(label, 1.0) for label in labels], dtype=np.float64)
+    # Weights are relative, and their sums must not overflow.
+    scaled: Floats = factors / max(1.0, factors.max())
+    return scaled
 
 
 def with_class_shares(weights: Floats, classes: Indices, shares: Floats) -> Floats:
