@@ -60,7 +60,8 @@ def peers(_: argparse.Namespace) -> None:
     same = np.flatnonzero(theirs().selection).tolist() == sorted(ours().indices)
     slow, fast = seconds(theirs, 3), seconds(ours, 50)
     print(
-        f"wdbc: fuzzy-rough-learn {slow:.3f} s, ours {fast:.4f} s, {slow / fast:.0f}x, same columns: {same}"
+        f"wdbc: fuzzy-rough-learn {slow:.3f} s, ours {fast:.4f} s, "
+        f"{slow / fast:.0f}x, same columns: {same}"
     )
 
     # The first call compiles it.
@@ -103,7 +104,8 @@ def scaling(arguments: argparse.Namespace) -> None:
                 results[rows, columns, threads] = elapsed, peak
                 times_input = peak * 1e6 / (8 * rows * columns)
                 print(
-                    f"{rows:>9,} x {columns:<3} {threads} threads {elapsed:8.3f} s {peak:6.0f} MB ({times_input:.1f}x the input)",
+                    f"{rows:>9,} x {columns:<3} {threads} threads {elapsed:8.3f} s "
+                    f"{peak:6.0f} MB ({times_input:.1f}x the input)",
                     flush=True,
                 )
     print(f"two threads against one: {results[10**5, 32, 1][0] / results[10**5, 32, 2][0]:.2f}x")
@@ -170,7 +172,8 @@ def dask(_: argparse.Namespace) -> None:
     with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
         shared = seconds(partial(job, n_jobs=1, client=client))
         print(
-            f"loo, 48,000 x 32: one thread {local:.1f} s, two workers {shared:.1f} s, {local / shared:.2f}x"
+            f"loo, 48,000 x 32: one thread {local:.1f} s, "
+            f"two workers {shared:.1f} s, {local / shared:.2f}x"
         )
         for rows in (2_000, 20_000):
             marks: list[int] = []

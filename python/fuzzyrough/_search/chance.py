@@ -12,6 +12,11 @@ from fuzzyrough._types import Floats, Indices
 #: The candidates are shuffled this often, or less once that makes this many copies.
 _MOST_SHUFFLES = 5
 _ENOUGH_COPIES = 8_000
+#: Little is lost by refusing a tiny gain, so it faces more shuffles, where copies times rows
+#: squared stay within the budget.
+_TINY_GAIN = 0.006
+_STRICT_SHUFFLES = 19
+_STRICT_BUDGET = 2 * 10**9
 #: A wide table is judged by its best columns together: this share of them.
 _TOP_SHARE = 0.02
 #: Their mean gain may fall this far short of the shuffled copies', which vary from draw to draw.
@@ -23,6 +28,9 @@ def beats_chance(context: Context, trail: Trail, candidates: Indices, score: flo
     if score - trail.score > _beyond_doubt(context, len(candidates)):
         return True
     shuffles = min(_MOST_SHUFFLES, max(1, _ENOUGH_COPIES // len(candidates)))
+    if score - trail.score < _TINY_GAIN:
+        affordable = _STRICT_BUDGET // (len(candidates) * len(context.table.weights) ** 2)
+        shuffles = max(shuffles, min(_STRICT_SHUFFLES, affordable))
     return all(_shuffled(context, trail, candidates).max() < score for _ in range(shuffles))
 
 
@@ -47,7 +55,7 @@ def _shuffled(context: Context, trail: Trail, candidates: Indices) -> Floats:
 
 
 def lucky_pair_gain(context: Context, n_pairs: int) -> float:
-    """About the most that the best of so many useless pairs gains. Shuffling them costs too much."""
+    """About what the best of so many useless pairs gains. Shuffling them would cost too much."""
     return 2 * _luck(context, n_pairs)
 
 
