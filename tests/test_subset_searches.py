@@ -100,6 +100,6 @@ def test_too_much_work_is_refused_and_points_to_the_other_searches():
         lambda: fr.select(X, y, "quickreduct", search="exhaustive"),
         lambda: fr.reducts(X[:, :12], y, max_subsets=10),
     ):
-        with pytest.raises(ValueError, match=r"past the limit of .* search='genetic'"):
+        with pytest.raises(ValueError, match=r"past the limit of .* search 'genetic'"):
             call()
     assert fr.core(X, y) == []

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 pub(crate) use total::Total;
 
-use crate::kernel::{self, Block, Change, Job, Level, Part, Reduction, Space};
+use crate::kernel::{self, Block, Change, Job, Level, Part, Space};
 use crate::measure::{RowMeasure, Scale};
 use crate::relation::require_columns;
 use crate::{Cancel, Error, Measure, Relation, Result, TOLERANCE, Table};
@@ -39,7 +39,7 @@ pub struct Evaluator {
     level: Level,
     /// The total that scores are relative to, computed on first use.
     reference: Arc<OnceLock<Total>>,
-    /// The last base, and the rows that it frees of all conflict. Adding columns keeps them free.
+    /// The last base, and the rows that it frees of all rivals. Adding columns keeps them free.
     settled: Arc<Mutex<(Vec<usize>, Vec<AtomicBool>)>>,
 }
 
@@ -201,10 +201,22 @@ impl Evaluator {
         let (space, reduction) = (&*self.space, self.row_measure.reduction());
         require_columns(base, space.columns.len())?;
         let (level, cancel) = (self.level, &self.cancel);
-        let job = Job { space, base, change, reduction, part, level, cancel, settled: None, sink };
+        let (needs_rivals, settled) = (self.row_measure.needs_rivals(), None);
+        let job = Job {
+            space,
+            base,
+            change,
+            reduction,
+            part,
+            level,
+            cancel,
+            settled,
+            needs_rivals,
+            sink,
+        };
         let Change::Add { columns, .. } = change else { return kernel::run(&job) };
         require_columns(columns, space.columns.len())?;
-        if !matches!(reduction, Reduction::Conflict(_) | Reduction::RankedConflict(_)) {
+        if !needs_rivals {
             return kernel::run(&job);
         }
         // The flags are taken out, so that calls from other threads neither wait nor share them.

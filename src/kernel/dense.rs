@@ -105,7 +105,7 @@ pub(super) fn pays(job: &Job, tree: &Tree) -> bool {
     }
     // Rough cycles: here for a row against a whole leaf, and on the other route for a pair.
     let lanes = added.len().max(1);
-    pairs * (7 * lanes.div_ceil(LANES) / 2 + 6) > rows * 8 * lanes
+    pairs * (7 * lanes.div_ceil(LANES) / 2 + 5) > rows * (12 * lanes + 9 * tree.axes.len().min(8))
 }
 
 /// One leaf's sums for the lanes of one panel.

@@ -174,8 +174,10 @@ pub(crate) struct Job<'a> {
     pub(crate) part: Part,
     pub(crate) level: Level,
     pub(crate) cancel: &'a Cancel,
-    /// Rows known to have no conflict under the base. The kernel skips them and marks more.
+    /// Rows known to have no rival under the base. The kernel skips them and marks more.
     pub(crate) settled: Option<&'a [AtomicBool]>,
+    /// Whether `own` may be left at 0 for a row that no other class is related to.
+    pub(crate) needs_rivals: bool,
     pub(crate) sink: &'a (dyn Fn(&Block) + Sync),
 }
 

@@ -94,25 +94,33 @@ impl Worker<'_> {
         leaf: Branch,
         search: impl Fn(&mut Self, Query) -> bool,
     ) -> Result<()> {
-        for query in queries(leaf, u64::MAX) {
-            let row = self.tree.order[query.position] as usize;
-            let settled = self.job.settled.map(|settled| &settled[row]);
-            if settled.is_some_and(|settled| settled.load(Ordering::Relaxed)) {
-                continue;
-            }
+        for query in queries(leaf, self.unsettled(leaf)) {
             self.job.cancel.check()?;
             for &root in &self.tree.roots {
                 if self.job.space.target.is_some() || !root.positions().contains(&query.position) {
                     self.walk.visit(root);
                 }
             }
-            if !search(self, query)
-                && let Some(settled) = settled
-            {
-                settled.store(true, Ordering::Relaxed);
+            if !search(self, query) {
+                self.settle(query);
             }
         }
         Ok(())
+    }
+
+    /// A bit for each row of `leaf` that may still have a rival.
+    fn unsettled(&self, leaf: Branch) -> u64 {
+        let Some(settled) = self.job.settled else { return u64::MAX };
+        let rows = self.tree.order[leaf.positions()].iter().rev();
+        rows.fold(0, |open, &row| {
+            open << 1 | u64::from(!settled[row as usize].load(Ordering::Relaxed))
+        })
+    }
+
+    fn settle(&self, query: Query) {
+        if let Some(settled) = self.job.settled {
+            settled[self.tree.order[query.position] as usize].store(true, Ordering::Relaxed);
+        }
     }
 
     /// R_target between the query and the row at a position. Rows of other classes have 0.
@@ -180,19 +188,34 @@ impl Worker<'_> {
         if let Some(dense) = &mut self.dense {
             dense.start(self.panel, leaf);
         }
-        for &root in &self.tree.roots {
-            let met = self.sum_over(root, leaf, u64::MAX)?;
-            if let Some(dense) = self.dense.as_mut().filter(|_| met != 0) {
-                dense.drain(&mut self.sums, width);
-            }
-            let is_own = root.positions().contains(&(leaf.start as usize));
-            for query in queries(leaf, met) {
-                let sums = &mut self.sums[query.place * width..][..width];
-                self.results.add_class(query.place * width, sums, is_own);
-                sums.fill(0.0);
-            }
+        let (mut open, mut rivalled) = (self.unsettled(leaf), 0);
+        let own = |root: &&Branch| root.positions().contains(&(leaf.start as usize));
+        for &root in self.tree.roots.iter().filter(|root| !own(root)) {
+            rivalled |= self.add_class(root, leaf, open, false)?;
+        }
+        if self.job.needs_rivals && self.job.space.target.is_none() {
+            queries(leaf, open & !rivalled).for_each(|query| self.settle(query));
+            open &= rivalled;
+        }
+        for &root in self.tree.roots.iter().filter(own) {
+            self.add_class(root, leaf, open, true)?;
         }
         Ok(())
+    }
+
+    /// Enters one class's sums for the `open` rows, and returns the bits of those that met it.
+    fn add_class(&mut self, root: Branch, leaf: Branch, open: u64, is_own: bool) -> Result<u64> {
+        let width = self.panel.width();
+        let met = if open == 0 { 0 } else { self.sum_over(root, leaf, open)? };
+        if let Some(dense) = self.dense.as_mut().filter(|_| met != 0) {
+            dense.drain(&mut self.sums, width);
+        }
+        for query in queries(leaf, met) {
+            let sums = &mut self.sums[query.place * width..][..width];
+            self.results.add_class(query.place * width, sums, is_own);
+            sums.fill(0.0);
+        }
+        Ok(met)
     }
 
     /// Adds the rows under `branch` to the sums of the leaf's rows whose bits are set in `open`.

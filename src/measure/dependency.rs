@@ -7,6 +7,10 @@ use crate::kernel::{Reduced, Reduction};
 pub(super) struct Dependency(pub(super) Reduction<'static>);
 
 impl RowMeasure for Dependency {
+    fn needs_rivals(&self) -> bool {
+        true
+    }
+
     fn reduction(&self) -> Reduction<'_> {
         self.0
     }

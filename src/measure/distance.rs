@@ -7,6 +7,10 @@ use crate::kernel::Reduced;
 pub(super) struct Distance;
 
 impl RowMeasure for Distance {
+    fn needs_rivals(&self) -> bool {
+        true
+    }
+
     fn value(&self, _row: usize, weight: f64, reduced: Reduced) -> f64 {
         1.0 - reduced.own_share(weight)
     }

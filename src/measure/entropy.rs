@@ -17,6 +17,10 @@ pub(super) struct Joint {
 }
 
 impl RowMeasure for Conditional {
+    fn needs_rivals(&self) -> bool {
+        true
+    }
+
     fn value(&self, _row: usize, weight: f64, reduced: Reduced) -> f64 {
         if reduced.other == 0.0 { 0.0 } else { -reduced.own_share(weight).log2() }
     }

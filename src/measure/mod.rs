@@ -98,6 +98,12 @@ pub(crate) trait RowMeasure: Send + Sync {
         Scale::Absolute
     }
 
+    /// Whether a row that is related to no rival has one value, whatever its own class adds.
+    /// The kernel then skips such rows, which late in a search are most of them.
+    fn needs_rivals(&self) -> bool {
+        false
+    }
+
     /// The value of `row`, whose own `weight` is not in `reduced`.
     fn value(&self, row: usize, weight: f64, reduced: Reduced) -> f64;
 

@@ -11,6 +11,10 @@ pub(super) struct Vqrs {
 }
 
 impl RowMeasure for Vqrs {
+    fn needs_rivals(&self) -> bool {
+        true
+    }
+
     fn scale(&self) -> Scale {
         Scale::OfFullSet
     }

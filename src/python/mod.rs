@@ -11,11 +11,6 @@ use pyo3::prelude::*;
 
 use crate::Error;
 
-/// The system allocator returns freed pages at once, and a wide table's steps then spend a quarter
-/// of their time faulting them in again.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 impl From<Error> for PyErr {
     fn from(error: Error) -> Self {
         match error {

@@ -1,7 +1,11 @@
 //! The max-min transitive closure of one column's relation, in linear memory.
 
 use super::Fitted;
+use crate::error::require_at_most;
 use crate::{Cancel, Result};
+
+/// The closure of a fuzzy-valued column compares all pairs of rows, on one thread.
+const MAX_FUZZY_ROWS: usize = 50_000;
 
 /// The rows as a chain, in which the closure of two rows is the weakest link between them.
 #[derive(Debug)]
@@ -22,6 +26,7 @@ impl Closure {
 
     /// For any relation, the chain is the order in which Prim's algorithm reaches the rows.
     pub(super) fn of_any(rows: usize, column: &Fitted, cancel: &Cancel) -> Result<Self> {
+        require_at_most("rows in the closure of a fuzzy-valued column", MAX_FUZZY_ROWS, rows)?;
         let mut chain: Vec<(usize, f64)> = (0..rows).map(|row| (row, 0.0)).collect();
         for reached in 1..rows {
             cancel.check()?;

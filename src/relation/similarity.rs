@@ -94,7 +94,8 @@ impl Similarity {
     /// Replaces the column's relation by its max-min transitive closure.
     ///
     /// A missing cell is fully similar to every other, so the closure of a numeric or
-    /// fuzzy-valued column with one relates all rows.
+    /// fuzzy-valued column with one relates all rows. A fuzzy-valued column may have up to
+    /// 50,000 rows.
     pub fn with_closure(self, closure: bool) -> Self {
         Self { closure, ..self }
     }

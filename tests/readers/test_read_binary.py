@@ -108,5 +108,5 @@ def test_files_cut_short(loaded):
 )
 def test_a_missing_library_names_its_extra(loaded, monkeypatch, library, content, extra):
     monkeypatch.setitem(sys.modules, library, None)
-    with pytest.raises(ValueError, match=rf"fuzzyrough\[{extra}\]"):
+    with pytest.raises(ImportError, match=rf"fuzzyrough\[{extra}\]"):
         loaded(content)

@@ -134,6 +134,6 @@ def _check_work(context: Context, n_free: int, most_added: int) -> None:
         if limit is not None and subsets > limit:
             raise ValueError(
                 f"trying every subset of up to {most_added:,} of {n_free:,} columns is past "
-                f"the limit of {limit:,} subsets: use search='genetic', 'ant-colony' or "
-                "'forward', set max_features, or raise max_subsets"
+                f"the limit of {limit:,} subsets: set max_features, raise max_subsets, or "
+                "select one subset with the search 'genetic', 'ant-colony' or 'forward'"
             )

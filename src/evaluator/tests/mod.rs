@@ -179,8 +179,10 @@ fn earlier_calls_never_change_a_score() {
     for seed in 0..30 {
         let rng = &mut Rng::with_seed(seed);
         let case = Case::new(rng, 90, 8, Mix::Axes, Some(3));
-        let fresh =
-            || Evaluator::new(&case.table, case.relation.clone(), Measure::Dependency).unwrap();
+        let fresh = || {
+            Evaluator::new(&case.table, case.relation.clone(), measures()[seed as usize % 10])
+                .unwrap()
+        };
         let (used, all) = (fresh(), (0..8).collect::<Vec<_>>());
         let add = Change::Add { columns: &all, shuffle: None };
         let path = random_subset(rng, 8, 6);
