@@ -81,7 +81,28 @@ def test_grid_search_over_options(wine):
         "min_gain": np.array([0.01], np.float32),
         "compact": np.array([True]),
         "max_rows": np.array([80]),
+        "search": ["backward", "ant-colony"],
+        "task": ["classification"],
+        "nominal": [["magnesium"]],
+        "fuzzy": [{}],
+        "exclude": [["proline"]],
+        "degree": [0.99],
+        "patience": [2],
+        "max_features": [4],
+        "prune": [True],
+        "ties": ["last"],
+        "bins": [3],
+        "max_pairs": [0],
+        "max_subsets": [None],
+        "n_resamples": [2],
+        "time_limit": [60],
+        "random_state": [1],
+        "callback": [repr],
+        "progress": [False],
+        "n_jobs": [1],
+        "client": [None],
     }
+    assert options.keys() == fr.FuzzyRoughSelector().get_params().keys()
     grid = [{f"fuzzyroughselector__{name}": values} for name, values in options.items()]
     pipeline = make_pipeline(fr.FuzzyRoughSelector(), DecisionTreeClassifier(random_state=0))
     search = GridSearchCV(pipeline, grid, cv=2, error_score="raise").fit(*wine)

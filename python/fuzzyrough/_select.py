@@ -127,6 +127,7 @@ def select(
         column is chosen.
     time_limit : float, optional
         Seconds after which to return the best subset so far. The first step is always finished.
+        A backward search that is cut short may still hold more than `max_features`.
     random_state : int, numpy generator or None
         Seeds the sampling, the shuffled copies and the random searches.
     callback : callable, optional
