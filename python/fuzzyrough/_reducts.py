@@ -7,7 +7,8 @@ from typing import Any, Unpack
 import numpy as np
 
 from fuzzyrough._options import Limit, Options, ScoringOptions, scoring_options
-from fuzzyrough._run import Execution, Run, columns_of
+from fuzzyrough._result import columns_of
+from fuzzyrough._run import Execution, Run
 from fuzzyrough._search.context import Context
 from fuzzyrough._search.exhaustive import all_reducts, core_items
 from fuzzyrough._table.table import build_table

@@ -16,14 +16,14 @@ from fuzzyrough._evaluator import Evaluator, Recipe
 from fuzzyrough._extras import require
 from fuzzyrough._options import Options
 from fuzzyrough._progress import Progress
+from fuzzyrough._result import columns_of, selection_of, step_of
 from fuzzyrough._search.context import Context, StopReason
 from fuzzyrough._search.scorer import Scorer
 from fuzzyrough._search.trail import Move, Trail
 from fuzzyrough._selection import Selection, Step
 from fuzzyrough._table.table import Table
-from fuzzyrough._table.twins import twins_of
 from fuzzyrough._threads import thread_count
-from fuzzyrough._types import Indices, Name
+from fuzzyrough._types import Indices
 
 #: A resample draws this share of the rows, without replacement: a copy of a row would vouch for it.
 _RESAMPLE_SHARE = 0.8
@@ -94,7 +94,7 @@ class Run:
             self._show_progress(context, trail, resample)
             if self._execution.callback and not resample:
                 try:
-                    self._execution.callback(_step(context, move))
+                    self._execution.callback(step_of(context, move))
                 except StopIteration:
                     raise _Stopped("callback") from None
 
@@ -138,7 +138,7 @@ class Run:
                 f"The search used a stratified sample of {len(table.rows):,} of "
                 f"{len(whole.rows):,} rows. max_rows=None uses them all.",
             )
-        return _selection(context, trail, reason, full_score, warnings)
+        return selection_of(context, trail, reason, full_score, warnings)
 
     @contextmanager
     def _unless_stopped(self) -> Iterator[None]:
@@ -189,13 +189,7 @@ class Run:
         )
 
 
-def columns_of(table: Table, items: list[int]) -> list[int]:
-    """The columns of X that `items` stand for, each once."""
-    groups = {members[0]: members for members in table.layout.groups.values()}
-    return list(dict.fromkeys(column for item in items for column in groups.get(item, [item])))
-
-
-def items_of(table: Table, columns: list[int]) -> list[int]:
+def _items_of(table: Table, columns: list[int]) -> list[int]:
     """The items that hold `columns`, each once."""
     first = {column: members[0] for members in table.layout.groups.values() for column in members}
     return list(dict.fromkeys(first.get(column, column) for column in columns))
@@ -205,7 +199,7 @@ def _kept_items(table: Table, scorer: Scorer, options: Options) -> list[int]:
     columns = table.layout.attributes(options.keep, "keep")
     if both := [column for column in columns if column in table.layout.excluded]:
         raise ValueError(f"column {table.columns.names[both[0]]!r} is in both keep and exclude")
-    kept = items_of(table, columns)
+    kept = _items_of(table, columns)
     for name in ("max_features", "n_features_to_select"):
         if (limit := getattr(options, name)) is not None and len(kept) > limit:
             raise ValueError(f"keep lists {len(kept)} columns, but {name} is {limit}")
@@ -217,59 +211,3 @@ def _kept_items(table: Table, scorer: Scorer, options: Options) -> list[int]:
             "are neither constant nor excluded"
         )
     return kept
-
-
-def _step(context: Context, move: Move) -> Step:
-    table, sign = context.table, context.scorer.sign
-    groups = {members[0]: name for name, members in table.layout.groups.items()}
-
-    def name(item: int) -> Name:
-        return groups.get(item, table.columns.names[item])
-
-    return Step(
-        action=move.action,
-        feature=name(move.item),
-        score=sign * move.score + 0.0,
-        gain=move.gain,
-        alternatives={name(item): sign * score + 0.0 for item, score in move.alternatives},
-    )
-
-
-def _selection(
-    context: Context,
-    trail: Trail,
-    reason: StopReason,
-    full_score: float | None,
-    warnings: list[str],
-) -> Selection:
-    table, options, names = context.table, context.options, context.table.columns.names
-    indices = columns_of(table, trail.subset)
-    if not indices and reason != "interrupted":
-        cause = "does better than chance" if context.scorer.items.size else "varies"
-        warnings = [*warnings, f"The selection is empty: no column {cause}."]
-    twins = {k: twins_of(table.columns, k) for k in indices}
-    return Selection(
-        features=[names[index] for index in indices],
-        indices=indices,
-        score=context.scorer.sign * trail.score + 0.0,
-        full_score=full_score,
-        steps=[_step(context, move) for move in trail.moves],
-        stop_reason=reason,
-        warnings=warnings + context.findings.warnings,
-        notes=context.findings.notes,
-        interchangeable={
-            names[k]: [names[twin] for twin in found] for k, found in twins.items() if found
-        },
-        all_pairs_scanned=context.findings.all_pairs_scanned,
-        frequencies=None,
-        overlap=None,
-        measure=options.used_measure._title,
-        higher_is_better=context.scorer.sign > 0,
-        task=table.target.task,
-        target=table.target_name,
-        n_rows=table.n_input_rows,
-        n_rows_used=len(table.rows),
-        n_features=len(names),
-        nominal=[names[column] for column in table.layout.nominal],
-        settings=dict(vars(options)),
-    )
