@@ -32,6 +32,12 @@ pub(super) struct Live {
 }
 
 impl Live {
+    /// The largest relation. Positive floats order as their bits do, and integers vectorise.
+    #[inline(always)]
+    pub(super) fn largest(&self) -> f64 {
+        f64::from_bits(self.related[..self.len].iter().map(|x| x.to_bits()).fold(0, u64::max))
+    }
+
     /// Each row's position and relation.
     #[inline(always)]
     pub(super) fn pairs(&self) -> impl Iterator<Item = (usize, f64)> {
@@ -126,18 +132,16 @@ impl<'a> Walk<'a> {
     fn push_children<S: Simd>(&mut self, node: Branch, bounds: f64x8<S>, floor: f64) {
         let children = &self.tree.nodes[node.index as usize];
         let mut open = bounds.simd_gt(floor).to_bitmask();
-        let mut nearest = 0;
-        if self.nearest_first {
-            nearest = open & bounds.simd_ge(bounds.reduce_max()).to_bitmask();
-            open ^= nearest;
+        let first = self.stack.len();
+        // Highest first, so that leaves come off the stack in the order of memory.
+        while open != 0 {
+            let child = open.ilog2() as usize % LANES;
+            open ^= 1 << child;
+            self.stack.push((bounds[child], children[child]));
         }
-        for mut bits in [open, nearest] {
-            // Highest first, so that leaves come off the stack in the order of memory.
-            while bits != 0 {
-                let child = bits.ilog2() as usize % LANES;
-                bits ^= 1 << child;
-                self.stack.push((bounds[child], children[child]));
-            }
+        if self.nearest_first {
+            // The bounds are positive, so their bits are in the same order as their values.
+            self.stack[first..].sort_unstable_by_key(|(bound, _)| bound.to_bits());
         }
     }
 
