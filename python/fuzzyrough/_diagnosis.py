@@ -76,7 +76,7 @@ def diagnose(table: Table, varying: Indices) -> list[str]:
             "no column can tell them apart."
         )
     if table.target.labels and len(table.weights) >= _FEWEST_ROWS:
-        classes = np.count_nonzero(np.bincount(table.target.classes))
+        classes = table.target.n_classes
         if classes > len(table.weights) / 4:
             found.append(
                 f"The target has {classes:,} classes in {len(table.weights):,} rows. "

@@ -155,11 +155,10 @@ class Run:
         subsets: list[set[int]] = []
         failures: set[str] = set()
         wanted = self._options.n_resamples
+        size = max(2, table.target.n_classes, round(_RESAMPLE_SHARE * len(table.rows)))
         with self._unless_stopped():
             for number in range(1, wanted + 1):
                 rng = np.random.default_rng([self._options.random_state, number])
-                classes = len(np.unique(table.target.classes))
-                size = max(2, classes, round(_RESAMPLE_SHARE * len(table.rows)))
                 sample = self._sampled(table.sampled(size, rng), rng)
                 try:
                     with self.context(sample, rng) as (context, _):

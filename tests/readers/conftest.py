@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import pytest
 
 from fuzzyrough._readers import ReadOptions, load
@@ -22,11 +20,3 @@ def save(tmp_path_factory):
 def loaded(save):
     """Load a file with the given content and options."""
     return lambda content, **options: load(save(content), ReadOptions(**options))
-
-
-@pytest.fixture(scope="session")
-def public_data():
-    folder = Path(__file__).resolve().parents[3] / "shared" / "data"
-    if not folder.is_dir():
-        pytest.skip("the public data sets are not in ../shared/data")
-    return folder

@@ -22,16 +22,16 @@ from fuzzyrough._readers import load
         ("zoo.arff", (101, 18), 1, 0),
     ],
 )
-def test_files_as_they_were_published(public_data, name, shape, numeric, gaps):
-    frame = load(public_data / "files" / name).frame
+def test_files_as_they_were_published(shared_data, name, shape, numeric, gaps):
+    frame = load(shared_data / "files" / name).frame
     assert frame.shape == shape
     assert frame.select_dtypes("number").shape[1] == numeric
     assert frame.isna().to_numpy().sum() == gaps
 
 
 @pytest.mark.parametrize("folder", ["papers", "bench"])
-def test_clean_files_equal_what_pandas_reads(public_data, folder):
-    paths = sorted((public_data / folder).glob("*.csv*"))
+def test_clean_files_equal_what_pandas_reads(shared_data, folder):
+    paths = sorted((shared_data / folder).glob("*.csv*"))
     assert paths
     for path in paths:
         table = load(path)

@@ -194,7 +194,7 @@ def _check_target(target: Target, what: str) -> None:
     if target.values.min() == target.values.max():
         only = f"one class, {target.labels[target.classes[0]]!r}" if target.labels else "one value"
         raise ValueError(f"{what} has only {only}, so there is nothing to tell apart")
-    if (classes := np.count_nonzero(np.bincount(target.classes))) > _core.MAX_CLASSES:
+    if (classes := target.n_classes) > _core.MAX_CLASSES:
         raise ValueError(
             f"{what} has {classes:,} classes, past the limit of {_core.MAX_CLASSES:,}: "
             "if it is a quantity, set task='regression'; if it is an id, choose another target"

@@ -27,6 +27,11 @@ class Target:
         """Each row's class code. A continuous target has all rows in one class."""
         return (np.zeros(len(self.values)) if self.labels is None else self.values).astype(np.intp)
 
+    @property
+    def n_classes(self) -> int:
+        """The classes that these rows have, which may be fewer than `labels`."""
+        return int(np.count_nonzero(np.bincount(self.classes)))
+
     def take(self, rows: Indices) -> "Target":
         return replace(self, values=self.values[rows])
 
@@ -35,9 +40,10 @@ def read_target(cells: Cells, task: Task | None, what: str) -> Target:
     if isinstance(cells, Categories):
         if task == "regression":
             raise ValueError(f"task='regression' needs numbers, but {what} holds categories")
-    elif task == "regression" or (task is None and _has_fractions(cells, what)):
+    else:
         check_finite(cells, what)
-        return Target(cells.astype(np.float64), None)
+        if task == "regression" or (task is None and _has_fractions(cells)):
+            return Target(cells.astype(np.float64), None)
     categories = as_categories(cells, what)
     values = categories.codes.astype(np.float64)
     if None in categories.labels:
@@ -45,6 +51,5 @@ def read_target(cells: Cells, task: Task | None, what: str) -> Target:
     return Target(values, categories.labels)
 
 
-def _has_fractions(numbers: Any, what: str) -> bool:
-    check_finite(numbers, what)
+def _has_fractions(numbers: Any) -> bool:
     return numbers.dtype.kind == "f" and bool((numbers % 1 > 0).any())
