@@ -29,6 +29,7 @@ mod evaluator;
 mod kernel;
 mod logic;
 mod measure;
+mod memory;
 #[cfg(feature = "python")]
 mod python;
 mod relation;

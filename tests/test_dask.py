@@ -81,6 +81,15 @@ def test_every_kind_of_step_is_bit_identical(client, method):
     assert fr.select(X, xor, method, client=client) == fr.select(X, xor, method)
 
 
+@pytest.mark.parametrize("method", ["loo", "quickreduct", "wfrs-ar"])
+def test_a_table_wide_enough_to_be_screened_is_bit_identical(client, method):
+    wide = np.hstack([X[:200], np.random.default_rng(1).random((200, 900))])
+    options = {"method": method, "max_features": 3}
+    assert fr.select(wide, CLASSES[:200], client=client, **options) == fr.select(
+        wide, CLASSES[:200], **options
+    )
+
+
 def test_fewer_rows_than_tasks(client):
     assert fr.select(X[:3], [0, 1, 0], client=client) == fr.select(X[:3], [0, 1, 0])
 

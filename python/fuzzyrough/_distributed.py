@@ -60,11 +60,16 @@ class _TablePlugin(WorkerPlugin):
 
 
 def _totals(
-    part: tuple[int, int], name: str, measure: MeasureSpec, base: list[int], change: Change
-) -> list[int]:
+    part: tuple[int, int],
+    name: str,
+    measure: MeasureSpec,
+    base: list[int],
+    change: Change,
+    contenders: int | None,
+) -> tuple[list[int], bool]:
     table = _plugin(name)
     return table.evaluator(measure).totals(
-        base, table.recipe.change_spec(change), part, table.runner
+        base, table.recipe.change_spec(change), contenders, part, table.runner
     )
 
 
@@ -101,11 +106,14 @@ class DaskEvaluator(Evaluator):
                 self.close()
             raise
 
-    def scores(self, base: Sequence[int], change: Change) -> Floats:
+    def scores_or_bounds(
+        self, base: Sequence[int], change: Change, contenders: int | None
+    ) -> tuple[Floats, bool]:
         key, subset = repr(self._measure), self._core.reference_subset()
         if subset is not None and key not in self._references:
-            self._references[key] = self._summed(subset, "keep")[0]
-        return self._core.finish(self._summed(base, change), self._references.get(key))
+            self._references[key] = self._summed(subset, "keep", None)[0][0]
+        totals, are_bounds = self._summed(base, change, contenders)
+        return self._core.finish(totals, self._references.get(key)), are_bounds
 
     def row_values(self, subset: Sequence[int]) -> Floats:
         values = np.zeros(len(self._recipe.target))
@@ -116,8 +124,12 @@ class DaskEvaluator(Evaluator):
     def close(self) -> None:
         self._client.unregister_worker_plugin(self._name)
 
-    def _summed(self, base: Sequence[int], change: Change) -> list[int]:
-        return [sum(lane) for lane in zip(*self._in_parts(_totals, [*base], change), strict=True)]
+    def _summed(
+        self, base: Sequence[int], change: Change, contenders: int | None
+    ) -> tuple[list[int], bool]:
+        parts, are_bounds = zip(*self._in_parts(_totals, [*base], change, contenders), strict=True)
+        # The table and the call decide whether to screen, so all parts agree.
+        return [sum(lane) for lane in zip(*parts, strict=True)], are_bounds[0]
 
     def _in_parts(self, task: Callable[..., T], *arguments: object) -> list[T]:
         count = _TASKS_PER_THREAD * max(1, sum(self._client.nthreads().values()))

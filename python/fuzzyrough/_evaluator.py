@@ -95,7 +95,16 @@ class Evaluator:
         return other
 
     def scores(self, base: Sequence[int], change: Change) -> Floats:
-        return self._core.scores(base, self._recipe.change_spec(change), self._runner)
+        return self.scores_or_bounds(base, change, None)[0]
+
+    def scores_or_bounds(
+        self, base: Sequence[int], change: Change, contenders: int | None
+    ) -> tuple[Floats, bool]:
+        """The scores and False, or else values that no score is better than, and True.
+
+        Bounds come only if they save time, given that about `contenders` will be scored after them.
+        """
+        return self._core.scores(base, self._recipe.change_spec(change), contenders, self._runner)
 
     def row_values(self, subset: Sequence[int]) -> Floats:
         return self._core.row_values(subset, (0, 1), self._runner)

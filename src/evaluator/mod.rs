@@ -8,8 +8,9 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 pub(crate) use total::Total;
+use total::Totals;
 
-use crate::kernel::{self, Block, Change, Job, Level, Part, Space};
+use crate::kernel::{self, Block, Change, Estimates, Job, Level, Part, Screen, Space};
 use crate::measure::{RowMeasure, Scale};
 use crate::relation::require_columns;
 use crate::{Cancel, Error, Measure, Relation, Result, TOLERANCE, Table};
@@ -37,6 +38,8 @@ pub struct Evaluator {
     row_measure: Arc<dyn RowMeasure>,
     pub(crate) cancel: Cancel,
     level: Level,
+    #[cfg(test)]
+    way: Option<kernel::Way>,
     /// The total that scores are relative to, computed on first use.
     reference: Arc<OnceLock<Total>>,
     /// The last base, and the rows that it frees of all rivals. Adding columns keeps them free.
@@ -67,7 +70,17 @@ impl Evaluator {
     fn over(space: Arc<Space>, measure: Measure, cancel: Cancel) -> Result<Self> {
         let row_measure = measure.prepare(&space)?.into();
         let (reference, settled) = Default::default();
-        Ok(Self { space, measure, row_measure, cancel, level: Level::new(), reference, settled })
+        Ok(Self {
+            space,
+            measure,
+            row_measure,
+            cancel,
+            level: Level::new(),
+            #[cfg(test)]
+            way: None,
+            reference,
+            settled,
+        })
     }
 
     /// The measure that it scores by.
@@ -111,7 +124,18 @@ impl Evaluator {
         self.part_of_row_values(subset, Part::WHOLE)
     }
 
-    pub(crate) fn scores(&self, base: &[usize], change: Change) -> Result<Vec<f64>> {
+    /// See [`totals_or_bounds`](Self::totals_or_bounds).
+    pub(crate) fn scores_or_bounds(
+        &self,
+        base: &[usize],
+        change: Change,
+        contenders: Option<usize>,
+    ) -> Result<(Vec<f64>, bool)> {
+        let (totals, are_bounds) = self.totals_or_bounds(base, change, Part::WHOLE, contenders)?;
+        Ok((self.finish(&totals)?, are_bounds))
+    }
+
+    fn scores(&self, base: &[usize], change: Change) -> Result<Vec<f64>> {
         self.finish(&self.totals(base, change, Part::WHOLE)?)
     }
 
@@ -119,7 +143,7 @@ impl Evaluator {
     pub(crate) fn part_of_row_values(&self, subset: &[usize], part: Part) -> Result<Vec<f64>> {
         let weights = &self.space.weights;
         let values = Mutex::new(vec![0.0; weights.len()]);
-        self.run(subset, Change::Keep, part, &|block| {
+        self.run(subset, Change::Keep, part, None, &|block| {
             let mut values = values.lock().unwrap_or_else(PoisonError::into_inner);
             for (k, row) in block.rows.iter().map(|&row| row as usize).enumerate() {
                 let lanes = block.row(k);
@@ -132,16 +156,37 @@ impl Evaluator {
 
     /// Each lane's weighted sum of row values over `part`. The parts add up to the whole exactly.
     pub(crate) fn totals(&self, base: &[usize], change: Change, part: Part) -> Result<Vec<Total>> {
-        let totals = Mutex::new(vec![0; change.lanes(base)]);
-        self.run(base, change, part, &|block| {
-            let mut sums = vec![0.0; block.lanes.len()];
-            self.row_measure.add_block(block, &self.space.weights, &mut sums);
-            let mut totals = totals.lock().unwrap_or_else(PoisonError::into_inner);
-            for (total, sum) in totals[block.lanes.clone()].iter_mut().zip(sums) {
-                *total += total::fixed(sum / self.space.total_weight);
-            }
+        Ok(self.totals_or_bounds(base, change, part, None)?.0)
+    }
+
+    /// As [`totals`](Self::totals), for a caller that needs only about so many `contenders` exactly.
+    /// If that saves time, it returns true, with totals that are no worse than the real ones.
+    pub(crate) fn totals_or_bounds(
+        &self,
+        base: &[usize],
+        change: Change,
+        part: Part,
+        contenders: Option<usize>,
+    ) -> Result<(Vec<Total>, bool)> {
+        let Space { weights, total_weight, columns, .. } = &*self.space;
+        let bounded = self.row_measure.bounded().zip(contenders);
+        let totals = Totals::new(change.lanes(base), *total_weight);
+        let bounds = Totals::new(bounded.map_or(0, |_| columns.len()), *total_weight);
+        let bound = |estimates: &Estimates| {
+            let Some((measure, _)) = bounded else { return };
+            bounds.add(&estimates.block, |sums| {
+                measure.add_estimates(self.level, estimates, weights, sums)
+            });
+        };
+        let screen = bounded.map(|(_, contenders)| Screen { contenders, sink: &bound });
+        let is_screened = self.run(base, change, part, screen, &|block| {
+            totals.add(block, |sums| self.row_measure.add_block(block, weights, sums));
         })?;
-        Ok(totals.into_inner().unwrap_or_else(PoisonError::into_inner))
+        if !is_screened {
+            return Ok((totals.into_inner(), false));
+        }
+        let bounds = bounds.into_inner();
+        Ok((change.added().iter().map(|&column| bounds[column]).collect(), true))
     }
 
     /// Turns whole totals into scores.
@@ -196,8 +241,9 @@ impl Evaluator {
         base: &[usize],
         change: Change,
         part: Part,
+        screen: Option<Screen>,
         sink: &(dyn Fn(&Block) + Sync),
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let (space, reduction) = (&*self.space, self.row_measure.reduction());
         require_columns(base, space.columns.len())?;
         let (level, cancel) = (self.level, &self.cancel);
@@ -213,6 +259,9 @@ impl Evaluator {
             settled,
             needs_rivals,
             sink,
+            screen,
+            #[cfg(test)]
+            way: self.way,
         };
         let Change::Add { columns, .. } = change else { return kernel::run(&job) };
         require_columns(columns, space.columns.len())?;

@@ -1,31 +1,52 @@
 //! The tuned code: for every row and every candidate subset, one reduction over the other rows.
 //!
-//! [`run`] takes the cheapest exact route:
+//! [`run`] takes the cheapest route:
 //!
 //! - [`partition`]: columns whose relation is equality cost O(n) a candidate.
 //! - [`sweep`]: a single column costs O(n log n), by sorting.
-//! - [`pairs`]: otherwise a [`tree`] on the base columns finds the pairs of rows that are still
-//!   related, and a [`panel`] updates all candidates from each pair at once.
-//!   Where most pairs are related, [`dense`] compares whole leaves instead.
+//!
+//! Otherwise a [`tree`] on the base columns keeps apart the rows that they separate, and [`cost`]
+//! chooses one of these:
+//!
+//! - [`pairs`]: a [`walk`] lists the related pairs, and each updates a whole [`panel`] of lanes.
+//! - [`dense`]: where most pairs are related, it compares whole leaves.
+//! - [`screen`]: if the caller wants only the best candidates, it estimates all in 16 bits.
 //!
 //! Nothing here knows a measure: the results go to a sink, in blocks.
 
+mod classes;
+mod coarse;
+mod cost;
 mod dense;
 mod pairs;
 mod panel;
 mod partition;
+mod reach;
+mod results;
+mod screen;
 mod simd;
 mod sweep;
 mod tree;
 mod walk;
 
 use std::ops::Range;
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 
+pub(crate) use cost::Way;
 pub(crate) use fearless_simd::Level;
+use rayon::prelude::*;
+use results::Results;
+pub(crate) use results::{Block, Reduced};
+pub(crate) use screen::{Estimates, Margin};
 
+use self::coarse::Coarse;
+use self::tree::{Branch, Tree};
 use crate::relation::Fitted;
 use crate::{Cancel, Implicator, Quantifier, Relation, Result, TNorm, Table};
+
+/// More lanes share one search for related rows; fewer keep a block's results in the cache.
+const PANEL_LANES: usize = 256;
 
 /// A table with its relation fitted.
 #[derive(Debug)]
@@ -38,6 +59,8 @@ pub(crate) struct Space {
     /// Row weights, the heaviest being 1: sums of equal weights are then exact.
     pub(crate) weights: Vec<f64>,
     pub(crate) total_weight: f64,
+    /// Made for the first screen.
+    coarse: OnceLock<Coarse>,
 }
 
 impl Space {
@@ -49,7 +72,7 @@ impl Space {
         let heaviest = table.weights().iter().copied().fold(0.0, f64::max);
         let weights = table.weights().iter().map(|weight| weight / heaviest).collect();
         let (table, tnorm, total_weight) = (table.clone(), relation.tnorm, 1.0 / heaviest);
-        Ok(Self { table, columns, tnorm, target, weights, total_weight })
+        Ok(Self { table, columns, tnorm, target, weights, total_weight, coarse: OnceLock::new() })
     }
 }
 
@@ -79,78 +102,6 @@ pub(crate) enum Reduction<'a> {
     Moment(&'a [f64]),
 }
 
-/// The result of a [`Reduction`] for one row and one lane.
-#[derive(Clone, Copy)]
-pub(crate) struct Reduced {
-    pub(crate) own: f64,
-    pub(crate) other: f64,
-    pub(crate) strongest: f64,
-    pub(crate) squares: f64,
-}
-
-/// [`Reduced`] values as four arrays.
-#[derive(Default)]
-pub(crate) struct Results {
-    own: Vec<f64>,
-    other: Vec<f64>,
-    strongest: Vec<f64>,
-    squares: Vec<f64>,
-}
-
-impl Results {
-    /// Makes room for `len` values and clears those that `reduction` fills.
-    fn reset(&mut self, len: usize, reduction: Reduction) {
-        for values in [&mut self.own, &mut self.other, &mut self.squares] {
-            if matches!(reduction, Reduction::ClassSums | Reduction::Moment(_)) {
-                values.clear();
-            }
-            values.resize(len, 0.0);
-        }
-        self.strongest.clear();
-        self.strongest.resize(len, 0.0);
-    }
-
-    /// Enters one class's `sums` from position `start` on.
-    #[inline(always)]
-    fn add_class(&mut self, start: usize, sums: &[f64], is_own: bool) {
-        let at = start..start + sums.len();
-        if is_own {
-            return self.own[at].copy_from_slice(sums);
-        }
-        let (other, squares) = (&mut self.other[at.clone()], &mut self.squares[at.clone()]);
-        let strongest = &mut self.strongest[at];
-        for (k, &sum) in sums.iter().enumerate() {
-            other[k] += sum;
-            squares[k] += sum * sum;
-            strongest[k] = if sum > strongest[k] { sum } else { strongest[k] };
-        }
-    }
-}
-
-/// The results of some rows for some lanes. How rows form blocks never depends on the threads.
-pub(crate) struct Block<'a> {
-    pub(crate) rows: &'a [u32],
-    pub(crate) lanes: Range<usize>,
-    /// Where in `results` the first row starts, and how far apart the rows are.
-    start: usize,
-    stride: usize,
-    results: &'a Results,
-}
-
-impl Block<'_> {
-    /// The lanes of the block's `k`th row.
-    #[inline(always)]
-    pub(crate) fn row(&self, k: usize) -> impl Iterator<Item = Reduced> {
-        let start = self.start + k * self.stride;
-        let at = start..start + self.lanes.len();
-        let Results { own, other, strongest, squares } = self.results;
-        let sums = own[at.clone()].iter().zip(&other[at.clone()]);
-        sums.zip(&strongest[at.clone()]).zip(&squares[at]).map(
-            |(((&own, &other), &strongest), &squares)| Reduced { own, other, strongest, squares },
-        )
-    }
-}
-
 /// One of `count` shares of a job. Together they give the sink the same blocks as the whole.
 #[derive(Clone, Copy)]
 pub(crate) struct Part {
@@ -166,6 +117,15 @@ impl Part {
     }
 }
 
+/// Leave to give estimates in place of results, if that is cheaper.
+#[derive(Clone, Copy)]
+pub(crate) struct Screen<'a> {
+    /// About how many lanes the caller will then ask for exactly.
+    pub(crate) contenders: usize,
+    pub(crate) sink: &'a (dyn Fn(&Estimates) + Sync),
+}
+
+#[derive(Clone, Copy)]
 pub(crate) struct Job<'a> {
     pub(crate) space: &'a Space,
     pub(crate) base: &'a [usize],
@@ -179,9 +139,17 @@ pub(crate) struct Job<'a> {
     /// Whether `own` may be left at 0 for a row that no other class is related to.
     pub(crate) needs_rivals: bool,
     pub(crate) sink: &'a (dyn Fn(&Block) + Sync),
+    pub(crate) screen: Option<Screen<'a>>,
+    /// The route to take where it applies, whatever it costs.
+    #[cfg(test)]
+    pub(crate) way: Option<Way>,
 }
 
-impl Change<'_> {
+impl<'a> Change<'a> {
+    pub(crate) fn added(self) -> &'a [usize] {
+        if let Self::Add { columns, .. } = self { columns } else { &[] }
+    }
+
     pub(crate) fn lanes(self, base: &[usize]) -> usize {
         match self {
             Self::Keep => 1,
@@ -192,6 +160,28 @@ impl Change<'_> {
 }
 
 impl Job<'_> {
+    fn each_panel(
+        &self,
+        lanes: usize,
+        run: impl Fn(Range<usize>) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let starts = (0..lanes).into_par_iter().step_by(PANEL_LANES);
+        starts.try_for_each(|start| run(start..lanes.min(start + PANEL_LANES)))
+    }
+
+    /// Reduces each leaf of this job's part. A leaf is one block, and its rows are of one class.
+    fn each_leaf<W>(
+        &self,
+        tree: &Tree,
+        worker: impl Fn() -> W + Sync + Send,
+        reduce: impl Fn(&mut W, Branch) -> Result<()> + Sync + Send,
+    ) -> Result<()> {
+        // Leaves differ widely in cost, so the pieces stay small enough to steal.
+        let leaves =
+            self.part.of(tree.leaves.len()).into_par_iter().with_min_len(4).with_max_len(16);
+        leaves.try_for_each_init(worker, |worker, leaf| reduce(worker, tree.leaves[leaf]))
+    }
+
     /// Hands over the results of all rows, in table order, for one lane.
     fn emit_lane(&self, lane: usize, results: &Results) {
         // A sink adds a block up in floating point, which is accurate for short blocks only.
@@ -205,17 +195,22 @@ impl Job<'_> {
     }
 }
 
-pub(crate) fn run(job: &Job) -> Result<()> {
+/// Returns whether it gave estimates, to the sink of the job's [`Screen`].
+pub(crate) fn run(job: &Job) -> Result<bool> {
     job.cancel.check()?;
     if let (Change::Keep, [_]) = (job.change, job.base) {
         let change = Change::Add { columns: job.base, shuffle: None };
         return run(&Job { base: &[], change, settled: None, ..*job });
     }
     if partition::applies(job) {
-        partition::run(job)
+        return partition::run(job).map(|()| false);
     } else if sweep::applies(job) {
-        sweep::run(job)
-    } else {
-        pairs::run(job)
+        return sweep::run(job).map(|()| false);
+    }
+    let tree = Tree::new(job)?;
+    match (cost::cheapest(job, &tree), job.screen) {
+        (Way::Screen, Some(Screen { sink, .. })) => screen::run(job, &tree, sink).map(|()| true),
+        (Way::Dense, _) => dense::run(job, &tree).map(|()| false),
+        _ => pairs::run(job, &tree).map(|()| false),
     }
 }

@@ -1,71 +1,50 @@
 //! Reductions over the related pairs of rows, in blocks of neighbouring rows over rayon.
 
-use std::sync::atomic::Ordering;
-
-use rayon::prelude::*;
-
-use super::dense::{self, Dense};
+use super::classes::{Route, by_class, settle, unsettled};
 use super::panel::Panel;
+use super::reach::{Query, queries};
 use super::simd::LANES;
 use super::tree::{Branch, Tree};
-use super::walk::{BATCH, Query, Walk};
-use super::{Block, Change, Job, Reduction, Results};
+use super::walk::{BATCH, Walk};
+use super::{Block, Job, Reduction, Results};
 use crate::{Implicator, Quantifier, Result};
 
-/// More lanes share one search for related rows; fewer keep a block's results in the cache.
-const PANEL_LANES: usize = 256;
 /// The rows of a block all visit this much of a panel, while it is in the L2 cache, then move on.
 const TILE_BYTES: usize = 640 * 1024;
 /// A search for the largest conflict raises its floor after this many rows.
 const CONFLICT_BATCH: usize = 16;
 
-pub(super) fn run(job: &Job) -> Result<()> {
-    let tree = Tree::new(job)?;
-    let in_order = |values: &[f64]| tree.order.iter().map(|&row| values[row as usize]).collect();
-    let weights: Vec<f64> = in_order(&job.space.weights);
+pub(super) fn run(job: &Job, tree: &Tree) -> Result<()> {
     let moments = match job.reduction {
-        Reduction::Moment(values) => {
-            in_order(values).iter().zip(&weights).map(|(z, p)| z * p).collect()
+        Reduction::Moment(z) => {
+            tree.order.iter().zip(&tree.weights).map(|(&row, p)| z[row as usize] * p).collect()
         }
         _ => Vec::new(),
     };
-    let lane_rows = match job.change {
-        Change::Add { shuffle: Some(shuffle), .. } => {
-            &tree.order.iter().map(|&row| shuffle[row as usize]).collect()
-        }
-        _ => &tree.order,
-    };
-    let (lanes, leaves) = (job.change.lanes(job.base), job.part.of(tree.leaves.len()));
-    let is_dense = dense::pays(job, &tree);
-    (0..lanes.div_ceil(PANEL_LANES)).into_par_iter().try_for_each(|k| {
-        let panel = Panel::new(job, k * PANEL_LANES..lanes.min((k + 1) * PANEL_LANES), lane_rows)?;
+    let rows = tree.lane_rows(job.change);
+    job.each_panel(job.change.lanes(job.base), |lanes| {
+        let panel = Panel::new(job, lanes, &rows)?;
         let worker = || Worker {
             job,
-            tree: &tree,
+            tree,
             panel: &panel,
-            weights: &weights,
             moments: &moments,
-            walk: Walk::new(job, &tree, matches!(job.reduction, Reduction::Conflict(_))),
-            dense: is_dense.then(|| Dense::new(&panel)),
+            walk: Walk::new(job, tree, matches!(job.reduction, Reduction::Conflict(_))),
             results: Results::default(),
             sums: Vec::new(),
         };
-        // Leaves differ widely in cost, so the pieces stay small enough to steal.
-        let leaves = leaves.par_iter().with_max_len(16);
-        leaves.try_for_each_init(worker, |worker, &leaf| worker.reduce(tree.leaves[leaf]))
+        job.each_leaf(tree, worker, Worker::reduce)
     })
 }
 
-/// One thread's view of a job. A block is one leaf of the tree, so its rows are of one class.
+/// One thread's view of a job.
 struct Worker<'a> {
     job: &'a Job<'a>,
     tree: &'a Tree<'a>,
     panel: &'a Panel<'a>,
-    /// By position in the tree: p, and p·z.
-    weights: &'a [f64],
+    /// By position in the tree: p·z.
     moments: &'a [f64],
     walk: Walk<'a>,
-    dense: Option<Dense>,
     results: Results,
     /// The block's sums over the class in hand.
     sums: Vec<f64>,
@@ -81,7 +60,10 @@ impl Worker<'_> {
                 .each_unsettled(leaf, |worker, query| worker.largest_conflict(query, implicator))?,
             Reduction::RankedConflict(quantifier) => self
                 .each_unsettled(leaf, |worker, query| worker.ranked_conflict(query, quantifier))?,
-            Reduction::ClassSums | Reduction::Moment(_) => self.class_sums(leaf)?,
+            Reduction::ClassSums | Reduction::Moment(_) => {
+                self.sums.resize(rows.len() * stride, 0.0);
+                by_class(job, self.tree, leaf, self)?;
+            }
         }
         let lanes = self.panel.lanes.clone();
         (job.sink)(&Block { rows, lanes, start: 0, stride, results: &self.results });
@@ -94,7 +76,7 @@ impl Worker<'_> {
         leaf: Branch,
         search: impl Fn(&mut Self, Query) -> bool,
     ) -> Result<()> {
-        for query in queries(leaf, self.unsettled(leaf)) {
+        for query in queries(leaf, unsettled(self.job, self.tree, leaf)) {
             self.job.cancel.check()?;
             for &root in &self.tree.roots {
                 if self.job.space.target.is_some() || !root.positions().contains(&query.position) {
@@ -102,25 +84,10 @@ impl Worker<'_> {
                 }
             }
             if !search(self, query) {
-                self.settle(query);
+                settle(self.job, self.tree, leaf, 1 << query.place);
             }
         }
         Ok(())
-    }
-
-    /// A bit for each row of `leaf` that may still have a rival.
-    fn unsettled(&self, leaf: Branch) -> u64 {
-        let Some(settled) = self.job.settled else { return u64::MAX };
-        let rows = self.tree.order[leaf.positions()].iter().rev();
-        rows.fold(0, |open, &row| {
-            open << 1 | u64::from(!settled[row as usize].load(Ordering::Relaxed))
-        })
-    }
-
-    fn settle(&self, query: Query) {
-        if let Some(settled) = self.job.settled {
-            settled[self.tree.order[query.position] as usize].store(true, Ordering::Relaxed);
-        }
     }
 
     /// R_target between the query and the row at a position. Rows of other classes have 0.
@@ -155,7 +122,7 @@ impl Worker<'_> {
     }
 
     fn ranked_conflict(&mut self, query: Query, quantifier: Quantifier) -> bool {
-        let (panel, weights, width) = (self.panel, self.weights, self.panel.width());
+        let (panel, weights, width) = (self.panel, &self.tree.weights, self.panel.width());
         let alike = Self::target_similarity(self.job, self.tree, query);
         let (mut conflicts, mut met) = (vec![Vec::new(); width], false);
         while self.walk.advance(query, 0.0, BATCH) {
@@ -182,86 +149,8 @@ impl Worker<'_> {
         met
     }
 
-    fn class_sums(&mut self, leaf: Branch) -> Result<()> {
-        let width = self.panel.width();
-        self.sums.resize(leaf.len as usize * width, 0.0);
-        if let Some(dense) = &mut self.dense {
-            dense.start(self.panel, leaf);
-        }
-        let (mut open, mut rivalled) = (self.unsettled(leaf), 0);
-        let own = |root: &&Branch| root.positions().contains(&(leaf.start as usize));
-        for &root in self.tree.roots.iter().filter(|root| !own(root)) {
-            rivalled |= self.add_class(root, leaf, open, false)?;
-        }
-        if self.job.needs_rivals && self.job.space.target.is_none() {
-            queries(leaf, open & !rivalled).for_each(|query| self.settle(query));
-            open &= rivalled;
-        }
-        for &root in self.tree.roots.iter().filter(own) {
-            self.add_class(root, leaf, open, true)?;
-        }
-        Ok(())
-    }
-
-    /// Enters one class's sums for the `open` rows, and returns the bits of those that met it.
-    fn add_class(&mut self, root: Branch, leaf: Branch, open: u64, is_own: bool) -> Result<u64> {
-        let width = self.panel.width();
-        let met = if open == 0 { 0 } else { self.sum_over(root, leaf, open)? };
-        if let Some(dense) = self.dense.as_mut().filter(|_| met != 0) {
-            dense.drain(&mut self.sums, width);
-        }
-        for query in queries(leaf, met) {
-            let sums = &mut self.sums[query.place * width..][..width];
-            self.results.add_class(query.place * width, sums, is_own);
-            sums.fill(0.0);
-        }
-        Ok(met)
-    }
-
-    /// Adds the rows under `branch` to the sums of the leaf's rows whose bits are set in `open`.
-    /// Returns the bits of those that met a related row.
-    fn sum_over(&mut self, branch: Branch, leaf: Branch, open: u64) -> Result<u64> {
-        let mut met = 0;
-        let row_bytes = (self.panel.width() + self.tree.axes.len()) * size_of::<f64>();
-        if let Some(dense) = &mut self.dense {
-            if branch.is_leaf() {
-                self.job.cancel.check()?;
-                dense.add(self.job, self.tree, self.panel, self.weights, [leaf, branch]);
-                return Ok(u64::MAX);
-            }
-        } else if branch.len as usize * row_bytes <= TILE_BYTES || branch.is_leaf() {
-            self.job.cancel.check()?;
-            for query in queries(leaf, open) {
-                self.walk.visit(branch);
-                while self.walk.advance(query, 0.0, BATCH) {
-                    met |= 1 << query.place;
-                    self.add_batch(query);
-                }
-            }
-            return Ok(met);
-        }
-        let mut open_by_child = [0_u64; LANES];
-        for query in queries(leaf, open) {
-            let reachable = self.walk.reachable(query, branch);
-            if self.dense.is_some() && reachable.count_ones() == branch.children {
-                // One query that reaches a leaf brings all the others along.
-                open_by_child[..branch.children as usize].fill(open);
-                break;
-            }
-            for (child, open) in open_by_child.iter_mut().enumerate() {
-                *open |= (reachable >> child & 1) << query.place;
-            }
-        }
-        for (&child, open) in self.tree.nodes[branch.index as usize].iter().zip(open_by_child) {
-            if open != 0 {
-                met |= self.sum_over(child, leaf, open)?;
-            }
-        }
-        Ok(met)
-    }
-
     fn add_batch(&mut self, query: Query) {
-        let (panel, live, weights) = (self.panel, &self.walk.live, self.weights);
+        let (panel, live, weights) = (self.panel, &self.walk.live, &self.tree.weights);
         let at = query.place * panel.width()..(query.place + 1) * panel.width();
         let (own, other) = (&mut self.sums[at.clone()], &mut self.results.other[at]);
         if let Reduction::Moment(_) = self.job.reduction {
@@ -284,12 +173,30 @@ impl Worker<'_> {
     }
 }
 
-/// The rows of `leaf` whose bits are set in `open`.
-fn queries(leaf: Branch, open: u64) -> impl Iterator<Item = Query> {
-    let mut open = open & ((1 << leaf.len) - 1);
-    std::iter::from_fn(move || {
-        let place = (open != 0).then(|| open.trailing_zeros() as usize)?;
-        open &= open - 1;
-        Some(Query { position: leaf.start as usize + place, leaf: leaf.index as usize, place })
-    })
+impl Route for Worker<'_> {
+    fn takes_whole(&self, branch: Branch) -> bool {
+        let row_bytes = (self.panel.width() + self.tree.axes.len()) * size_of::<f64>();
+        branch.len as usize * row_bytes <= TILE_BYTES || branch.is_leaf()
+    }
+
+    fn add(&mut self, leaf: Branch, open: u64, others: Branch) -> u64 {
+        let mut met = 0;
+        for query in queries(leaf, open) {
+            self.walk.visit(others);
+            while self.walk.advance(query, 0.0, BATCH) {
+                met |= 1 << query.place;
+                self.add_batch(query);
+            }
+        }
+        met
+    }
+
+    fn close_class(&mut self, leaf: Branch, met: u64, is_own: bool) {
+        let width = self.panel.width();
+        for query in queries(leaf, met) {
+            let sums = &mut self.sums[query.place * width..][..width];
+            self.results.add_class(query.place * width, sums, is_own);
+            sums.fill(0.0);
+        }
+    }
 }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::simd::{LANES, Norm, Pack, capped, joined, narrowed, outlined, widened, with_norm};
 use super::walk::Live;
 use super::{Change, Job, Level};
-use crate::error::reserve;
+use crate::memory::Buffer;
 use crate::relation::{Axis, Fitted};
 use crate::{Result, TNorm};
 
@@ -19,27 +19,11 @@ const STRIP_LANES: usize = STRIP_PACKS * LANES;
 /// Up to 32 lanes, stored row by row in the tree's order.
 struct Strip<'a> {
     packs: usize,
-    points: Vec<Pack>,
+    points: Buffer<Pack>,
     caps: [Pack; STRIP_PACKS],
     rough: bool,
     /// Lanes whose columns are no axes, and are compared pair by pair.
     others: Vec<(usize, &'a Fitted)>,
-}
-
-/// One lane of a strip.
-pub(super) struct Lane<'a> {
-    points: &'a [Pack],
-    packs: usize,
-    place: usize,
-    pub(super) cap: f64,
-    pub(super) is_rough: bool,
-}
-
-impl Lane<'_> {
-    #[inline(always)]
-    pub(super) fn point(&self, position: usize) -> f64 {
-        self.points[position * self.packs].0[self.place % LANES]
-    }
 }
 
 pub(super) struct Panel<'a> {
@@ -68,20 +52,6 @@ impl<'a> Panel<'a> {
     /// The lanes, rounded up to whole vectors: the length of every `out` below.
     pub(super) fn width(&self) -> usize {
         self.lanes.len().next_multiple_of(LANES)
-    }
-
-    /// The lanes in order, with those that pad the last vector.
-    #[inline(always)]
-    pub(super) fn each_lane(&self) -> impl Iterator<Item = Lane<'_>> {
-        self.strips.iter().flat_map(|strip| {
-            (0..strip.packs * LANES).map(|place| Lane {
-                points: &strip.points[place / LANES..],
-                packs: strip.packs,
-                place,
-                cap: strip.caps[place / LANES].0[place % LANES],
-                is_rough: strip.rough,
-            })
-        })
     }
 
     /// Adds Σ weight · R over the `live` rows to each lane of `out`.
@@ -227,9 +197,7 @@ impl<'a> Strip<'a> {
                 None => others.push((lane, column)),
             }
         }
-        let mut points = reserve(rows.len() * packs)?;
-        let zeros = rayon::iter::repeat_n(Pack::default(), rows.len() * packs);
-        zeros.with_min_len(1 << 14).collect_into_vec(&mut points);
+        let mut points = Buffer::zeroed(rows.len() * packs)?;
         // Lanes without an axis read any column and scale it by 0; `others` overrides them.
         let mut sources = [(&job.space.weights[..], 0.0, 0.0); STRIP_LANES];
         for &(lane, axis) in &axes {
@@ -274,11 +242,12 @@ impl<'a> Strip<'a> {
         if 2 * open.count_ones() as usize > self.packs {
             return false;
         }
+        let points = &self.points[..];
         for (pack, out) in out.iter_mut().enumerate().filter(|(pack, _)| open >> pack & 1 == 1) {
-            let ours = self.points[query * self.packs + pack].load(simd);
+            let ours = points[query * self.packs + pack].load(simd);
             let (cap, mut largest) = (self.caps[pack].load(simd), f64x8::load_array_ref(simd, out));
             for (other, related) in live.pairs() {
-                let apart = (ours - self.points[other * self.packs + pack].load(simd)).abs();
+                let apart = (ours - points[other * self.packs + pack].load(simd)).abs();
                 let distance = if self.rough { capped(apart, cap) } else { apart };
                 largest = largest.max(narrowed(tnorm, f64x8::splat(simd, related), distance));
             }

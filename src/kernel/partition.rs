@@ -6,7 +6,7 @@ use super::{Change, Job, Reduction, Results};
 use crate::Result;
 
 pub(super) fn applies(job: &Job) -> bool {
-    let added = if let Change::Add { columns, .. } = job.change { columns } else { &[] };
+    let added = job.change.added();
     matches!(job.reduction, Reduction::Conflict(_) | Reduction::ClassSums)
         && job.space.target.is_none()
         && job.base.iter().chain(added).all(|&column| job.space.columns[column].crisp().is_some())
@@ -72,7 +72,8 @@ struct Grouped {
 impl Partition {
     fn of(job: &Job, column: usize, shuffle: Option<&[u32]>) -> Self {
         let axis = job.space.columns[column].crisp().expect("`applies` checked the column");
-        let label = |row: usize| axis.point(shuffle.map_or(row, |rows| rows[row] as usize)) as u32;
+        let point = axis.points();
+        let label = |row: usize| point(shuffle.map_or(row, |rows| rows[row] as usize)) as u32;
         let labels = (0..job.space.table.rows()).map(label).collect();
         Self { labels, count: axis.categories.unwrap_or(1) }
     }

@@ -1,5 +1,6 @@
 //! Eight-lane arithmetic shared by the kernels. It is the same at every SIMD level.
 
+use bytemuck::{Pod, Zeroable};
 use fearless_simd::{f64x8, prelude::*};
 
 use crate::TNorm;
@@ -7,8 +8,8 @@ use crate::TNorm;
 pub(super) const LANES: usize = 8;
 
 /// One vector in memory, on a cache line of its own.
-#[derive(Clone, Copy, Default)]
-#[repr(align(64))]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C, align(64))]
 pub(super) struct Pack(pub(super) [f64; LANES]);
 
 impl Pack {

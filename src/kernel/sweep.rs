@@ -64,8 +64,9 @@ struct Line {
 impl Line {
     fn new(axis: &Axis, rows: usize, shuffle: Option<&[u32]>) -> Self {
         let (mut present, mut missing) = (Vec::with_capacity(rows), Vec::new());
+        let point_of = axis.points();
         for row in 0..rows {
-            match axis.point(shuffle.map_or(row, |shuffle| shuffle[row] as usize)) {
+            match point_of(shuffle.map_or(row, |shuffle| shuffle[row] as usize)) {
                 point if point.is_nan() => missing.push(row),
                 point => present.push((point, row)),
             }

@@ -1,12 +1,15 @@
 //! A k-d tree for each class, over the base columns, with eight children to a node.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
+use bytemuck::{Pod, Zeroable};
+use fearless_simd::{f64x8, prelude::*};
 use rayon::prelude::*;
 
 use super::simd::{LANES, Pack};
-use super::{Job, Space};
-use crate::error::reserve;
+use super::{Change, Job, Space};
+use crate::memory::Buffer;
 use crate::relation::{Axis, Fitted};
 use crate::{Cancel, Result};
 
@@ -19,6 +22,23 @@ const SPLIT_AXES: usize = 64;
 const SPLIT_SAMPLE: usize = 16;
 /// Below this many rows, handing work to another thread costs more than it saves.
 const PARALLEL_ROWS: usize = 2048;
+
+/// One value for each row of a leaf.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(transparent)]
+pub(super) struct PerRow(pub(super) [Pack; LEAF_PACKS]);
+
+impl PerRow {
+    #[inline(always)]
+    pub(super) fn of<S: Simd>([a, b, c, d]: [f64x8<S>; LEAF_PACKS]) -> Self {
+        Self([Pack(a.to_array()), Pack(b.to_array()), Pack(c.to_array()), Pack(d.to_array())])
+    }
+
+    #[inline(always)]
+    pub(super) fn get(&self, place: usize) -> f64 {
+        bytemuck::cast_ref::<_, [f64; LEAF_ROWS]>(self)[place % LEAF_ROWS]
+    }
+}
 
 /// A subtree: the rows at `len` positions from `start`. With at most [`LEAF_ROWS`] it is a leaf.
 #[derive(Clone, Copy, Default)]
@@ -37,6 +57,12 @@ impl Branch {
         self.children == 0
     }
 
+    /// A bit for each row of a leaf.
+    #[inline(always)]
+    pub(super) fn rows(self) -> u64 {
+        (1 << self.len) - 1
+    }
+
     pub(super) fn positions(self) -> Range<usize> {
         self.start as usize..(self.start + self.len) as usize
     }
@@ -45,15 +71,20 @@ impl Branch {
 pub(super) struct Tree<'a> {
     /// The row at each position. Classes are contiguous, and so is every subtree.
     pub(super) order: Vec<u32>,
+    /// The weight at each position.
+    pub(super) weights: Vec<f64>,
     pub(super) roots: Vec<Branch>,
     pub(super) leaves: Vec<Branch>,
     /// The children of each node; those that do not exist are empty.
     pub(super) nodes: Vec<[Branch; LANES]>,
     pub(super) axes: Vec<&'a Axis>,
+    /// Their caps, and whether any of them is rough.
+    pub(super) caps: Vec<f64>,
+    pub(super) is_rough: bool,
     /// Base columns that are not in the tree, and are applied pair by pair.
     pub(super) others: Vec<&'a Fitted>,
     /// By leaf, then by axis: the points of the leaf's rows.
-    pub(super) points: Vec<[Pack; LEAF_PACKS]>,
+    points: Buffer<PerRow>,
     /// By node, then by axis: each child's lowest and highest point.
     pub(super) boxes: Vec<[Pack; 2]>,
 }
@@ -71,14 +102,18 @@ impl<'a> Tree<'a> {
         let split_axes = &axes[..axes.len().min(SPLIT_AXES)];
         classes.par_iter_mut().try_for_each(|rows| arrange(rows, split_axes, job.cancel))?;
 
+        let order: Vec<u32> = classes.iter().flatten().map(|&(_, row)| row).collect();
         let mut tree = Self {
-            order: classes.iter().flatten().map(|&(_, row)| row).collect(),
+            weights: order.iter().map(|&row| job.space.weights[row as usize]).collect(),
+            order,
             roots: Vec::new(),
             leaves: Vec::new(),
             nodes: Vec::new(),
+            caps: axes.iter().map(|axis| axis.cap).collect(),
+            is_rough: axes.iter().any(|axis| axis.is_rough()),
             axes,
             others,
-            points: Vec::new(),
+            points: Buffer::Heap(Vec::new()),
             boxes: Vec::new(),
         };
         let mut start = 0;
@@ -87,7 +122,7 @@ impl<'a> Tree<'a> {
             tree.roots.push(root);
             start += rows.len();
         }
-        tree.fill_leaves(job.cancel)?;
+        tree.points = tree.gather(&tree.axes, &tree.order, job.cancel)?;
         tree.fill_boxes();
         Ok(tree)
     }
@@ -109,31 +144,50 @@ impl<'a> Tree<'a> {
         Branch { start, len, index: self.nodes.len() as u32 - 1, children }
     }
 
-    fn fill_leaves(&mut self, cancel: &Cancel) -> Result<()> {
-        let (axes, len) = (self.axes.len(), self.leaves.len() * self.axes.len());
-        let mut points = reserve(len)?;
-        let gather = |slot: usize| {
-            let (leaf, axis) = (self.leaves[slot / axes], self.axes[slot % axes]);
-            let rows = &self.order[leaf.positions()];
-            let mut packs = [Pack::default(); LEAF_PACKS];
-            if cancel.check().is_ok() {
-                // Repeating the last row in the spare lanes leaves the leaf's box as it is.
-                for k in 0..LEAF_ROWS {
-                    packs[k / LANES].0[k % LANES] =
-                        axis.point(rows[k.min(rows.len() - 1)] as usize);
-                }
+    /// A leaf's points, by axis.
+    #[inline(always)]
+    pub(super) fn points_of(&self, leaf: usize) -> &[PerRow] {
+        &self.points[leaf * self.axes.len()..][..self.axes.len()]
+    }
+
+    /// The row at which added columns are read, for each position.
+    pub(super) fn lane_rows(&self, change: Change) -> Cow<'_, [u32]> {
+        match change {
+            Change::Add { shuffle: Some(shuffle), .. } => {
+                self.order.iter().map(|&row| shuffle[row as usize]).collect()
             }
-            packs
-        };
-        (0..len).into_par_iter().with_min_len(256).map(gather).collect_into_vec(&mut points);
-        self.points = points;
-        cancel.check()
+            _ => Cow::Borrowed(&self.order),
+        }
+    }
+
+    /// The points of `rows`, by leaf and then by axis.
+    pub(super) fn gather(
+        &self,
+        axes: &[&Axis],
+        rows: &[u32],
+        cancel: &Cancel,
+    ) -> Result<Buffer<PerRow>> {
+        let mut points = Buffer::zeroed(self.leaves.len() * axes.len())?;
+        let leaves = points.par_chunks_mut(axes.len().max(1)).zip(&self.leaves);
+        leaves.with_min_len(PARALLEL_ROWS / LEAF_ROWS).try_for_each(|(points, leaf)| {
+            let rows = &rows[leaf.positions()];
+            // Repeating the last row in the spare places leaves the leaf's box as it is.
+            let rows: [_; LEAF_ROWS] =
+                std::array::from_fn(|k| rows[k.min(rows.len() - 1)] as usize);
+            for (points, axis) in points.iter_mut().zip(axes) {
+                let (points, point) =
+                    (bytemuck::cast_mut::<_, [f64; LEAF_ROWS]>(points), axis.points());
+                points.iter_mut().zip(rows).for_each(|(slot, row)| *slot = point(row));
+            }
+            cancel.check()
+        })?;
+        Ok(points)
     }
 
     fn fill_boxes(&mut self) {
         let axes = self.axes.len();
         let leaf_extents: Vec<_> =
-            self.points.par_iter().with_min_len(1024).map(|packs| extent(packs)).collect();
+            self.points.par_iter().with_min_len(1024).map(|points| extent(&points.0)).collect();
         self.boxes.reserve_exact(self.nodes.len() * axes);
         for children in &self.nodes {
             for axis in 0..axes {
@@ -197,9 +251,10 @@ fn arrange(rows: &mut [(f32, u32)], axes: &[&Axis], cancel: &Cancel) -> Result<(
     cancel.check()?;
     let spreads = axes.iter().map(|axis| (sampled_spread(rows, axis), axis));
     let Some((_, axis)) = spreads.max_by(|a, b| a.0.total_cmp(&b.0)) else { return Ok(()) };
+    let point = axis.points();
     for (key, row) in rows.iter_mut() {
         // The order affects speed only, so a short key will do. Missing cells go last.
-        *key = (axis.point(*row as usize) as f32).min(f32::MAX);
+        *key = (point(*row as usize) as f32).min(f32::MAX);
     }
     let size = child_size(rows.len());
     let (middle, parallel) = (rows.len().div_ceil(size) / 2 * size, rows.len() > PARALLEL_ROWS);
@@ -216,9 +271,9 @@ fn arrange(rows: &mut [(f32, u32)], axes: &[&Axis], cancel: &Cancel) -> Result<(
 
 /// The summed distance between some pairs of rows. The cap keeps outliers from deciding.
 fn sampled_spread(rows: &[(f32, u32)], axis: &Axis) -> f64 {
-    let step = rows.len() / SPLIT_SAMPLE;
+    let (step, point) = (rows.len() / SPLIT_SAMPLE, axis.points());
     // Seven is coprime to the sample size: this visits each sampled row once, far from the last.
-    let point = |k: usize| axis.point(rows[k * 7 % SPLIT_SAMPLE * step].1 as usize);
+    let point = |k: usize| point(rows[k * 7 % SPLIT_SAMPLE * step].1 as usize);
     let points: [f64; SPLIT_SAMPLE] = std::array::from_fn(point);
     let reach = if axis.categories.is_some() { axis.cap } else { 2.0 };
     points.windows(2).map(|pair| (pair[0] - pair[1]).abs().max(0.0).min(reach)).sum()

@@ -1,25 +1,16 @@
 //! Finds the rows that the base columns still relate to one query row.
 
-use fearless_simd::{dispatch, f64x8, mask64x8, prelude::*, u64x8};
+use fearless_simd::{dispatch, f64x8, prelude::*};
 
-use super::simd::{LANES, Norm, capped, narrowed, outlined, with_norm};
-use super::tree::{Branch, LEAF_PACKS, LEAF_ROWS, Tree};
+use super::reach::{Between, Query, above, places, to_children};
+use super::simd::{LANES, Norm, outlined, with_norm};
+use super::tree::{Branch, LEAF_ROWS, PerRow, Tree};
 use super::{Change, Job, Level};
 use crate::TNorm;
 
 /// The most pairs that one batch is asked for. With their values they fit the L1 cache.
 pub(super) const BATCH: usize = 256;
 const CAPACITY: usize = BATCH + LEAF_ROWS;
-/// Testing after every axis whether any row is left would cost more than it saves.
-const AXES_PER_TEST: usize = 4;
-
-/// A row to compare with the others.
-#[derive(Clone, Copy)]
-pub(super) struct Query {
-    pub(super) position: usize,
-    pub(super) leaf: usize,
-    pub(super) place: usize,
-}
 
 /// A batch of rows that are related to the query.
 pub(super) struct Live {
@@ -90,15 +81,6 @@ impl<'a> Walk<'a> {
         self.live.len > 0
     }
 
-    /// A bit for each child of `node` that may hold a row related to the query.
-    pub(super) fn reachable(&self, query: Query, node: Branch) -> u64 {
-        dispatch!(self.level, simd => {
-            bounds(simd, self.tree, self.tnorm, self.dropping, query, node, 0.0)
-                .simd_gt(0.0)
-                .to_bitmask()
-        })
-    }
-
     fn collect<S: Simd, N: Norm, const DROPPING: bool>(
         &mut self,
         simd: S,
@@ -120,7 +102,7 @@ impl<'a> Walk<'a> {
                         self.scan::<S, N, DROPPING>(simd, query, branch, floor);
                     } else {
                         let bounds =
-                            bounds(simd, self.tree, N::KIND, DROPPING, query, branch, floor);
+                            to_children(simd, self.tree, N::KIND, DROPPING, query, branch, floor);
                         self.push_children(branch, bounds, floor);
                     }
                 }
@@ -154,59 +136,19 @@ impl<'a> Walk<'a> {
         leaf: Branch,
         floor: f64,
     ) {
-        let (tree, axes) = (self.tree, self.tree.axes.len());
-        let (zero, one) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0));
-        let mut rows = (1_u64 << leaf.len) - 1;
-        if leaf.index as usize == query.leaf {
-            rows &= !(1 << query.place);
-        }
-        let (mut related, mut farthest) = ([zero; LEAF_PACKS], [zero; LEAF_PACKS]);
-        for (k, related) in related.iter_mut().enumerate() {
-            *related = mask64x8::from_bitmask(simd, rows >> (k * LANES)).select(one, zero);
-        }
-
-        let theirs = &tree.points[leaf.index as usize * axes..][..axes];
-        let ours = &tree.points[query.leaf * axes..][..axes];
-        for (done, ((axis, theirs), ours)) in tree.axes.iter().zip(theirs).zip(ours).enumerate() {
-            let point = ours[query.place / LANES % LEAF_PACKS].0[query.place % LANES];
-            let cap = f64x8::splat(simd, axis.cap);
-            let needs_cap = DROPPING || N::KIND == TNorm::Product || axis.cap < 1.0;
-            for k in 0..LEAF_PACKS {
-                let mut distance = (theirs[k].load(simd) - point).abs();
-                if axis.has_gaps {
-                    distance = capped(distance, cap);
-                } else if needs_cap {
-                    distance = distance.min(cap);
-                }
-                if DROPPING {
-                    (distance, farthest[k]) =
-                        (distance.min(farthest[k]), distance.max(farthest[k]));
-                }
-                related[k] = narrowed(N::KIND, related[k], distance);
-            }
-            if done % AXES_PER_TEST == AXES_PER_TEST - 1 {
-                let mut largest = related[0];
-                for &related in &related[1..] {
-                    largest = largest.max(related);
-                }
-                if !largest.simd_gt(floor).any_true() {
-                    return;
-                }
-            }
-        }
-
-        let live = &mut self.live;
-        let mut len = live.len;
-        let mut positions = u64x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]) + leaf.start as u64;
-        for k in 0..LEAF_PACKS {
-            let (alive, at) = (related[k].simd_gt(floor), len..len + LANES);
-            positions.compress(alive).store_slice(&mut live.positions[at.clone()]);
-            related[k].compress(alive).store_slice(&mut live.related[at.clone()]);
+        let between = Between::new(self.tree, query.leaf, leaf.index as usize);
+        let (related, farthest) =
+            between.relate_without::<S, N, DROPPING>(simd, query.place, floor);
+        let alive = above(&related, floor) & query.others_in(leaf);
+        let (related, farthest) = (PerRow::of(related), PerRow::of(farthest));
+        let (mut len, live) = (self.live.len, &mut self.live);
+        for place in places(alive) {
+            live.positions[len] = u64::from(leaf.start) + place as u64;
+            live.related[len] = related.get(place);
             if DROPPING {
-                farthest[k].compress(alive).store_slice(&mut live.farthest[at]);
+                live.farthest[len] = farthest.get(place);
             }
-            len += alive.to_bitmask().count_ones() as usize;
-            positions += LANES as u64;
+            len += 1;
         }
         live.len = len;
     }
@@ -234,38 +176,4 @@ impl<'a> Walk<'a> {
             }
         }
     }
-}
-
-/// For each child of `node`, a bound on the relation between the query and any of its rows.
-#[inline(always)]
-fn bounds<S: Simd>(
-    simd: S,
-    tree: &Tree,
-    tnorm: TNorm,
-    dropping: bool,
-    query: Query,
-    node: Branch,
-    floor: f64,
-) -> f64x8<S> {
-    let axes = tree.axes.len();
-    let (mut farthest, one) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0));
-    let children = (1 << node.children) - 1;
-    let mut related = mask64x8::from_bitmask(simd, children).select(one, farthest);
-    let boxes = &tree.boxes[node.index as usize * axes..][..axes];
-    let ours = &tree.points[query.leaf * axes..][..axes];
-    for (done, ((axis, [low, high]), ours)) in tree.axes.iter().zip(boxes).zip(ours).enumerate() {
-        let point =
-            f64x8::splat(simd, ours[query.place / LANES % LEAF_PACKS].0[query.place % LANES]);
-        let outside = (low.load(simd) - point).max(point - high.load(simd));
-        let mut distance = capped(outside, f64x8::splat(simd, axis.cap));
-        if dropping {
-            (distance, farthest) = (distance.min(farthest), distance.max(farthest));
-        }
-        related = narrowed(tnorm, related, distance);
-        if done % (4 * AXES_PER_TEST) == 4 * AXES_PER_TEST - 1 && !related.simd_gt(floor).any_true()
-        {
-            break;
-        }
-    }
-    related
 }

@@ -51,7 +51,7 @@ impl Quantifier {
     }
 
     /// The degree to which `share` satisfies the quantifier.
-    #[inline]
+    #[inline(always)]
     pub fn apply(self, share: f64) -> f64 {
         match self.0 {
             Shape::Smooth { alpha, beta } => {

@@ -1,7 +1,8 @@
 //! Fuzzy-rough dependency (Cornelis and Jensen 2008, equation 21), and its OWA form.
 
+use super::bound::{Bounded, positive};
 use super::{RowMeasure, Scale};
-use crate::kernel::{Reduced, Reduction};
+use crate::kernel::{Margin, Reduced, Reduction};
 
 /// A row is in the positive region as far as no row conflicts with it.
 pub(super) struct Dependency(pub(super) Reduction<'static>);
@@ -19,7 +20,18 @@ impl RowMeasure for Dependency {
         Scale::OfFullSet
     }
 
+    fn bounded(&self) -> Option<&dyn Bounded> {
+        Some(self)
+    }
+
     fn value(&self, _row: usize, _weight: f64, reduced: Reduced) -> f64 {
         1.0 - reduced.strongest
+    }
+}
+
+impl Bounded for Dependency {
+    #[inline(always)]
+    fn best_case(&self, _weight: f64, estimate: Reduced, margin: Margin) -> f64 {
+        1.0 - positive(estimate.strongest - margin.other)
     }
 }

@@ -1,7 +1,8 @@
 //! The fuzzy Jaccard distance (Cao et al. 2016, equation 11).
 
 use super::RowMeasure;
-use crate::kernel::Reduced;
+use super::bound::Bounded;
+use crate::kernel::{Margin, Reduced};
 
 /// The part of a row's neighbourhood that lies outside its class.
 pub(super) struct Distance;
@@ -11,7 +12,18 @@ impl RowMeasure for Distance {
         true
     }
 
+    fn bounded(&self) -> Option<&dyn Bounded> {
+        Some(self)
+    }
+
     fn value(&self, _row: usize, weight: f64, reduced: Reduced) -> f64 {
         1.0 - reduced.own_share(weight)
+    }
+}
+
+impl Bounded for Distance {
+    #[inline(always)]
+    fn best_case(&self, weight: f64, estimate: Reduced, margin: Margin) -> f64 {
+        1.0 - estimate.hopeful(margin).own_share(weight)
     }
 }

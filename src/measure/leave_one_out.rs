@@ -3,8 +3,9 @@
 //! One extra row's worth of weight stands for knowing nothing, so a row without neighbours gets
 //! the prediction of the empty set, and a column earns nothing by isolating rows.
 
+use super::bound::{Bounded, larger};
 use super::{RowMeasure, Scale};
-use crate::kernel::{Reduced, Reduction, Space};
+use crate::kernel::{Margin, Reduced, Reduction, Space};
 
 pub(super) fn prepare(space: &Space) -> Box<dyn RowMeasure> {
     let table = &space.table;
@@ -27,6 +28,10 @@ impl RowMeasure for Brier {
         Scale::Skill
     }
 
+    fn bounded(&self) -> Option<&dyn Bounded> {
+        Some(self)
+    }
+
     fn value(&self, _row: usize, _weight: f64, reduced: Reduced) -> f64 {
         let Reduced { own, other, squares, .. } = reduced;
         let (mass, per_class) = (own + other, self.per_class);
@@ -34,6 +39,22 @@ impl RowMeasure for Brier {
         let smoothed_squares = own * own + squares + per_class * (2.0 * mass + self.prior);
         let per_total = 1.0 / (mass + self.prior);
         (smoothed_squares * per_total - 2.0 * (own + per_class)) * per_total + 1.0
+    }
+}
+
+impl Bounded for Brier {
+    /// The loss is (1 − q)² for the own class's q, times one plus the concentration of the rest:
+    /// the sum of the squares of the other classes' parts of 1 − q.
+    #[inline(always)]
+    fn best_case(&self, _weight: f64, estimate: Reduced, margin: Margin) -> f64 {
+        let (per_class, rivals_prior) = (self.per_class, self.prior - self.per_class);
+        let Reduced { own, other, .. } = estimate.hopeful(margin);
+        let missed = (other + rivals_prior) / (own + other + self.prior);
+
+        let rest = estimate.other + rivals_prior;
+        let squares = estimate.squares + per_class * (estimate.other + rest);
+        let concentration = (squares - 2.0 * rest * margin.other) / (rest + margin.other).powi(2);
+        missed * missed * (1.0 + larger(concentration, per_class / rivals_prior))
     }
 }
 

@@ -1,11 +1,13 @@
 //! Measures: each is the weighted mean of a small function of one row's reduction.
 
+mod bound;
 mod dependency;
 mod distance;
 mod entropy;
 mod leave_one_out;
 mod vqrs;
 
+use self::bound::Bounded;
 use crate::kernel::{Block, Reduced, Reduction, Space};
 use crate::{Error, Implicator, Quantifier, Result};
 
@@ -104,6 +106,11 @@ pub(crate) trait RowMeasure: Send + Sync {
         false
     }
 
+    /// The measure itself, if it can be screened.
+    fn bounded(&self) -> Option<&dyn Bounded> {
+        None
+    }
+
     /// The value of `row`, whose own `weight` is not in `reduced`.
     fn value(&self, row: usize, weight: f64, reduced: Reduced) -> f64;
 
@@ -121,7 +128,7 @@ pub(crate) trait RowMeasure: Send + Sync {
 
 impl Reduced {
     /// The share of the row's own class, for a row of `weight` that counts as its own neighbour.
-    #[inline]
+    #[inline(always)]
     fn own_share(self, weight: f64) -> f64 {
         (self.own + weight) / (self.own + weight + self.other)
     }

@@ -1,8 +1,9 @@
 //! VQRS dependency (Cornelis and Jensen 2008, equations 24 to 26).
 
+use super::bound::{Bounded, larger, positive};
 use super::{RowMeasure, Scale};
 use crate::Quantifier;
-use crate::kernel::Reduced;
+use crate::kernel::{Margin, Reduced};
 
 /// A row is in the positive region as far as most rows related to it are of one class.
 pub(super) struct Vqrs {
@@ -19,9 +20,24 @@ impl RowMeasure for Vqrs {
         Scale::OfFullSet
     }
 
+    fn bounded(&self) -> Option<&dyn Bounded> {
+        Some(self)
+    }
+
     fn value(&self, _row: usize, weight: f64, reduced: Reduced) -> f64 {
         let own = reduced.own + weight;
         let best = if self.own_class || own > reduced.strongest { own } else { reduced.strongest };
         self.quantifier.apply(best / (own + reduced.other))
+    }
+}
+
+impl Bounded for Vqrs {
+    #[inline(always)]
+    fn best_case(&self, weight: f64, estimate: Reduced, margin: Margin) -> f64 {
+        let own = estimate.hopeful(margin).own_share(weight);
+        let strongest = if self.own_class { 0.0 } else { estimate.strongest + margin.other };
+        let weaker = positive(estimate.other - estimate.strongest - margin.other);
+        let rest = positive(estimate.own - margin.own) + weight + weaker;
+        self.quantifier.apply(larger(own, strongest / (strongest + rest)))
     }
 }

@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use numpy::ndarray::{ArrayView2, Axis};
+use numpy::ndarray::{ArrayView2, ArrayViewMut1, Axis};
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use rayon::prelude::*;
 
-use crate::error::{require_length, reserve};
+use crate::error::require_length;
+use crate::memory::Buffer;
 use crate::relation::require_columns;
-use crate::table::Kind;
+use crate::table::{Kind, Values};
 use crate::{Cancel, Column, Error, Result};
 
 /// The codes in `kinds`. A column with any other is unused, and becomes a constant.
@@ -55,29 +56,30 @@ fn copy(
 ) -> Result<Vec<Column>> {
     require_length("the list of kinds", values.ncols(), kinds.len())?;
     require_columns(fuzzy.iter().flatten(), kinds.len())?;
-    let unused = Column { kind: Kind::Nominal, values: Arc::new(vec![0.0; values.nrows()]) };
-    let mut columns = vec![unused; kinds.len()];
-    columns.par_chunks_mut(TILE.1).enumerate().try_for_each(|(chunk, columns)| {
-        let first = chunk * TILE.1;
-        let mut copies = Vec::new();
-        for (index, &kind) in (first..).zip(&kinds[first..][..columns.len()]) {
-            if let NUMERIC | NOMINAL = kind {
-                copies.push((index, reserve(values.nrows())?));
-            }
-        }
-        for rows in values.axis_chunks_iter(Axis(0), TILE.0) {
+    let rows = values.nrows();
+    let used: Vec<usize> =
+        (0..kinds.len()).filter(|&k| matches!(kinds[k], NUMERIC | NOMINAL)).collect();
+    let mut buffer = Buffer::zeroed(used.len() * rows)?;
+    let tiles = buffer.par_chunks_mut(rows.max(1) * TILE.1).zip(used.par_chunks(TILE.1));
+    tiles.try_for_each(|(copies, used)| {
+        for (k, tile) in values.axis_chunks_iter(Axis(0), TILE.0).enumerate() {
             cancel.check()?;
-            for (index, copy) in &mut copies {
-                let cells = rows.column(*index);
-                copy.extend((0..cells.len()).map(|row| cells[row]));
+            for (copy, &column) in copies.chunks_mut(rows).zip(used) {
+                let copy = &mut copy[k * TILE.0..][..tile.nrows()];
+                ArrayViewMut1::from(copy).assign(&tile.column(column));
             }
-        }
-        for (index, copy) in copies {
-            let kind = if kinds[index] == NOMINAL { Kind::Nominal } else { Kind::Numeric };
-            columns[index - first] = Column { kind, values: Arc::new(copy) };
         }
         Ok(())
     })?;
+    let (buffer, zeros) = (Arc::new(buffer), Values::from(vec![0.0; rows]));
+    let mut starts = (0..).map(|k| k * rows);
+    let column = |&kind| {
+        let start = matches!(kind, NUMERIC | NOMINAL).then(|| starts.next()).flatten();
+        let copy = start.map(|start| Values { buffer: buffer.clone(), range: start..start + rows });
+        let kind = if kind == NUMERIC { Kind::Numeric } else { Kind::Nominal };
+        Column { kind, values: copy.unwrap_or_else(|| zeros.clone()) }
+    };
+    let mut columns: Vec<Column> = kinds.iter().map(column).collect();
     for members in fuzzy {
         let sets: Vec<Vec<f64>> = members.iter().map(|&set| values.column(set).to_vec()).collect();
         let column = Column::fuzzy(&sets.iter().map(Vec::as_slice).collect::<Vec<_>>())?;

@@ -90,15 +90,19 @@ impl Evaluator {
         PyArray1::from_vec(py, self.0.candidates())
     }
 
+    /// The scores and false; or, with `contenders`, perhaps bounds on them and true.
     fn scores<'py>(
         &self,
         py: Python<'py>,
         base: Vec<usize>,
         change: ChangeSpec<'py>,
+        contenders: Option<usize>,
         runner: Runner,
-    ) -> PyResult<Floats<'py>> {
+    ) -> PyResult<(Floats<'py>, bool)> {
         let change = change.build()?;
-        Ok(PyArray1::from_vec(py, self.run(py, runner, |this| this.scores(&base, change))?))
+        let (scores, are_bounds) =
+            self.run(py, runner, |this| this.scores_or_bounds(&base, change, contenders))?;
+        Ok((PyArray1::from_vec(py, scores), are_bounds))
     }
 
     fn row_values<'py>(
@@ -117,11 +121,12 @@ impl Evaluator {
         py: Python<'_>,
         base: Vec<usize>,
         change: ChangeSpec<'_>,
+        contenders: Option<usize>,
         part: PartSpec,
         runner: Runner,
-    ) -> PyResult<Vec<Total>> {
+    ) -> PyResult<(Vec<Total>, bool)> {
         let change = change.build()?;
-        self.run(py, runner, |this| this.totals(&base, change, part.build()))
+        self.run(py, runner, |this| this.totals_or_bounds(&base, change, part.build(), contenders))
     }
 
     fn reference_subset(&self) -> Option<Vec<usize>> {

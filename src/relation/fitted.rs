@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::closure::Closure;
 use super::spread::Spread;
 use super::{Overlap, Shape, Similarity};
-use crate::table::Kind;
+use crate::table::{Kind, Values};
 use crate::{Cancel, Column, Error, Result};
 
 #[derive(Clone, Debug)]
@@ -14,7 +14,7 @@ pub(crate) enum Fitted {
     Axis(Axis),
     Gaussian(Axis),
     Fuzzy {
-        memberships: Arc<Vec<f64>>,
+        memberships: Values,
         sets: usize,
         overlap: Overlap,
     },
@@ -27,30 +27,35 @@ pub(crate) enum Fitted {
 /// are at least 1 apart, and have the cap 1 − λ.
 #[derive(Clone, Debug)]
 pub(crate) struct Axis {
-    pub(crate) values: Arc<Vec<f64>>,
+    pub(crate) values: Values,
     pub(crate) center: f64,
     pub(crate) scale: f64,
     pub(crate) cap: f64,
+    /// Half the distance between the lowest and the highest point.
+    pub(crate) radius: f64,
     pub(crate) has_gaps: bool,
     /// The number of categories, unless the column is numeric.
     pub(crate) categories: Option<usize>,
 }
 
 impl Axis {
-    fn nominal(values: Arc<Vec<f64>>, mismatch: f64) -> Self {
-        let categories = Some(Spread::of(&values).high as usize + 1);
-        Self { values, center: 0.0, scale: 1.0, cap: 1.0 - mismatch, has_gaps: false, categories }
+    fn nominal(values: Values, mismatch: f64) -> Self {
+        let highest = Spread::of(&values).high;
+        let (cap, radius, categories) = (1.0 - mismatch, highest / 2.0, Some(highest as usize + 1));
+        Self { values, center: 0.0, scale: 1.0, cap, radius, has_gaps: false, categories }
     }
 
     /// The axis that relates all rows.
     pub(crate) fn constant(rows: usize) -> Self {
-        Self::nominal(Arc::new(vec![0.0; rows]), 0.0)
+        Self::nominal(vec![0.0; rows].into(), 0.0)
     }
 
+    /// From a row to its point.
     #[inline(always)]
-    pub(crate) fn point(&self, row: usize) -> f64 {
+    pub(crate) fn points(&self) -> impl Fn(usize) -> f64 {
+        let (values, center, scale) = (&*self.values, self.center, self.scale);
         // Centring first keeps the digits of values that share a large offset.
-        (self.values[row] - self.center) * self.scale
+        move |row| (values[row] - center) * scale
     }
 
     /// Whether the distance between points needs more care than a subtraction.
@@ -60,8 +65,9 @@ impl Axis {
 
     #[inline]
     fn distance(&self, i: usize, j: usize) -> f64 {
+        let point = self.points();
         // `max` turns the NaN of a missing cell into 0.
-        (self.point(i) - self.point(j)).abs().max(0.0)
+        (point(i) - point(j)).abs().max(0.0)
     }
 }
 
@@ -96,7 +102,9 @@ impl Fitted {
                 if !scale.is_finite() {
                     return invalid("varies too little to be measured in 64-bit floats");
                 }
-                let axis = Axis { values, center, scale, cap: 1.0, has_gaps, categories: None };
+                let radius = (spread.high - center).max(center - spread.low) * scale;
+                let axis =
+                    Axis { values, center, scale, cap: 1.0, radius, has_gaps, categories: None };
                 let fitted = match similarity.shape {
                     Shape::Triangular => Self::Axis(axis),
                     Shape::Gaussian => Self::Gaussian(axis),

@@ -16,6 +16,7 @@
 //! # Ok::<(), fuzzyrough::Error>(())
 //! ```
 
+mod leaders;
 mod stop;
 
 pub use stop::{Stop, StopReason, Ties};
@@ -52,7 +53,7 @@ pub fn forward(evaluator: &Evaluator, stop: Stop) -> Result<Selection> {
         } else if indices.len() >= stop.max_features {
             break StopReason::MaxFeatures;
         }
-        let scores = evaluator.add_each(&indices, &remaining)?;
+        let scores = leaders::add_leaders(evaluator, &indices, &remaining, goal.sign)?;
         let best = stop.ties.best(&scores, goal.sign);
         let gain = goal.sign * (scores[best] - score);
         if !indices.is_empty() && stop.min_gain.is_some_and(|least| gain < least - TOLERANCE) {

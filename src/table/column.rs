@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 use std::hash::Hash;
-use std::sync::Arc;
 
+use super::Values;
 use crate::Result;
 use crate::error::{require, require_length};
 
@@ -20,7 +20,7 @@ use crate::error::{require, require_length};
 pub struct Column {
     pub(crate) kind: Kind,
     /// Numbers, category codes, or each row's memberships one after another.
-    pub(crate) values: Arc<Vec<f64>>,
+    pub(crate) values: Values,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,13 +33,13 @@ pub(crate) enum Kind {
 impl Column {
     /// A column of numbers. NaN is a missing cell, which tells no rows apart.
     pub fn numeric(values: impl Into<Vec<f64>>) -> Self {
-        Self { kind: Kind::Numeric, values: Arc::new(values.into()) }
+        Self { kind: Kind::Numeric, values: values.into().into() }
     }
 
     /// A column of categories. Missing is a category like any other, such as `None`.
     pub fn nominal<T: Hash + Eq>(values: impl IntoIterator<Item = T>) -> Self {
-        let codes = encode(values).0.into_iter().map(f64::from).collect();
-        Self { kind: Kind::Nominal, values: Arc::new(codes) }
+        let codes = encode(values).0.into_iter().map(f64::from);
+        Self { kind: Kind::Nominal, values: codes.collect() }
     }
 
     /// A fuzzy-valued attribute: for each of its fuzzy sets, the membership of every row.
@@ -52,7 +52,7 @@ impl Column {
             require_length("a fuzzy set", rows, set.len())?;
         }
         let values = (0..rows).flat_map(|row| memberships.iter().map(move |set| set[row]));
-        Ok(Self { kind: Kind::Fuzzy { sets }, values: Arc::new(values.collect()) })
+        Ok(Self { kind: Kind::Fuzzy { sets }, values: values.collect() })
     }
 
     pub(crate) fn rows(&self) -> usize {
@@ -62,7 +62,7 @@ impl Column {
     pub(crate) fn take(&self, rows: &[usize]) -> Self {
         let per_row = self.values_per_row();
         let values = rows.iter().flat_map(|&row| &self.values[row * per_row..][..per_row]);
-        Self { kind: self.kind, values: Arc::new(values.copied().collect()) }
+        Self { kind: self.kind, values: values.copied().collect() }
     }
 
     fn values_per_row(&self) -> usize {

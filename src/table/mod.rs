@@ -2,10 +2,12 @@
 
 mod column;
 mod target;
+mod values;
 
 pub use column::Column;
 pub(crate) use column::Kind;
 pub use target::Target;
+pub(crate) use values::Values;
 
 use crate::error::{require, require_at_most, require_length};
 use crate::{Error, Result};

@@ -52,7 +52,8 @@ def _grow(context: Context, trail: Trail) -> StopReason:
         if reason := context.reason_to_stop(trail, candidates):
             return reason
 
-        scores = scorer.add_each(trail.subset, candidates)
+        needed = context.least_score(trail.score)
+        scores = scorer.add_leaders(trail.subset, candidates, trail.cutoff, needed)
         best = scorer.best(scores)
         if not context.gains_enough(scores[best] - trail.score):
             reason = "min_gain"
@@ -61,11 +62,7 @@ def _grow(context: Context, trail: Trail) -> StopReason:
         if not reason:
             trail.add(int(candidates[best]), scores[best], (candidates, scores))
         elif not add_pair(context, trail, remaining):
-            if (
-                trail.subset
-                or reason != "chance"
-                or not hides_signal(context, trail, remaining, scores)
-            ):
+            if trail.subset or reason != "chance" or not hides_signal(context, trail, remaining):
                 return reason
             trail.add(int(candidates[best]), scores[best], (candidates, scores))
             context.findings.warnings.append(

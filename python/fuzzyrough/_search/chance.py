@@ -7,7 +7,7 @@ import numpy as np
 from fuzzyrough._measures import LeaveOneOut
 from fuzzyrough._search.context import Context
 from fuzzyrough._search.trail import Trail
-from fuzzyrough._types import Floats, Indices
+from fuzzyrough._types import Indices
 
 #: The candidates are shuffled this often, or less once that makes this many copies.
 _MOST_SHUFFLES = 5
@@ -31,27 +31,32 @@ def beats_chance(context: Context, trail: Trail, candidates: Indices, score: flo
     if score - trail.score < _TINY_GAIN:
         affordable = _STRICT_BUDGET // (len(candidates) * len(context.table.weights) ** 2)
         shuffles = max(shuffles, min(_STRICT_SHUFFLES, affordable))
-    return all(_shuffled(context, trail, candidates).max() < score for _ in range(shuffles))
+    return not any(
+        context.scorer.shuffled_copy_reaches(trail.subset, candidates, _seed(context), score)
+        for _ in range(shuffles)
+    )
 
 
-def hides_signal(context: Context, trail: Trail, candidates: Indices, scores: Floats) -> bool:
+def hides_signal(context: Context, trail: Trail, candidates: Indices) -> bool:
     """Whether a table with more columns than rows seems to hold signal that no one column proves.
 
     Among thousands of shuffled copies of a few rows, one nearly always does well by luck.
     """
     if len(candidates) <= len(context.table.weights):
         return False
-    top = math.ceil(_TOP_SHARE * len(candidates))
+    scorer, top = context.scorer, math.ceil(_TOP_SHARE * len(candidates))
     real, shuffled = (
         np.sort(values)[-top:].mean() - trail.score
-        for values in (scores, _shuffled(context, trail, candidates))
+        for values in (
+            scorer.add_each(trail.subset, candidates),
+            scorer.add_each_shuffled(trail.subset, candidates, _seed(context)),
+        )
     )
     return bool(real > _LENIENCE * shuffled)
 
 
-def _shuffled(context: Context, trail: Trail, candidates: Indices) -> Floats:
-    seed = int(context.rng.integers(2**63))
-    return context.scorer.add_each_shuffled(trail.subset, candidates, seed)
+def _seed(context: Context) -> int:
+    return int(context.rng.integers(2**63))
 
 
 def lucky_pair_gain(context: Context, n_pairs: int) -> float:

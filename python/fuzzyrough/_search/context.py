@@ -104,6 +104,10 @@ class Context:
         """Whether `gain` is at least the minimum; a minimum of 0 asks for more than nothing."""
         return self.min_gain is None or gain >= max(self.min_gain - TOLERANCE, TOLERANCE)
 
+    def least_score(self, score: float, items: int = 1) -> float:
+        """A score below this does not gain enough on `score`, with so many more items."""
+        return -np.inf if self.min_gain is None else score + items * (self.min_gain - TOLERANCE)
+
     def can_spare(self, score: float, without: float) -> bool:
         """Whether an item may go, if that takes `score` to `without`."""
         if self.reaches(without):

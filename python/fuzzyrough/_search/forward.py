@@ -1,5 +1,7 @@
 """Greedy forward selection."""
 
+import math
+
 from fuzzyrough._core import TOLERANCE
 from fuzzyrough._search.context import Context, StopReason
 from fuzzyrough._search.trail import Trail
@@ -11,7 +13,9 @@ def greedy(context: Context, trail: Trail) -> StopReason:
     scorer, remaining = context.scorer, context.others(trail.subset)
     patience, stalled = context.options.patience or 1, 0
     while not (reason := context.reason_to_stop(trail, remaining)):
-        scores = scorer.add_each(trail.subset, remaining)
+        is_last_chance = bool(trail.subset) and stalled + 1 == patience
+        needed = context.least_score(trail.score) if is_last_chance else -math.inf
+        scores = scorer.add_leaders(trail.subset, remaining, trail.cutoff, needed)
         best = scorer.best(scores)
         has_stalled = bool(trail.subset) and not context.gains_enough(scores[best] - trail.score)
         stalled = stalled + 1 if has_stalled else 0
@@ -43,7 +47,7 @@ def by_gain_ratio(context: Context, trail: Trail) -> StopReason:
 def fill(context: Context, trail: Trail, candidates: Indices, size: int) -> None:
     """Adds the best of `candidates` until the subset has `size` items, whatever they gain."""
     while trail.size < size and candidates.size:
-        scores = context.scorer.add_each(trail.subset, candidates)
+        scores = context.scorer.add_leaders(trail.subset, candidates, trail.cutoff)
         best = context.scorer.best(scores)
         trail.add(int(candidates[best]), scores[best], (candidates, scores))
         candidates = candidates[candidates != candidates[best]]

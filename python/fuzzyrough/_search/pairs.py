@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from fuzzyrough._core import TOLERANCE
 from fuzzyrough._search.chance import lucky_pair_gain
 from fuzzyrough._search.context import Context
 from fuzzyrough._search.nomination import nominate
@@ -25,23 +26,24 @@ def add_pair(context: Context, trail: Trail, remaining: Indices) -> bool:
     scorer, base = context.scorer, [*trail.subset]
     if len(remaining) < 2 or trail.size + 2 > context.max_size or context.options.max_pairs == 0:
         return False
+    # What is left to explain limits what luck can explain.
+    unexplained = 1 - trail.score if scorer.sign > 0 else -trail.score
+    lucky = trail.score + unexplained * lucky_pair_gain(context, math.comb(len(remaining), 2))
+    needed = max(lucky, context.least_score(trail.score, items=2))
     pairs, scores = [], []
     for first, seconds in _pairs_to_scan(context, remaining):
-        with_each = scorer.add_each([*base, first], seconds)
+        with_each = scorer.add_leaders([*base, first], seconds, np.max, needed)
         best = scorer.best(with_each)
         pairs.append([first, int(seconds[best])])
         scores.append(with_each[best])
+        needed = max(needed, with_each[best] - TOLERANCE)
     if not pairs:
         return False
     best = scorer.best(np.array(scores))
     pair, score = pairs[best], scores[best]
-    # What is left to explain limits what luck can explain.
-    unexplained = 1 - trail.score if scorer.sign > 0 else -trail.score
-    if score - trail.score <= unexplained * lucky_pair_gain(context, math.comb(len(remaining), 2)):
+    if score <= lucky or not context.gains_enough((score - trail.score) / 2):
         return False
-    if not context.gains_enough((score - trail.score) / 2) or not _is_significant(
-        context, base, pair
-    ):
+    if not _is_significant(context, base, pair):
         return False
     alone = scorer.add_each(base, np.array(pair))
     leader = scorer.best(alone)

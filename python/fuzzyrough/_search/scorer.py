@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 
@@ -10,6 +11,14 @@ from fuzzyrough._evaluator import Add, Evaluator
 from fuzzyrough._measures import MeasureSpec
 from fuzzyrough._options import Ties
 from fuzzyrough._types import Floats, Indices
+
+#: From a step's scores to the lowest one that is of interest.
+Cutoff: TypeAlias = Callable[[Floats], float]
+
+#: About how many candidates a screen leaves to be scored.
+_CONTENDERS = 3
+#: Candidates are scored if their bound is this many times the usual error below the cutoff.
+_HEADROOM = 1.25
 
 
 class Scorer:
@@ -30,6 +39,8 @@ class Scorer:
         self.sign = 1.0 if evaluator.higher_is_better else -1.0
         #: The items that tell any rows apart, ascending.
         self.items: Indices = evaluator.candidates
+        #: How far above its score a bound lately was.
+        self._looseness = 0.002
         #: For each group, those of its columns that do.
         self._members: dict[int, list[int]] = {}
         if self._groups:
@@ -78,10 +89,51 @@ class Scorer:
         scores[grouped] = [self.score([*base, group]) for group in candidates[grouped].tolist()]
         return scores
 
+    def add_leaders(
+        self, base: Sequence[int], candidates: Indices, cutoff: Cutoff, needed: float = -np.inf
+    ) -> Floats:
+        """As `add_each`, but a score below `cutoff(scores)` may be any value up to the cutoff.
+
+        If no score reaches `needed`, all may be any values below that. This lets the extension
+        screen the candidates, and score only those that are still in the running.
+        """
+        if self._members:
+            return self.add_each(base, candidates)
+        scores, are_bounds = self._bounds(base, Add(candidates), _CONTENDERS)
+        unknown = np.full(len(scores), are_bounds)
+        while scores.max() >= needed - TOLERANCE:
+            least = min(cutoff(scores), scores.max()) - 2 * TOLERANCE
+            if not (unknown & (scores >= least)).any():
+                break
+            # The cutoff falls as bounds turn into scores, and each round repeats the base's work.
+            asked = np.flatnonzero(unknown & (scores >= least - self._looseness))
+            exact = self.add_each(base, candidates[asked])
+            self._looseness = _HEADROOM * float(np.median(scores[asked] - exact))
+            scores[asked], unknown[asked] = exact, False
+        return scores
+
+    def shuffled_copy_reaches(
+        self, base: Sequence[int], candidates: Indices, seed: int, score: float
+    ) -> bool:
+        """Whether `base` reaches `score` with a shuffled copy of any of the candidates' columns."""
+        columns = self._column_array(candidates)
+        scores, are_bounds = self._bounds(self.columns(base), Add(columns, seed), 0)
+        if are_bounds and (close := columns[scores >= score - TOLERANCE]).size:
+            scores = self.sign * self._evaluator.scores(self.columns(base), Add(close, seed))
+        return bool(scores.max() >= score)
+
+    def _bounds(self, base: Sequence[int], change: Add, contenders: int) -> tuple[Floats, bool]:
+        self._check()
+        scores, are_bounds = self._evaluator.scores_or_bounds(base, change, contenders)
+        return self.sign * scores, are_bounds
+
+    def _column_array(self, items: Indices) -> Indices:
+        return np.array(self.columns(items.tolist())) if self._members else items
+
     def add_each_shuffled(self, base: Sequence[int], candidates: Indices, seed: int) -> Floats:
         """The score of `base` with a shuffled copy of each of the candidates' columns."""
         self._check()
-        columns = np.array(self.columns(candidates.tolist())) if self._members else candidates
+        columns = self._column_array(candidates)
         return self.sign * self._evaluator.scores(self.columns(base), Add(columns, seed))
 
     def drop_each(self, base: Sequence[int]) -> Floats:

@@ -84,10 +84,17 @@ class Trail:
         self.score = move.score
         self._on_move(move)
 
+    def cutoff(self, scores: Floats) -> float:
+        """The lowest of the next step's `scores` that can be its winner or a close rival."""
+        last = min(_ALTERNATIVES + 1, len(scores))
+        return max(self._closest(scores.max()), float(np.partition(scores, -last)[-last]))
+
+    def _closest(self, best: float) -> float:
+        return float(best - (1 - _CLOSE) * abs(best - self.score))
+
     def _close_rivals(
         self, winner: int, score: float, items: Indices, scores: Floats
     ) -> list[tuple[int, float]]:
-        is_close = scores >= score - (1 - _CLOSE) * abs(score - self.score)
-        close = np.flatnonzero(is_close & (items != winner))
+        close = np.flatnonzero((scores >= self._closest(score)) & (items != winner))
         best = close[np.argsort(-scores[close], kind="stable")[:_ALTERNATIVES]]
         return list(zip(items[best].tolist(), scores[best].tolist(), strict=True))

@@ -30,9 +30,11 @@ def twins_of(columns: Columns, column: int) -> list[int]:
         ).all(0)
         found = [k for k in np.flatnonzero(suspects) if _same_groups(ours, columns.values[:, k])]
     else:
-        suspects &= _same_positions(ours[probe], columns.values[probe])
+        suspects &= _same_positions(ours[probe[:3]], columns.values[probe[:3]])
+        suspects[column] = False
+        others = np.flatnonzero(suspects)
+        others = others[_same_positions(ours[probe], columns.values[np.ix_(probe, others)])]
         rows = np.concatenate([ends, np.arange(len(ours))])
-        others = (k for k in np.flatnonzero(suspects) if k != column)
         found = [k for k in others if _same_positions(ours[rows], columns.values[rows, k, None])[0]]
     similarity = columns.similarities.get
     return [k for k in map(int, found) if k != column and similarity(k) == similarity(column)]
@@ -42,11 +44,11 @@ def _same_positions(ours: Floats, theirs: Floats) -> Mask:
     """Whether each column of `theirs` maps linearly onto `ours`, which starts with its ends."""
     with np.errstate(all="ignore"):
         ours, positions = (
-            (ours - ours[0]) / (ours[1] - ours[0]),
-            (theirs - theirs[0]) / (theirs[1] - theirs[0]),
+            (ours[2:] - ours[0]) / (ours[1] - ours[0]),
+            (theirs[2:] - theirs[0]) / (theirs[1] - theirs[0]),
         )
         agree = np.abs(positions - ours[:, None]) <= _TOLERANCE
-    same: Mask = (agree | (np.isnan(ours)[:, None] & np.isnan(theirs))).all(axis=0)
+    same: Mask = (agree | (np.isnan(ours)[:, None] & np.isnan(theirs[2:]))).all(axis=0)
     return same
 
 

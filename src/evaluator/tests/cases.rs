@@ -11,6 +11,8 @@ pub enum Mix {
     Plain,
     /// Also gaps and nominal columns.
     Axes,
+    /// Also columns that span from tens to a million widths.
+    Tails,
     /// Also Gaussian, fuzzy-valued and closed columns.
     Any,
     Crisp,
@@ -100,6 +102,9 @@ fn random_cells(rng: &mut Rng, rows: usize, mix: Mix) -> Cells {
     let values = (0..rows).map(value).collect();
     let width = [Width::Sigma(1.0), Width::Sigma(3.0), Width::Range(0.25), Width::Range(1.5)]
         [rng.usize(..4)];
+    let narrow =
+        (mix == Mix::Tails).then(|| Width::Range(0.1_f64.powf(1.0 + 5.0 * rng.f64().powi(2))));
+    let width = narrow.unwrap_or(width);
     Cells::Numeric(
         values,
         width,

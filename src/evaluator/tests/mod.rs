@@ -1,5 +1,6 @@
 //! Seeded property tests: every route through the kernels against the naive twin.
 
+mod bounds;
 mod cases;
 mod naive;
 
@@ -7,7 +8,7 @@ use fastrand::Rng;
 
 use self::cases::{Case, Mix};
 use super::total;
-use crate::kernel::{Change, Level, Part};
+use crate::kernel::{Change, Level, Part, Way};
 use crate::*;
 
 /// Every SIMD level that this machine has.
@@ -39,8 +40,8 @@ fn measures() -> [Measure; 10] {
     ]
 }
 
-/// Compares the unscaled means of one call with the twin's, at every level.
-fn check(case: &Case, measure: Measure, base: &[usize], change: Change, label: &str) {
+/// The twin's unscaled mean for each lane of one call.
+fn expected(case: &Case, measure: Measure, base: &[usize], change: Change) -> Vec<f64> {
     let rows = case.table.rows();
     let base_matrix = case.matrix(base);
     let lane_matrix = |lane: usize| match change {
@@ -62,22 +63,27 @@ fn check(case: &Case, measure: Measure, base: &[usize], change: Change, label: &
     let mean = moment(&|y| y);
     let is_regression = measure == Measure::LeaveOneOut && decision.classes.is_none();
     let unit = if is_regression { moment(&|y| (y - mean).powi(2)) } else { 1.0 };
-    let expected: Vec<f64> = (0..change.lanes(base))
-        .map(|lane| decision.mean(measure, &lane_matrix(lane)) / unit)
-        .collect();
+    (0..change.lanes(base)).map(|lane| decision.mean(measure, &lane_matrix(lane)) / unit).collect()
+}
 
-    for level in levels() {
-        let evaluator = Evaluator {
-            level,
-            ..Evaluator::new(&case.table, case.relation.clone(), measure).unwrap()
-        };
+/// An evaluator that takes `way` wherever it applies.
+fn forced(case: &Case, measure: Measure, level: Level, way: Way) -> Evaluator {
+    let evaluator = Evaluator::new(&case.table, case.relation.clone(), measure).unwrap();
+    Evaluator { level, way: Some(way), ..evaluator }
+}
+
+/// Compares one call with the twin's, at every level and by both exact ways.
+fn check(case: &Case, measure: Measure, base: &[usize], change: Change, label: &str) {
+    let expected = expected(case, measure, base, change);
+    for (level, way) in levels().into_iter().flat_map(|k| [(k, Way::Pairs), (k, Way::Dense)]) {
+        let evaluator = forced(case, measure, level, way);
         let totals = evaluator.totals(base, change, Part::WHOLE).unwrap();
         assert_eq!(totals.len(), expected.len());
         for (lane, (&found, expected)) in totals.iter().zip(&expected).enumerate() {
             let found = total::float(found);
             assert!(
                 (found - expected).abs() < 1e-11,
-                "{label}, {measure:?}, {:?}, {level:?}, base {base:?}, lane {lane}: {found} != {expected}",
+                "{label}, {measure:?}, {:?}, {level:?}, {way:?}, base {base:?}, lane {lane}: {found} != {expected}",
                 case.tnorm
             );
         }

@@ -1,0 +1,124 @@
+//! The table in 16-bit integers, for the [`screen`](super::screen).
+
+use bytemuck::{Pod, Zeroable};
+use fearless_simd::{dispatch, i16x32, prelude::*};
+use rayon::prelude::*;
+
+use super::Job;
+use crate::Result;
+use crate::memory::Buffer;
+use crate::relation::Fitted;
+
+/// The columns of a strip.
+pub(super) const STRIP: usize = 32;
+/// The distance of one width.
+pub(super) const ONE: i16 = 1 << 12;
+/// Differences wrap around. Between points up to this far from 0, they stay a width or more if so.
+const REACH: f64 = (i16::MAX - ONE / 2) as f64;
+/// The point of a missing cell.
+pub(super) const GAP: i16 = i16::MIN;
+
+/// One vector in memory, on a cache line of its own.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub(super) struct Shorts(pub(super) [i16; STRIP]);
+
+impl Shorts {
+    #[inline(always)]
+    pub(super) fn load<S: Simd>(&self, simd: S) -> i16x32<S> {
+        i16x32::load_array_ref(simd, &self.0)
+    }
+}
+
+/// How a strip's points turn into distances: min(|difference|, limit) · factor, or 0 at a gap.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Strip {
+    pub(super) limits: Shorts,
+    pub(super) factors: Shorts,
+    /// For each column, the most that a distance is off, in units of 1 / [`ONE`].
+    pub(super) errors: [f64; STRIP],
+    /// Whether any factor is not 1.
+    pub(super) is_scaled: bool,
+    pub(super) has_gaps: bool,
+}
+
+#[derive(Debug)]
+pub(super) struct Coarse {
+    pub(super) strips: Vec<Strip>,
+    /// By strip, then by row.
+    pub(super) points: Buffer<Shorts>,
+}
+
+/// How one column is rounded.
+pub(super) struct Grain {
+    /// From the column's points to the integers.
+    scale: f64,
+    shift: f64,
+    limit: i16,
+    pub(super) factor: i16,
+    pub(super) error: f64,
+}
+
+impl Grain {
+    pub(super) fn of(column: &Fitted) -> Self {
+        let (one, largest) = (f64::from(ONE), f64::from(i16::MAX));
+        // What does not fit relates all rows, and is off by anything up to a whole width.
+        let unknown = Self { scale: 0.0, shift: 0.0, limit: 0, factor: 0, error: one };
+        match column.axis() {
+            Some(_) if column.is_constant() => {
+                Self { limit: ONE, factor: 1, error: 1.0, ..unknown }
+            }
+            Some(axis) if axis.categories.is_some() && axis.radius <= largest => {
+                let factor = (axis.cap * one).round() as i16;
+                Self { scale: 1.0, shift: -largest, limit: 1, factor, error: 1.0 }
+            }
+            Some(axis) if axis.categories.is_none() && axis.radius < REACH => {
+                // Each of two points is off by half a step, and long tails need longer steps.
+                let step = ((axis.radius * one / REACH) as u16 + 1).next_power_of_two();
+                let (factor, error) = (step as i16, f64::from(step));
+                Self { scale: one / error, shift: 0.0, limit: ONE / factor, factor, error }
+            }
+            _ => unknown,
+        }
+    }
+}
+
+impl Coarse {
+    pub(super) fn new(job: &Job) -> Result<Self> {
+        let (columns, rows) = (&job.space.columns, job.space.table.rows());
+        let mut points = Buffer::zeroed(columns.len().div_ceil(STRIP) * rows)?;
+        let strips = columns.par_chunks(STRIP).zip(points.par_chunks_mut(rows));
+        let strips = strips.map(|(columns, points)| {
+            let mut strip = Strip::default();
+            for (lane, column) in columns.iter().enumerate() {
+                job.cancel.check()?;
+                let grain = Grain::of(column);
+                (strip.limits.0[lane], strip.factors.0[lane]) = (grain.limit, grain.factor);
+                strip.errors[lane] = grain.error;
+                strip.is_scaled |= grain.factor != 1;
+                strip.has_gaps |= column.axis().is_some_and(|axis| axis.has_gaps);
+                dispatch!(job.level, _ => round(column, &grain, lane, points));
+            }
+            Ok(strip)
+        });
+        Ok(Self { strips: strips.collect::<Result<_>>()?, points })
+    }
+}
+
+#[inline(always)]
+fn round(column: &Fitted, grain: &Grain, lane: usize, points: &mut [Shorts]) {
+    /// Adding this leaves the nearest integer in the low bits, and vectorises where a cast does not.
+    const ROUNDER: f64 = (3_u64 << 51) as f64;
+    let Some(axis) = column.axis().filter(|_| grain.scale > 0.0) else { return };
+    let (center, scale, shift) = (axis.center, axis.scale, ROUNDER + grain.shift);
+    for (points, values) in points.chunks_mut(64).zip(axis.values.chunks(64)) {
+        let mut rounded = [0; 64];
+        for (rounded, value) in rounded.iter_mut().zip(values) {
+            let point = ((value - center) * scale * grain.scale + shift).to_bits() as i16;
+            *rounded = if value.is_nan() { GAP } else { point };
+        }
+        for (points, rounded) in points.iter_mut().zip(rounded) {
+            points.0[lane % STRIP] = rounded;
+        }
+    }
+}

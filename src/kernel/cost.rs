@@ -1,0 +1,124 @@
+//! Chooses among the routes over a tree, from a sample of its pairs.
+//!
+//! The choice depends on the table and the job alone, so that all threads and machines agree.
+//! Costs are rough cycles with AVX2.
+
+use fearless_simd::dispatch;
+
+use super::coarse::{Grain, STRIP};
+use super::reach::{Between, above, queries};
+use super::simd::{LANES, with_norm};
+use super::tree::Tree;
+use super::{Job, Reduction, Screen, dense, screen};
+
+/// The pairs of leaves in the sample, at most.
+const SAMPLES: usize = 96;
+/// A column that is rounded more coarsely than this will have to be confirmed.
+const USEFUL_ERROR: f64 = 32.0;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Way {
+    Pairs,
+    Dense,
+    Screen,
+}
+
+pub(super) fn cheapest(job: &Job, tree: &Tree) -> Way {
+    let screen = job.screen.filter(|_| screen::applies(job, tree));
+    let (lanes, is_dense) = (job.change.lanes(job.base), dense::applies(job, tree));
+    #[cfg(test)]
+    match job.way {
+        Some(Way::Screen) if screen.is_some() => return Way::Screen,
+        Some(Way::Dense) if is_dense => return Way::Dense,
+        Some(_) => return Way::Pairs,
+        None => {}
+    }
+    if screen.is_none() && !is_dense {
+        return Way::Pairs;
+    }
+    let work = Work::sampled(job, tree);
+    let exact = |lanes| match (work.by_pairs(lanes), work.by_leaves(lanes)) {
+        (pairs, leaves) if is_dense && leaves < pairs => (Way::Dense, leaves),
+        (pairs, _) => (Way::Pairs, pairs),
+    };
+    let (way, cost) = exact(lanes);
+    let Some(Screen { contenders, .. }) = screen else { return way };
+    // A sample of the columns tells how many are rounded too coarsely, and how many are rough.
+    let every = lanes.div_ceil(64).max(1);
+    let columns = job.change.added().iter().step_by(every).map(|&k| &job.space.columns[k]);
+    let grains: Vec<_> = columns.map(Grain::of).collect();
+    let left =
+        contenders + every * grains.iter().filter(|grain| grain.error > USEFUL_ERROR).count();
+    let is_scaled = grains.iter().any(|grain| grain.factor != 1);
+    let screening = work.by_screen(screen::strips_of(job).len(), is_scaled);
+    if screening + if left > 0 { exact(left).1 } else { 0.0 } < cost { Way::Screen } else { way }
+}
+
+/// What a job has to go through.
+struct Work {
+    rows: f64,
+    axes: f64,
+    is_conflict: bool,
+    /// How often a row is related to some row of a leaf, and the number of related pairs.
+    visits: f64,
+    pairs: f64,
+}
+
+impl Work {
+    fn sampled(job: &Job, tree: &Tree) -> Self {
+        let is_conflict = matches!(job.reduction, Reduction::Conflict(_));
+        let (leaves, labels) = (&tree.leaves, &job.space.table.target.labels);
+        let class = |start: u32| labels[tree.order[start as usize] as usize];
+        let (samples, mut visits, mut pairs) = (SAMPLES.min(2 * leaves.len()), 0, 0);
+        dispatch!(job.level, simd => with_norm!(job.space.tnorm, N => for k in 0..samples {
+            // Two irrational strides scatter the sample over the leaves.
+            let pick = |stride: f64| leaves[((k as f64 * stride).fract() * leaves.len() as f64) as usize];
+            let (ours, theirs) = (pick(0.754_877_666), pick(0.569_840_291));
+            if is_conflict && class(ours.start) == class(theirs.start) {
+                continue;
+            }
+            let between = Between::new(tree, ours.index as usize, theirs.index as usize);
+            // Every fourth row.
+            for query in queries(ours, 0x1111_1111) {
+                let found = between.relate::<_, N>(simd, query.place, 0.0);
+                let live = above(&found, 0.0) & query.others_in(theirs);
+                (visits, pairs) = (visits + u32::from(live != 0), pairs + live.count_ones());
+            }
+        }));
+        let scale = 4.0 * (leaves.len() as f64).powi(2) / samples as f64;
+        let (rows, axes) = (tree.order.len() as f64, tree.axes.len() as f64);
+        Self {
+            rows,
+            axes,
+            is_conflict,
+            visits: scale * f64::from(visits),
+            pairs: scale * f64::from(pairs),
+        }
+    }
+
+    /// The tree, the base relation, and the results of so many lanes.
+    fn around(&self, lanes: usize, per_lane: f64) -> f64 {
+        1e5 + self.rows * (200.0 + 20.0 * self.axes + per_lane * lanes as f64)
+    }
+
+    fn by_pairs(&self, lanes: usize) -> f64 {
+        let packs = lanes.div_ceil(LANES);
+        let search =
+            self.visits * (60.0 + 10.0 * self.axes) + self.pairs * (3.0 + 3.0 * packs as f64);
+        // A search for the nearest rival ends early.
+        let share = if self.is_conflict { 20.0 * self.rows.powf(1.5) / self.pairs } else { 1.0 };
+        self.around(packs * LANES, 10.0) + search * share.min(1.0)
+    }
+
+    fn by_leaves(&self, lanes: usize) -> f64 {
+        self.around(lanes, 16.0) + self.visits * (30.0 + 12.0 * self.axes + 13.0 * lanes as f64)
+    }
+
+    fn by_screen(&self, strips: usize, is_scaled: bool) -> f64 {
+        let per_pair = if is_scaled { 9.0 } else { 6.5 };
+        let per_strip = 30.0 * self.visits + per_pair * self.pairs.min(16.0 * self.visits);
+        self.around(strips * STRIP, 5.0)
+            + self.visits * (50.0 + 10.0 * self.axes)
+            + strips as f64 * per_strip
+    }
+}

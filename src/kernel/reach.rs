@@ -1,0 +1,177 @@
+//! The base relation from one row: to the rows of a leaf, and at best to the children of a node.
+
+use fearless_simd::{f64x8, mask64x8, prelude::*};
+
+use super::simd::{Norm, capped, narrowed};
+use super::tree::{Branch, LEAF_PACKS, PerRow, Tree};
+use crate::TNorm;
+
+/// Testing after every axis whether any row is left would cost more than it saves.
+const AXES_PER_TEST: usize = 8;
+
+/// One value for each row of a leaf, in registers.
+pub(super) type Degrees<S> = [f64x8<S>; LEAF_PACKS];
+
+/// A row to compare with the others.
+#[derive(Clone, Copy)]
+pub(super) struct Query {
+    pub(super) position: usize,
+    pub(super) leaf: usize,
+    pub(super) place: usize,
+}
+
+/// The places of the bits that are set, ascending.
+#[inline(always)]
+pub(super) fn places(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let place = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
+        bits &= bits - 1;
+        Some(place)
+    })
+}
+
+/// The rows of `leaf` whose bits are set in `open`.
+#[inline(always)]
+pub(super) fn queries(leaf: Branch, open: u64) -> impl Iterator<Item = Query> {
+    let (start, index) = (leaf.start as usize, leaf.index as usize);
+    places(open & leaf.rows()).map(move |place| Query {
+        position: start + place,
+        leaf: index,
+        place,
+    })
+}
+
+impl Query {
+    /// A bit for each row of `leaf` other than the query itself.
+    #[inline(always)]
+    pub(super) fn others_in(self, leaf: Branch) -> u64 {
+        leaf.rows() & !(u64::from(leaf.index as usize == self.leaf) << self.place)
+    }
+}
+
+/// A bit for each of `degrees` that is above `floor`.
+#[inline(always)]
+pub(super) fn above<S: Simd>(degrees: &Degrees<S>, floor: f64) -> u64 {
+    let [a, b, c, d] = degrees;
+    let low = a.simd_gt(floor).narrow(b.simd_gt(floor));
+    low.narrow(c.simd_gt(floor).narrow(d.simd_gt(floor))).to_bitmask()
+}
+
+#[inline(always)]
+pub(super) fn any_above<S: Simd>([a, b, c, d]: Degrees<S>, floor: f64) -> bool {
+    a.max(b).max(c.max(d)).simd_gt(floor).any_true()
+}
+
+/// Two leaves' points: those of the queries, and those of the rows that they are compared with.
+#[derive(Clone, Copy)]
+pub(super) struct Between<'a> {
+    ours: &'a [PerRow],
+    theirs: &'a [PerRow],
+    caps: &'a [f64],
+    is_rough: bool,
+}
+
+impl<'a> Between<'a> {
+    #[inline(always)]
+    pub(super) fn new(tree: &'a Tree, ours: usize, theirs: usize) -> Self {
+        let (ours, theirs) = (tree.points_of(ours), tree.points_of(theirs));
+        Self { ours, theirs, caps: &tree.caps, is_rough: tree.is_rough }
+    }
+
+    /// The relation from the query at `place` to each row, where unrelated rows may be below 0.
+    /// Once no row is above `floor`, it may stop early.
+    #[inline(always)]
+    pub(super) fn relate<S: Simd, N: Norm>(self, simd: S, place: usize, floor: f64) -> Degrees<S> {
+        self.relate_without::<S, N, false>(simd, place, floor).0
+    }
+
+    /// With `FARTHEST`, each pair's largest distance is returned apart from the relation.
+    #[inline(always)]
+    pub(super) fn relate_without<S: Simd, N: Norm, const FARTHEST: bool>(
+        self,
+        simd: S,
+        place: usize,
+        floor: f64,
+    ) -> (Degrees<S>, Degrees<S>) {
+        match self.is_rough {
+            true => self.narrow::<S, N, FARTHEST, true>(simd, place, floor),
+            false => self.narrow::<S, N, FARTHEST, false>(simd, place, floor),
+        }
+    }
+
+    #[inline(always)]
+    fn narrow<S: Simd, N: Norm, const FARTHEST: bool, const ROUGH: bool>(
+        self,
+        simd: S,
+        place: usize,
+        floor: f64,
+    ) -> (Degrees<S>, Degrees<S>) {
+        let (zero, one) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0));
+        // The minimum adds its 1 once, at the end.
+        let offset = if N::KIND == TNorm::Minimum { 1.0 } else { 0.0 };
+        let (mut related, mut farthest) = ([one - offset; LEAF_PACKS], [zero; LEAF_PACKS]);
+        let mut axes = self.ours.iter().zip(self.theirs).zip(self.caps);
+        loop {
+            for ((ours, theirs), &cap) in axes.by_ref().take(AXES_PER_TEST) {
+                let point = ours.get(place);
+                for k in 0..LEAF_PACKS {
+                    let mut distance = (-theirs.0[k].load(simd) + point).abs();
+                    if ROUGH {
+                        distance = capped(distance, one * cap);
+                    } else if FARTHEST || N::KIND == TNorm::Product {
+                        distance = distance.min(one);
+                    }
+                    if FARTHEST {
+                        (distance, farthest[k]) =
+                            (distance.min(farthest[k]), distance.max(farthest[k]));
+                    }
+                    related[k] = match N::KIND {
+                        TNorm::Minimum => related[k].min(-distance),
+                        TNorm::Product => (-related[k]).mul_add(distance, related[k]),
+                        TNorm::Lukasiewicz => related[k] - distance,
+                    };
+                }
+            }
+            if axes.len() == 0 || !any_above(related, floor - offset) {
+                break;
+            }
+        }
+        if N::KIND == TNorm::Minimum {
+            for related in &mut related {
+                *related += offset;
+            }
+        }
+        (related, farthest)
+    }
+}
+
+/// For each child of `node`, a bound on the relation between the query and any of its rows.
+#[inline(always)]
+pub(super) fn to_children<S: Simd>(
+    simd: S,
+    tree: &Tree,
+    tnorm: TNorm,
+    dropping: bool,
+    query: Query,
+    node: Branch,
+    floor: f64,
+) -> f64x8<S> {
+    let (mut farthest, one) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0));
+    let children = (1 << node.children) - 1;
+    let mut related = mask64x8::from_bitmask(simd, children).select(one, farthest);
+    let boxes = &tree.boxes[node.index as usize * tree.axes.len()..];
+    let axes = tree.caps.iter().zip(boxes).zip(tree.points_of(query.leaf));
+    for (done, ((&cap, [low, high]), ours)) in axes.enumerate() {
+        let point = f64x8::splat(simd, ours.get(query.place));
+        let outside = (low.load(simd) - point).max(point - high.load(simd));
+        let mut distance = capped(outside, one * cap);
+        if dropping {
+            (distance, farthest) = (distance.min(farthest), distance.max(farthest));
+        }
+        related = narrowed(tnorm, related, distance);
+        if done % 16 == 15 && !related.simd_gt(floor).any_true() {
+            break;
+        }
+    }
+    related
+}

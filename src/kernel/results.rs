@@ -1,0 +1,77 @@
+//! What the kernels hand to their sink.
+
+use std::ops::Range;
+
+use super::Reduction;
+
+/// The result of a [`Reduction`] for one row and one lane.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Reduced {
+    pub(crate) own: f64,
+    pub(crate) other: f64,
+    pub(crate) strongest: f64,
+    pub(crate) squares: f64,
+}
+
+/// [`Reduced`] values as four arrays.
+#[derive(Default)]
+pub(crate) struct Results {
+    pub(super) own: Vec<f64>,
+    pub(super) other: Vec<f64>,
+    pub(super) strongest: Vec<f64>,
+    pub(super) squares: Vec<f64>,
+}
+
+impl Results {
+    /// Makes room for `len` values and clears those that `reduction` fills.
+    pub(super) fn reset(&mut self, len: usize, reduction: Reduction) {
+        for values in [&mut self.own, &mut self.other, &mut self.squares] {
+            if matches!(reduction, Reduction::ClassSums | Reduction::Moment(_)) {
+                values.clear();
+            }
+            values.resize(len, 0.0);
+        }
+        self.strongest.clear();
+        self.strongest.resize(len, 0.0);
+    }
+
+    /// Enters one class's `sums` from position `start` on.
+    #[inline(always)]
+    pub(super) fn add_class(&mut self, start: usize, sums: &[f64], is_own: bool) {
+        let at = start..start + sums.len();
+        if is_own {
+            return self.own[at].copy_from_slice(sums);
+        }
+        let (other, squares) = (&mut self.other[at.clone()], &mut self.squares[at.clone()]);
+        let strongest = &mut self.strongest[at];
+        for (k, &sum) in sums.iter().enumerate() {
+            other[k] += sum;
+            squares[k] += sum * sum;
+            strongest[k] = if sum > strongest[k] { sum } else { strongest[k] };
+        }
+    }
+}
+
+/// The results of some rows for some lanes. How rows form blocks never depends on the threads.
+pub(crate) struct Block<'a> {
+    pub(crate) rows: &'a [u32],
+    pub(crate) lanes: Range<usize>,
+    /// Where in `results` the first row starts, and how far apart the rows are.
+    pub(super) start: usize,
+    pub(super) stride: usize,
+    pub(super) results: &'a Results,
+}
+
+impl Block<'_> {
+    /// The lanes of the block's `k`th row.
+    #[inline(always)]
+    pub(crate) fn row(&self, k: usize) -> impl Iterator<Item = Reduced> {
+        let start = self.start + k * self.stride;
+        let at = start..start + self.lanes.len();
+        let Results { own, other, strongest, squares } = self.results;
+        let sums = own[at.clone()].iter().zip(&other[at.clone()]);
+        sums.zip(&strongest[at.clone()]).zip(&squares[at]).map(
+            |(((&own, &other), &strongest), &squares)| Reduced { own, other, strongest, squares },
+        )
+    }
+}
