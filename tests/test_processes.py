@@ -36,6 +36,18 @@ def test_selecting_from_an_array_imports_no_heavy_library():
     assert output_of(script) == ["set()"]
 
 
+def test_a_selection_frees_its_copy_of_the_table_without_the_cycle_collector():
+    script = """
+        import gc
+        gc.disable()
+        for options in {}, {"method": "quickreduct"}, {"n_resamples": 2}, {"time_limit": 1e-9}:
+            fr.select(X, y, **options)
+        fr.score(X, y, [0])
+        print({type(kept).__name__ for kept in gc.get_objects()} & {"Evaluator", "Table"})
+    """
+    assert output_of(script) == ["set()"]
+
+
 def test_fits_from_several_threads_and_on_any_number(wine):
     jobs = [(method, n) for method in ("loo", "vqrs", "f-dbar") for n in (1, 2, 3, -1)]
     with ThreadPoolExecutor(6) as pool:

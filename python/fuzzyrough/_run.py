@@ -89,7 +89,7 @@ class Run:
             raise _Stopped("time_limit")
 
     def _search(self, context: Context, resample: int = 0) -> tuple[Trail, StopReason]:
-        def on_move(move: Move) -> None:
+        def on_move(trail: Trail, move: Move) -> None:
             self._has_result = len(trail.subset) >= len(context.kept)
             self._show_progress(context, trail, resample)
             if self._execution.callback and not resample:

@@ -180,7 +180,7 @@ impl Evaluator {
         };
         let screen = bounded.map(|(_, contenders)| Screen { contenders, sink: &bound });
         let is_screened = self.run(base, change, part, screen, &|block| {
-            totals.add(block, |sums| self.row_measure.add_block(block, weights, sums));
+            totals.add(block, |sums| self.row_measure.add_block(self.level, block, weights, sums));
         })?;
         if !is_screened {
             return Ok((totals.into_inner(), false));

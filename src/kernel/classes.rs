@@ -37,8 +37,7 @@ pub(super) fn by_class(
         Ok(met)
     };
     let (mut open, mut rivalled) = (unsettled(job, tree, leaf), 0);
-    let own = |root: &&Branch| root.positions().contains(&(leaf.start as usize));
-    for &root in tree.roots.iter().filter(|root| !own(root)) {
+    for &root in tree.roots.iter().filter(|root| !root.holds(leaf)) {
         rivalled |= add_class(root, open, false)?;
     }
     if job.needs_rivals && job.space.target.is_none() {
@@ -46,7 +45,7 @@ pub(super) fn by_class(
         open &= rivalled;
     }
     if !matches!(job.reduction, Reduction::Conflict(_)) {
-        for &root in tree.roots.iter().filter(own) {
+        for &root in tree.roots.iter().filter(|root| root.holds(leaf)) {
             add_class(root, open, true)?;
         }
     }

@@ -1,15 +1,16 @@
 //! Chooses among the routes over a tree, from a sample of its pairs.
 //!
 //! The choice depends on the table and the job alone, so that all threads and machines agree.
-//! Costs are rough cycles with AVX2.
+//! Costs are rough nanoseconds: least-squares fits to each route's time on one AVX-512 core, over
+//! fifteen tables from 62 × 2,000 to 8,000 × 10. A wrong choice costs time and nothing else.
 
 use fearless_simd::dispatch;
 
 use super::coarse::{Grain, STRIP};
 use super::reach::{Between, above, queries};
 use super::simd::{LANES, with_norm};
-use super::tree::Tree;
-use super::{Job, Reduction, Screen, dense, screen};
+use super::tree::{LEAF_ROWS, Tree};
+use super::{Job, PANEL_LANES, Reduction, Screen, dense, nearest, screen};
 
 /// The pairs of leaves in the sample, at most.
 const SAMPLES: usize = 96;
@@ -20,26 +21,28 @@ const USEFUL_ERROR: f64 = 32.0;
 pub(crate) enum Way {
     Pairs,
     Dense,
+    Nearest,
     Screen,
 }
 
 pub(super) fn cheapest(job: &Job, tree: &Tree) -> Way {
     let screen = job.screen.filter(|_| screen::applies(job, tree));
-    let (lanes, is_dense) = (job.change.lanes(job.base), dense::applies(job, tree));
+    let by_leaf = (dense::applies(job, tree).then_some(Way::Dense))
+        .or(nearest::applies(job, tree).then_some(Way::Nearest));
     #[cfg(test)]
     match job.way {
         Some(Way::Screen) if screen.is_some() => return Way::Screen,
-        Some(Way::Dense) if is_dense => return Way::Dense,
+        Some(Way::Dense | Way::Nearest) => return by_leaf.unwrap_or(Way::Pairs),
         Some(_) => return Way::Pairs,
         None => {}
     }
-    if screen.is_none() && !is_dense {
+    if screen.is_none() && by_leaf.is_none() {
         return Way::Pairs;
     }
-    let work = Work::sampled(job, tree);
-    let exact = |lanes| match (work.by_pairs(lanes), work.by_leaves(lanes)) {
-        (pairs, leaves) if is_dense && leaves < pairs => (Way::Dense, leaves),
-        (pairs, _) => (Way::Pairs, pairs),
+    let (work, lanes) = (Work::sampled(job, tree), job.change.lanes(job.base));
+    let exact = |lanes| match (by_leaf, work.by_pairs(lanes), work.by_leaves(lanes)) {
+        (Some(way), pairs, leaves) if leaves < pairs => (way, leaves),
+        (_, pairs, _) => (Way::Pairs, pairs),
     };
     let (way, cost) = exact(lanes);
     let Some(Screen { contenders, .. }) = screen else { return way };
@@ -96,29 +99,31 @@ impl Work {
         }
     }
 
-    /// The tree, the base relation, and the results of so many lanes.
-    fn around(&self, lanes: usize, per_lane: f64) -> f64 {
-        1e5 + self.rows * (200.0 + 20.0 * self.axes + per_lane * lanes as f64)
+    /// A call, a tree, and the base relation once for each panel.
+    fn around(&self, lanes: usize, per_row: f64, per_visit: f64) -> f64 {
+        let panels = lanes.div_ceil(PANEL_LANES) as f64;
+        35_000.0 + self.rows * per_row + panels * self.visits * (per_visit + 2.5 * self.axes)
     }
 
     fn by_pairs(&self, lanes: usize) -> f64 {
-        let packs = lanes.div_ceil(LANES);
-        let search =
-            self.visits * (60.0 + 10.0 * self.axes) + self.pairs * (3.0 + 3.0 * packs as f64);
-        // A search for the nearest rival ends early.
-        let share = if self.is_conflict { 20.0 * self.rows.powf(1.5) / self.pairs } else { 1.0 };
-        self.around(packs * LANES, 10.0) + search * share.min(1.0)
+        let packs = lanes.div_ceil(LANES) as f64;
+        self.around(lanes, 60.0 + 50.0 * packs, 50.0) + 0.65 * self.pairs * (1.0 + packs)
     }
 
     fn by_leaves(&self, lanes: usize) -> f64 {
-        self.around(lanes, 16.0) + self.visits * (30.0 + 12.0 * self.axes + 13.0 * lanes as f64)
+        if self.is_conflict {
+            // A search for the nearest rival ends early.
+            let visits = self.visits.min(self.rows.powf(1.25));
+            self.around(lanes, 90.0 + 3.6 * lanes as f64, 0.0) + 2.5 * visits * lanes as f64
+        } else {
+            self.around(lanes, 120.0 + 6.5 * lanes as f64, 3.5) + 2.3 * self.visits * lanes as f64
+        }
     }
 
     fn by_screen(&self, strips: usize, is_scaled: bool) -> f64 {
-        let per_pair = if is_scaled { 9.0 } else { 6.5 };
-        let per_strip = 30.0 * self.visits + per_pair * self.pairs.min(16.0 * self.visits);
-        self.around(strips * STRIP, 5.0)
-            + self.visits * (50.0 + 10.0 * self.axes)
-            + strips as f64 * per_strip
+        // Rows are taken two at a time.
+        let steps = self.pairs.min(self.visits * LEAF_ROWS as f64 / 2.0);
+        let per_strip = 18.0 * self.visits + steps * if is_scaled { 0.55 } else { 0.3 };
+        self.around(strips * STRIP, 75.0 + 40.0 * strips as f64, 14.0) + strips as f64 * per_strip
     }
 }

@@ -5,33 +5,26 @@
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
 
+use super::added::Added;
 use super::classes::{Route, by_class};
 use super::reach::{Between, any_above, queries};
 use super::simd::{LANES, Norm, capped, joined, outlined, with_norm};
 use super::tree::{Branch, LEAF_PACKS, LEAF_ROWS, PerRow, Tree};
-use super::{Block, Change, Job, Reduction, Results};
-use crate::relation::Axis;
+use super::{Block, Job, Reduction, Results};
 use crate::{Result, TNorm};
 
 pub(super) fn applies(job: &Job, tree: &Tree) -> bool {
-    matches!(job.reduction, Reduction::ClassSums)
-        && !matches!(job.change, Change::Drop)
-        && job.space.target.is_none()
-        && tree.others.is_empty()
-        && job.change.added().iter().all(|&column| job.space.columns[column].axis().is_some())
+    matches!(job.reduction, Reduction::ClassSums) && job.is_over_axes(tree)
 }
 
 pub(super) fn run(job: &Job, tree: &Tree) -> Result<()> {
     let rows = tree.lane_rows(job.change);
     job.each_panel(job.change.lanes(job.base), |lanes| {
-        let columns = job.change.added().get(lanes.clone()).unwrap_or_default();
-        let axes: Vec<_> = columns.iter().flat_map(|&k| job.space.columns[k].axis()).collect();
-        let points = tree.gather(&axes, &rows, job.cancel)?;
+        let added = Added::new(job, tree, lanes.clone(), &rows)?;
         let worker = || Worker {
             job,
             tree,
-            axes: &axes,
-            points: &points,
+            added: &added,
             related: [Related::default(); LEAF_ROWS],
             len: 0,
             sums: vec![PerRow::default(); lanes.len()],
@@ -65,9 +58,7 @@ struct Related {
 struct Worker<'a> {
     job: &'a Job<'a>,
     tree: &'a Tree<'a>,
-    /// The added columns, and their points by leaf, then by lane.
-    axes: &'a [&'a Axis],
-    points: &'a [PerRow],
+    added: &'a Added<'a>,
     /// The first `len` are of the leaf in hand.
     related: [Related; LEAF_ROWS],
     len: usize,
@@ -117,7 +108,7 @@ impl Worker<'_> {
         self.len = len;
         if leaf.index == others.index {
             for Related { degrees, place, .. } in &mut self.related[..len] {
-                degrees.0[*place / LANES].0[*place % LANES] = 0.0;
+                degrees.set(*place, 0.0);
             }
         }
     }
@@ -126,7 +117,7 @@ impl Worker<'_> {
     fn accumulate<S: Simd, N: Norm>(&mut self, simd: S, leaf: Branch, others: Branch) {
         let one = f64x8::splat(simd, 1.0);
         let related = &self.related[..self.len];
-        if self.axes.is_empty() {
+        if self.added.axes.is_empty() {
             let unchanged = |_, _| f64x8::splat(simd, 0.0);
             return add_rows::<S, N>(
                 simd,
@@ -136,8 +127,8 @@ impl Worker<'_> {
                 unchanged,
             );
         }
-        let points = |leaf: Branch| &self.points[leaf.index as usize * self.axes.len()..];
-        let lanes = self.axes.iter().zip(points(leaf)).zip(points(others));
+        let added = self.added;
+        let lanes = added.axes.iter().zip(added.points_of(leaf)).zip(added.points_of(others));
         for (((axis, ours), theirs), sums) in lanes.zip(&mut self.sums) {
             let cap = one * axis.cap;
             if axis.is_rough() {

@@ -10,14 +10,17 @@
 //!
 //! - [`pairs`]: a [`walk`] lists the related pairs, and each updates a whole [`panel`] of lanes.
 //! - [`dense`]: where most pairs are related, it compares whole leaves.
+//! - [`nearest`]: for the largest conflict, it searches for each row's nearest rivals.
 //! - [`screen`]: if the caller wants only the best candidates, it estimates all in 16 bits.
 //!
 //! Nothing here knows a measure: the results go to a sink, in blocks.
 
+mod added;
 mod classes;
 mod coarse;
 mod cost;
 mod dense;
+mod nearest;
 mod pairs;
 mod panel;
 mod partition;
@@ -160,6 +163,14 @@ impl<'a> Change<'a> {
 }
 
 impl Job<'_> {
+    /// Whether the target is classes, no column is dropped, and every column is an axis of a leaf.
+    fn is_over_axes(&self, tree: &Tree) -> bool {
+        !matches!(self.change, Change::Drop)
+            && self.space.target.is_none()
+            && tree.others.is_empty()
+            && self.change.added().iter().all(|&column| self.space.columns[column].axis().is_some())
+    }
+
     fn each_panel(
         &self,
         lanes: usize,
@@ -211,6 +222,7 @@ pub(crate) fn run(job: &Job) -> Result<bool> {
     match (cost::cheapest(job, &tree), job.screen) {
         (Way::Screen, Some(Screen { sink, .. })) => screen::run(job, &tree, sink).map(|()| true),
         (Way::Dense, _) => dense::run(job, &tree).map(|()| false),
+        (Way::Nearest, _) => nearest::run(job, &tree).map(|()| false),
         _ => pairs::run(job, &tree).map(|()| false),
     }
 }

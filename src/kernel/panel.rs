@@ -108,7 +108,6 @@ impl<'a> Panel<'a> {
         weights: &[f64],
         out: &mut [f64],
     ) {
-        let nearest = if SUM { 1.0 } else { live.largest() };
         for (strip, out) in self.strips.iter().zip(out.chunks_mut(STRIP_LANES)) {
             let out = out.as_chunks_mut().0;
             if self.dropping || !strip.others.is_empty() {
@@ -127,9 +126,6 @@ impl<'a> Panel<'a> {
                         updated.store_array(&mut out[pack]);
                     },
                 );
-                continue;
-            }
-            if !SUM && strip.raise_few(simd, self.tnorm, query, live, nearest, out) {
                 continue;
             }
             macro_rules! fold {
@@ -219,41 +215,6 @@ impl<'a> Strip<'a> {
         })?;
         let rough = axes.iter().any(|(_, axis)| axis.is_rough());
         Ok(Self { packs, points, caps, rough, others })
-    }
-
-    /// Raises the maxima pack by pack, if at most half of the packs can still rise.
-    ///
-    /// A long search goes on for the sake of a lane or two, in which the query is an outlier.
-    #[inline(always)]
-    fn raise_few<S: Simd>(
-        &self,
-        simd: S,
-        tnorm: TNorm,
-        query: usize,
-        live: &Live,
-        nearest: f64,
-        out: &mut [[f64; LANES]],
-    ) -> bool {
-        let mut open = 0_u32;
-        for (pack, largest) in out.iter().enumerate() {
-            open |=
-                u32::from(f64x8::load_array_ref(simd, largest).simd_lt(nearest).any_true()) << pack;
-        }
-        if 2 * open.count_ones() as usize > self.packs {
-            return false;
-        }
-        let points = &self.points[..];
-        for (pack, out) in out.iter_mut().enumerate().filter(|(pack, _)| open >> pack & 1 == 1) {
-            let ours = points[query * self.packs + pack].load(simd);
-            let (cap, mut largest) = (self.caps[pack].load(simd), f64x8::load_array_ref(simd, out));
-            for (other, related) in live.pairs() {
-                let apart = (ours - points[other * self.packs + pack].load(simd)).abs();
-                let distance = if self.rough { capped(apart, cap) } else { apart };
-                largest = largest.max(narrowed(tnorm, f64x8::splat(simd, related), distance));
-            }
-            largest.store_array(out);
-        }
-        true
     }
 
     /// The hot loop: weighted sums, or maxima, of the relation with each lane's column added.

@@ -2,7 +2,7 @@
 
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 
-use super::simd::{Norm, capped, narrowed};
+use super::simd::{Norm, Pack, capped, narrowed};
 use super::tree::{Branch, LEAF_PACKS, PerRow, Tree};
 use crate::TNorm;
 
@@ -49,17 +49,26 @@ impl Query {
     }
 }
 
-/// A bit for each of `degrees` that is above `floor`.
+/// A bit for each of `degrees` that is above its floor.
+#[inline(always)]
+pub(super) fn above_each<S: Simd>([a, b, c, d]: &Degrees<S>, floors: &Degrees<S>) -> u64 {
+    let low = a.simd_gt(floors[0]).narrow(b.simd_gt(floors[1]));
+    low.narrow(c.simd_gt(floors[2]).narrow(d.simd_gt(floors[3]))).to_bitmask()
+}
+
 #[inline(always)]
 pub(super) fn above<S: Simd>(degrees: &Degrees<S>, floor: f64) -> u64 {
-    let [a, b, c, d] = degrees;
-    let low = a.simd_gt(floor).narrow(b.simd_gt(floor));
-    low.narrow(c.simd_gt(floor).narrow(d.simd_gt(floor))).to_bitmask()
+    above_each(degrees, &[f64x8::splat(degrees[0].simd, floor); LEAF_PACKS])
 }
 
 #[inline(always)]
 pub(super) fn any_above<S: Simd>([a, b, c, d]: Degrees<S>, floor: f64) -> bool {
     a.max(b).max(c.max(d)).simd_gt(floor).any_true()
+}
+
+#[inline(always)]
+pub(super) fn largest<S: Simd>([a, b, c, d]: Degrees<S>) -> f64 {
+    a.max(b).max(c.max(d)).reduce_max()
 }
 
 /// Two leaves' points: those of the queries, and those of the rows that they are compared with.
@@ -145,6 +154,12 @@ impl<'a> Between<'a> {
     }
 }
 
+/// The distance from each point to the nearest place between a `low` and a `high` one.
+#[inline(always)]
+pub(super) fn to_box<S: Simd>(point: f64x8<S>, [low, high]: &[Pack; 2], cap: f64x8<S>) -> f64x8<S> {
+    capped((low.load(point.simd) - point).max(point - high.load(point.simd)), cap)
+}
+
 /// For each child of `node`, a bound on the relation between the query and any of its rows.
 #[inline(always)]
 pub(super) fn to_children<S: Simd>(
@@ -161,14 +176,17 @@ pub(super) fn to_children<S: Simd>(
     let mut related = mask64x8::from_bitmask(simd, children).select(one, farthest);
     let boxes = &tree.boxes[node.index as usize * tree.axes.len()..];
     let axes = tree.caps.iter().zip(boxes).zip(tree.points_of(query.leaf));
-    for (done, ((&cap, [low, high]), ours)) in axes.enumerate() {
+    for (done, ((&cap, ranges), ours)) in axes.enumerate() {
         let point = f64x8::splat(simd, ours.get(query.place));
-        let outside = (low.load(simd) - point).max(point - high.load(simd));
-        let mut distance = capped(outside, one * cap);
+        let mut distance = to_box(point, ranges, f64x8::splat(simd, cap));
         if dropping {
             (distance, farthest) = (distance.min(farthest), distance.max(farthest));
         }
-        related = narrowed(tnorm, related, distance);
+        related = match tnorm {
+            // Rounded as the relation itself is, so that the bound holds to the last bit.
+            TNorm::Product => (-related).mul_add(distance, related),
+            _ => narrowed(tnorm, related, distance),
+        };
         if done % 16 == 15 && !related.simd_gt(floor).any_true() {
             break;
         }

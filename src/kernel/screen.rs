@@ -117,13 +117,13 @@ fn paired(
     rows: &[u32],
 ) -> Result<Buffer<[Paired; LEAF_PAIRS]>> {
     let (mut points, all) = (Buffer::zeroed(tree.leaves.len() * used.len())?, &coarse.points[..]);
-    let leaves = points.chunks_mut(used.len()).zip(&tree.leaves);
-    dispatch!(job.level, simd => for (points, leaf) in leaves {
-        let rows = &rows[leaf.positions()];
-        for (points, &strip) in points.iter_mut().zip(used) {
+    dispatch!(job.level, simd => for (k, &strip) in used.iter().enumerate() {
+        let source = &all[strip * rows.len()..][..rows.len()];
+        // The processor fetches ahead only what is read in order.
+        std::hint::black_box(source.iter().fold(0, |any, points| any | points.0[0]));
+        for (points, leaf) in points[k..].iter_mut().step_by(used.len()).zip(&tree.leaves) {
             let points: &mut [Paired; LEAF_PAIRS] = points;
-            let source = &all[strip * tree.order.len()..];
-            for (pair, rows) in points.iter_mut().zip(rows.chunks(2)) {
+            for (pair, rows) in points.iter_mut().zip(rows[leaf.positions()].chunks(2)) {
                 let [a, b] = [rows[0], rows[rows.len() - 1]].map(|row| &source[row as usize]);
                 let (low, high) = a.load(simd).interleave(b.load(simd));
                 *pair = [Shorts(low.to_array()), Shorts(high.to_array())];

@@ -68,31 +68,24 @@ impl Line {
         for row in 0..rows {
             match point_of(shuffle.map_or(row, |shuffle| shuffle[row] as usize)) {
                 point if point.is_nan() => missing.push(row),
-                point => present.push((point, row)),
+                point => present.push((ordered(point.to_bits() as i64), row)),
             }
         }
-        present.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-        let (points, rows) = present.into_iter().unzip();
+        present.sort_unstable_by_key(|&(key, _)| key);
+        let restored = |(key, row)| (f64::from_bits(ordered(key) as u64), row);
+        let (points, rows) = present.into_iter().map(restored).unzip();
         Self { points, rows, missing, cap: axis.cap }
     }
 
     /// Writes each row's relation to the nearest row of another class.
     fn conflicts(&self, labels: &[u32], out: &mut [f64]) {
-        let mut pass = |steps: &mut dyn Iterator<Item = (&f64, &usize)>| {
-            // The last row passed, and the last one of a class other than that row's.
-            let (mut last, mut rival) = (None::<(f64, u32)>, None);
-            for (&point, &row) in steps {
-                if let Some((at, _)) = last.filter(|&(_, label)| label != labels[row]) {
-                    rival = Some(at);
-                }
-                if let Some(at) = rival {
-                    out[row] = out[row].max(1.0 - (point - at).abs().min(self.cap));
-                }
-                last = Some((point, labels[row]));
-            }
-        };
-        pass(&mut self.points.iter().zip(&self.rows));
-        pass(&mut self.points.iter().zip(&self.rows).rev());
+        let classes: Vec<u32> = self.rows.iter().map(|&row| labels[row]).collect();
+        let line = || self.points.iter().zip(&classes);
+        let below: Vec<f64> = to_rival(line()).collect();
+        let places = self.rows.iter().zip(below).rev();
+        for ((&row, below), above) in places.zip(to_rival(line().rev())) {
+            out[row] = 1.0 - below.min(above).min(self.cap);
+        }
 
         // A missing cell is fully related to every row, and some row is of another class.
         let Some(&first) = self.missing.first() else { return };
@@ -118,6 +111,21 @@ impl Line {
         }
         self.missing.iter().for_each(|&row| emit(row, total - weight(row)));
     }
+}
+
+/// For each point and class, the distance to the last point before it that is of another class.
+fn to_rival<'a>(line: impl Iterator<Item = (&'a f64, &'a u32)>) -> impl Iterator<Item = f64> {
+    let (mut last, mut rival) = ((f64::INFINITY, u32::MAX), f64::INFINITY.to_bits());
+    line.map(move |(&point, &class)| {
+        rival = std::hint::select_unpredictable(class == last.1, rival, last.0.to_bits());
+        last = (point, class);
+        (point - f64::from_bits(rival)).abs()
+    })
+}
+
+/// Turns the bits of floats into integers in the same order, which sort faster, and back again.
+fn ordered(bits: i64) -> i64 {
+    bits ^ (bits >> 63 & i64::MAX)
 }
 
 /// Adds to each sum Σ weight · max(0, 1 − distance) over the points before it.

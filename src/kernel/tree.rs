@@ -4,11 +4,11 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
-use fearless_simd::{f64x8, prelude::*};
+use fearless_simd::{dispatch, f64x8, prelude::*};
 use rayon::prelude::*;
 
 use super::simd::{LANES, Pack};
-use super::{Change, Job, Space};
+use super::{Change, Job, Level, Space};
 use crate::memory::Buffer;
 use crate::relation::{Axis, Fitted};
 use crate::{Cancel, Result};
@@ -20,6 +20,7 @@ const MAX_AXES: usize = 512;
 /// A split weighs this many axes, on this many rows.
 const SPLIT_AXES: usize = 64;
 const SPLIT_SAMPLE: usize = 16;
+const SPARE_AXES: usize = 4;
 /// Below this many rows, handing work to another thread costs more than it saves.
 const PARALLEL_ROWS: usize = 2048;
 
@@ -32,6 +33,17 @@ impl PerRow {
     #[inline(always)]
     pub(super) fn of<S: Simd>([a, b, c, d]: [f64x8<S>; LEAF_PACKS]) -> Self {
         Self([Pack(a.to_array()), Pack(b.to_array()), Pack(c.to_array()), Pack(d.to_array())])
+    }
+
+    #[inline(always)]
+    pub(super) fn load<S: Simd>(&self, simd: S) -> [f64x8<S>; LEAF_PACKS] {
+        let [a, b, c, d] = &self.0;
+        [a.load(simd), b.load(simd), c.load(simd), d.load(simd)]
+    }
+
+    #[inline(always)]
+    pub(super) fn set(&mut self, place: usize, value: f64) {
+        bytemuck::cast_mut::<_, [f64; LEAF_ROWS]>(self)[place % LEAF_ROWS] = value;
     }
 
     #[inline(always)]
@@ -61,6 +73,10 @@ impl Branch {
     #[inline(always)]
     pub(super) fn rows(self) -> u64 {
         (1 << self.len) - 1
+    }
+
+    pub(super) fn holds(self, leaf: Self) -> bool {
+        self.positions().contains(&(leaf.start as usize))
     }
 
     pub(super) fn positions(self) -> Range<usize> {
@@ -122,8 +138,8 @@ impl<'a> Tree<'a> {
             tree.roots.push(root);
             start += rows.len();
         }
-        tree.points = tree.gather(&tree.axes, &tree.order, job.cancel)?;
-        tree.fill_boxes();
+        tree.points = tree.gather(&tree.axes, &tree.order, job)?;
+        tree.fill_boxes(job.level);
         Ok(tree)
     }
 
@@ -161,31 +177,35 @@ impl<'a> Tree<'a> {
     }
 
     /// The points of `rows`, by leaf and then by axis.
-    pub(super) fn gather(
-        &self,
-        axes: &[&Axis],
-        rows: &[u32],
-        cancel: &Cancel,
-    ) -> Result<Buffer<PerRow>> {
+    pub(super) fn gather(&self, axes: &[&Axis], rows: &[u32], job: &Job) -> Result<Buffer<PerRow>> {
         let mut points = Buffer::zeroed(self.leaves.len() * axes.len())?;
-        let leaves = points.par_chunks_mut(axes.len().max(1)).zip(&self.leaves);
-        leaves.with_min_len(PARALLEL_ROWS / LEAF_ROWS).try_for_each(|(points, leaf)| {
-            let rows = &rows[leaf.positions()];
-            // Repeating the last row in the spare places leaves the leaf's box as it is.
-            let rows: [_; LEAF_ROWS] =
-                std::array::from_fn(|k| rows[k.min(rows.len() - 1)] as usize);
-            for (points, axis) in points.iter_mut().zip(axes) {
-                let (points, point) =
-                    (bytemuck::cast_mut::<_, [f64; LEAF_ROWS]>(points), axis.points());
-                points.iter_mut().zip(rows).for_each(|(slot, row)| *slot = point(row));
+        // Reading one column for many leaves keeps it in the cache.
+        let share = self.leaves.len().div_ceil(rayon::current_num_threads());
+        let share = share.max(PARALLEL_ROWS / LEAF_ROWS);
+        let shares =
+            points.par_chunks_mut(share * axes.len().max(1)).zip(self.leaves.par_chunks(share));
+        shares.try_for_each(|(points, leaves)| {
+            for (k, axis) in axes.iter().enumerate() {
+                job.cancel.check()?;
+                let point = axis.points();
+                for (points, leaf) in points[k..].iter_mut().step_by(axes.len()).zip(leaves) {
+                    let points = bytemuck::cast_mut::<_, [f64; LEAF_ROWS]>(points);
+                    let (used, spare) = points.split_at_mut(leaf.len as usize);
+                    for (slot, &row) in used.iter_mut().zip(&rows[leaf.positions()]) {
+                        *slot = point(row as usize);
+                    }
+                    // Repeating the last row, as the screen does too, changes no box and no maximum.
+                    spare.fill(used[used.len() - 1]);
+                }
             }
-            cancel.check()
+            Ok(())
         })?;
         Ok(points)
     }
 
-    fn fill_boxes(&mut self) {
+    fn fill_boxes(&mut self, level: Level) {
         let axes = self.axes.len();
+        let extent = |packs: &[Pack]| dispatch!(level, simd => extent(simd, packs));
         let leaf_extents: Vec<_> =
             self.points.par_iter().with_min_len(1024).map(|points| extent(&points.0)).collect();
         self.boxes.reserve_exact(self.nodes.len() * axes);
@@ -209,19 +229,19 @@ impl<'a> Tree<'a> {
 }
 
 /// The lowest and the highest point. A missing cell is near every point, so it spans the line.
-fn extent(packs: &[Pack]) -> (f64, f64) {
-    let (mut low, mut high, mut missing) = (packs[0].0, packs[0].0, false);
-    for pack in packs {
-        for (k, &point) in pack.0.iter().enumerate() {
-            low[k] = if point < low[k] { point } else { low[k] };
-            high[k] = if point > high[k] { point } else { high[k] };
-            missing |= point.is_nan();
-        }
+#[inline(always)]
+pub(super) fn extent<S: Simd>(simd: S, packs: &[Pack]) -> (f64, f64) {
+    let (mut low, mut high) = (packs[0].load(simd), packs[0].load(simd));
+    let mut present = low.simd_eq(low);
+    for pack in &packs[1..] {
+        let points = pack.load(simd);
+        (low, high, present) =
+            (low.min(points), high.max(points), present & points.simd_eq(points));
     }
-    if missing {
-        return (f64::NEG_INFINITY, f64::INFINITY);
+    match present.all_true() {
+        true => (low.reduce_min(), high.reduce_max()),
+        false => (f64::NEG_INFINITY, f64::INFINITY),
     }
-    (low.into_iter().fold(low[0], f64::min), high.into_iter().fold(high[0], f64::max))
 }
 
 /// Each class's rows, with room for a sort key.
@@ -249,9 +269,12 @@ fn arrange(rows: &mut [(f32, u32)], axes: &[&Axis], cancel: &Cancel) -> Result<(
         return Ok(());
     }
     cancel.check()?;
-    let spreads = axes.iter().map(|axis| (sampled_spread(rows, axis), axis));
-    let Some((_, axis)) = spreads.max_by(|a, b| a.0.total_cmp(&b.0)) else { return Ok(()) };
-    let point = axis.points();
+    let mut spreads: Vec<_> = axes.iter().map(|&axis| (sampled_spread(rows, axis), axis)).collect();
+    spreads.sort_by(|a, b| b.0.total_cmp(&a.0));
+    // The few splits that are left will hardly choose any but the widest axes.
+    let choice = SPARE_AXES + 2 * (rows.len() / LEAF_ROWS).ilog2() as usize;
+    let axes = &Vec::from_iter(spreads.iter().take(choice).map(|&(_, axis)| axis));
+    let Some(point) = axes.first().map(|axis| axis.points()) else { return Ok(()) };
     for (key, row) in rows.iter_mut() {
         // The order affects speed only, so a short key will do. Missing cells go last.
         *key = (point(*row as usize) as f32).min(f32::MAX);

@@ -23,12 +23,6 @@ pub(super) struct Live {
 }
 
 impl Live {
-    /// The largest relation. Positive floats order as their bits do, and integers vectorise.
-    #[inline(always)]
-    pub(super) fn largest(&self) -> f64 {
-        f64::from_bits(self.related[..self.len].iter().map(|x| x.to_bits()).fold(0, u64::max))
-    }
-
     /// Each row's position and relation.
     #[inline(always)]
     pub(super) fn pairs(&self) -> impl Iterator<Item = (usize, f64)> {

@@ -24,6 +24,7 @@ impl RowMeasure for Dependency {
         Some(self)
     }
 
+    #[inline(always)]
     fn value(&self, _row: usize, _weight: f64, reduced: Reduced) -> f64 {
         1.0 - reduced.strongest
     }

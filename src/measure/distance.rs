@@ -16,6 +16,7 @@ impl RowMeasure for Distance {
         Some(self)
     }
 
+    #[inline(always)]
     fn value(&self, _row: usize, weight: f64, reduced: Reduced) -> f64 {
         1.0 - reduced.own_share(weight)
     }

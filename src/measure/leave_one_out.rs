@@ -32,6 +32,7 @@ impl RowMeasure for Brier {
         Some(self)
     }
 
+    #[inline(always)]
     fn value(&self, _row: usize, _weight: f64, reduced: Reduced) -> f64 {
         let Reduced { own, other, squares, .. } = reduced;
         let (mass, per_class) = (own + other, self.per_class);
@@ -72,6 +73,7 @@ impl RowMeasure for Regression {
         Scale::Skill
     }
 
+    #[inline(always)]
     fn value(&self, row: usize, _weight: f64, reduced: Reduced) -> f64 {
         (reduced.own / (reduced.other + self.prior) - self.z[row]).powi(2)
     }

@@ -24,6 +24,7 @@ impl RowMeasure for Vqrs {
         Some(self)
     }
 
+    #[inline(always)]
     fn value(&self, _row: usize, weight: f64, reduced: Reduced) -> f64 {
         let own = reduced.own + weight;
         let best = if self.own_class || own > reduced.strongest { own } else { reduced.strongest };

@@ -1,9 +1,8 @@
 //! The centre and the spread of a numeric column.
 
-use super::Width;
+use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 
-/// Independent accumulators, so that the compiler can vectorise the passes.
-const WAYS: usize = 8;
+use super::Width;
 
 pub(crate) struct Spread {
     pub(crate) low: f64,
@@ -14,14 +13,16 @@ pub(crate) struct Spread {
 
 impl Spread {
     pub(crate) fn of(values: &[f64]) -> Self {
-        // A comparison with NaN is false, so missing cells never win.
-        let low = fold(values, f64::INFINITY, |low, x| if x < low { x } else { low });
-        let high = fold(values, f64::NEG_INFINITY, |high, x| if x > high { x } else { high });
-        Self {
-            low: low.into_iter().fold(f64::INFINITY, f64::min),
-            high: high.into_iter().fold(f64::NEG_INFINITY, f64::max),
-            present: values.iter().filter(|value| !value.is_nan()).count(),
-        }
+        dispatch!(Level::new(), simd => {
+            let [mut low, mut high, mut present] = [f64::INFINITY, f64::NEG_INFINITY, 0.0].map(|x| f64x8::splat(simd, x));
+            each_vector(simd, values, #[inline(always)] |cells| {
+                // A comparison with NaN is false, so missing cells never win.
+                low = cells.simd_lt(low).select(cells, low);
+                high = cells.simd_gt(high).select(cells, high);
+                present = cells.simd_eq(cells).select(present + 1.0, present);
+            });
+            Self { low: low.reduce_min(), high: high.reduce_max(), present: present.reduce_sum() as usize }
+        })
     }
 
     /// Halving first keeps this, and every distance from it, finite.
@@ -36,28 +37,35 @@ impl Spread {
             Width::Range(multiple) => per_radius / (2.0 * multiple),
             Width::Sigma(multiple) => {
                 // In units of half the range, squares can neither overflow nor vanish.
-                let center = self.center();
-                let unit = |value: f64| (value - center) * per_radius;
-                let mean = sum_present(values, unit) / self.present as f64;
-                let squares = sum_present(values, |value| (unit(value) - mean).powi(2));
+                let sums = |mean| sums_of_powers(values, self.center(), per_radius, mean);
+                let [_, squares] = sums(sums(0.0)[0] / self.present as f64);
                 per_radius / (multiple * (squares / (self.present - 1) as f64).sqrt())
             }
         }
     }
 }
 
-fn sum_present(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
-    fold(values, 0.0, |sum, x| sum + if x.is_nan() { 0.0 } else { term(x) }).iter().sum()
+/// The sums of (value − center) · scale − mean, and of its square, over the cells that are present.
+fn sums_of_powers(values: &[f64], center: f64, scale: f64, mean: f64) -> [f64; 2] {
+    dispatch!(Level::new(), simd => {
+        let zero = f64x8::splat(simd, 0.0);
+        let (mut sum, mut squares) = (zero, zero);
+        each_vector(simd, values, #[inline(always)] |cells| {
+            let term = cells.simd_eq(cells).select((cells - center) * scale - mean, zero);
+            (sum, squares) = (sum + term, squares + term * term);
+        });
+        // In a fixed order, so that every processor gives the same bits.
+        [sum.to_array().iter().sum(), squares.to_array().iter().sum()]
+    })
 }
 
-fn fold(values: &[f64], start: f64, step: impl Fn(f64, f64) -> f64) -> [f64; WAYS] {
-    let mut ways = [start; WAYS];
-    let (chunks, rest) = values.as_chunks::<WAYS>();
-    for chunk in chunks {
-        ways = std::array::from_fn(|way| step(ways[way], chunk[way]));
+/// The last vector is filled up with missing cells.
+#[inline(always)]
+fn each_vector<S: Simd>(simd: S, values: &[f64], mut visit: impl FnMut(f64x8<S>)) {
+    let (whole, rest) = values.as_chunks();
+    let last = std::array::from_fn(|k| rest.get(k).copied().unwrap_or(f64::NAN));
+    for cells in whole {
+        visit(f64x8::load_array_ref(simd, cells));
     }
-    for (way, &value) in ways.iter_mut().zip(rest) {
-        *way = step(*way, value);
-    }
-    ways
+    visit(f64x8::load_array(simd, last));
 }

@@ -27,7 +27,7 @@ class Move:
 class Trail:
     """Valid after every move, so a search that is cut short still has a result."""
 
-    def __init__(self, score: float, on_move: Callable[[Move], None]) -> None:
+    def __init__(self, score: float, on_move: Callable[["Trail", Move], None]) -> None:
         #: In the order chosen. An item that is applied again is here again.
         self.subset: list[int] = []
         self.score = score
@@ -62,7 +62,7 @@ class Trail:
 
     def branch(self) -> "Trail":
         """A copy whose moves nobody is told of, until `adopt`."""
-        other = Trail(self.score, lambda move: None)
+        other = Trail(self.score, lambda trail, move: None)
         other.subset, other.moves = [*self.subset], [*self.moves]
         return other
 
@@ -70,7 +70,7 @@ class Trail:
         self.subset, self.score, self.moves = [*other.subset], other.score, [*other.moves]
         for move in self.moves:
             if move.action != "keep":
-                self._on_move(move)
+                self._on_move(self, move)
 
     def _record(
         self,
@@ -82,7 +82,7 @@ class Trail:
         move = Move(action, item, float(score), float(score - self.score), alternatives or [])
         self.moves.append(move)
         self.score = move.score
-        self._on_move(move)
+        self._on_move(self, move)
 
     def cutoff(self, scores: Floats) -> float:
         """The lowest of the next step's `scores` that can be its winner or a close rival."""

@@ -87,9 +87,12 @@ fn a_screened_search_takes_the_steps_of_an_exact_one() {
         let stop = search::Stop::below_gain(0.0).unwrap().with_max_features(6).unwrap();
         let [exact, screened] = [Way::Pairs, Way::Screen].map(|way| {
             let evaluator = forced(&case, measures()[seed as usize % 6], Level::new(), way);
-            search::forward(&evaluator, stop.with_ties(ties))
+            search::forward(&evaluator, stop.with_ties(ties)).unwrap()
         });
-        assert_eq!(exact, screened, "seed {seed}");
+        assert_eq!(exact.indices, screened.indices, "seed {seed}");
+        // A few contenders may take another exact route than all candidates do, and round otherwise.
+        let mut steps = exact.steps.iter().zip(&screened.steps);
+        assert!(steps.all(|(a, b)| (a.1 - b.1).abs() < 1e-14), "seed {seed}");
     }
 }
 

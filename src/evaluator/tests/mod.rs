@@ -66,7 +66,7 @@ fn expected(case: &Case, measure: Measure, base: &[usize], change: Change) -> Ve
     (0..change.lanes(base)).map(|lane| decision.mean(measure, &lane_matrix(lane)) / unit).collect()
 }
 
-/// An evaluator that takes `way` wherever it applies.
+/// An evaluator that takes `way` wherever it applies. For a conflict, `Dense` stands for `Nearest`.
 fn forced(case: &Case, measure: Measure, level: Level, way: Way) -> Evaluator {
     let evaluator = Evaluator::new(&case.table, case.relation.clone(), measure).unwrap();
     Evaluator { level, way: Some(way), ..evaluator }

@@ -1,0 +1,69 @@
+//! The columns that a panel's lanes add, laid out as the tree's own are: by leaf, then by lane.
+
+use std::ops::Range;
+
+use fearless_simd::dispatch;
+use rayon::prelude::*;
+
+use super::Job;
+use super::simd::{LANES, Pack};
+use super::tree::{Branch, PerRow, Tree, extent};
+use crate::Result;
+use crate::memory::Buffer;
+use crate::relation::Axis;
+
+pub(super) struct Added<'a> {
+    pub(super) axes: Vec<&'a Axis>,
+    points: Buffer<PerRow>,
+}
+
+/// The ranges of the added columns in each leaf, with eight lanes to a vector.
+pub(super) struct Ranges {
+    pub(super) caps: Vec<Pack>,
+    /// By leaf, then by vector: the lowest and the highest points.
+    boxes: Vec<[Pack; 2]>,
+}
+
+impl<'a> Added<'a> {
+    /// `rows` are the tree's [`lane_rows`](Tree::lane_rows).
+    pub(super) fn new(
+        job: &Job<'a>,
+        tree: &Tree,
+        lanes: Range<usize>,
+        rows: &[u32],
+    ) -> Result<Self> {
+        let columns = job.change.added().get(lanes).unwrap_or_default();
+        let axes: Vec<_> = columns.iter().flat_map(|&k| job.space.columns[k].axis()).collect();
+        Ok(Self { points: tree.gather(&axes, rows, job)?, axes })
+    }
+
+    /// A leaf's points, by lane.
+    #[inline(always)]
+    pub(super) fn points_of(&self, leaf: Branch) -> &[PerRow] {
+        &self.points[leaf.index as usize * self.axes.len()..][..self.axes.len()]
+    }
+}
+
+impl Ranges {
+    pub(super) fn new(job: &Job, tree: &Tree, added: &Added) -> Self {
+        let packs = added.axes.len().div_ceil(LANES);
+        let mut caps = vec![Pack::default(); packs];
+        for (lane, axis) in added.axes.iter().enumerate() {
+            caps[lane / LANES].0[lane % LANES] = axis.cap;
+        }
+        let mut boxes = vec![[Pack::default(); 2]; tree.leaves.len() * packs];
+        let leaves = boxes.par_chunks_mut(packs.max(1)).zip(&tree.leaves);
+        leaves.with_min_len(64).for_each(|(boxes, &leaf)| {
+            dispatch!(job.level, simd => for (lane, points) in added.points_of(leaf).iter().enumerate() {
+                let [low, high] = &mut boxes[lane / LANES];
+                (low.0[lane % LANES], high.0[lane % LANES]) = extent(simd, &points.0);
+            })
+        });
+        Self { caps, boxes }
+    }
+
+    #[inline(always)]
+    pub(super) fn of(&self, leaf: Branch) -> &[[Pack; 2]] {
+        &self.boxes[leaf.index as usize * self.caps.len()..][..self.caps.len()]
+    }
+}

@@ -1,0 +1,199 @@
+//! The largest conflict: a search for each row's nearest rival, in every lane.
+//!
+//! A leaf's rows go down the tree together, nearest branch first. A row leaves out a branch that
+//! is farther than all its lanes' rivals so far. In a leaf, it leaves out each lane whose own
+//! column puts that leaf too far, so a long search for the sake of one outlier stays cheap.
+
+use fearless_simd::{dispatch, f64x8, mask64x8, prelude::*};
+
+use super::added::{Added, Ranges};
+use super::classes::{settle, unsettled};
+use super::reach::{Between, above_each, any_above, largest, places, queries, to_box, to_children};
+use super::simd::{LANES, Norm, capped, narrowed, outlined, with_norm};
+use super::tree::{Branch, LEAF_ROWS, PerRow, Tree};
+use super::{Block, Job, Reduction, Results};
+use crate::Result;
+
+/// The vectors of lanes whose bits fit one word.
+const WORD_PACKS: usize = u64::BITS as usize / LANES;
+
+pub(super) fn applies(job: &Job, tree: &Tree) -> bool {
+    matches!(job.reduction, Reduction::Conflict(_)) && job.is_over_axes(tree)
+}
+
+pub(super) fn run(job: &Job, tree: &Tree) -> Result<()> {
+    let rows = tree.lane_rows(job.change);
+    job.each_panel(job.change.lanes(job.base), |lanes| {
+        let added = Added::new(job, tree, lanes.clone(), &rows)?;
+        let (ranges, width) = (Ranges::new(job, tree, &added), lanes.len().next_multiple_of(LANES));
+        let worker = || Worker {
+            job,
+            tree,
+            added: &added,
+            ranges: &ranges,
+            is_rough: added.axes.iter().any(|axis| axis.is_rough()),
+            width,
+            ours: vec![0.0; LEAF_ROWS * width],
+            bases: [PerRow::default(); LEAF_ROWS],
+            floors: PerRow::default(),
+            results: Results::default(),
+        };
+        job.each_leaf(tree, worker, |worker, leaf| {
+            worker.reduce(leaf)?;
+            let (rows, results) = (&tree.order[leaf.positions()], &worker.results);
+            (job.sink)(&Block { rows, lanes: lanes.clone(), start: 0, stride: width, results });
+            Ok(())
+        })
+    })
+}
+
+struct Worker<'a> {
+    job: &'a Job<'a>,
+    tree: &'a Tree<'a>,
+    added: &'a Added<'a>,
+    ranges: &'a Ranges,
+    is_rough: bool,
+    /// The lanes, rounded up to whole vectors.
+    width: usize,
+    /// By query, then by lane: its points.
+    ours: Vec<f64>,
+    /// By query: the base relation to the leaf in hand.
+    bases: [PerRow; LEAF_ROWS],
+    /// By query: its lowest lane. No row that is less related can raise any.
+    floors: PerRow,
+    results: Results,
+}
+
+impl Worker<'_> {
+    fn reduce(&mut self, leaf: Branch) -> Result<()> {
+        let (job, tree, width) = (self.job, self.tree, self.width);
+        let (open, points) = (unsettled(job, tree, leaf), self.added.points_of(leaf));
+        self.results.reset(leaf.len as usize * width, job.reduction);
+        self.floors = PerRow::default();
+        for place in places(open) {
+            for (ours, points) in self.ours[place * width..].iter_mut().zip(points) {
+                *ours = points.get(place);
+            }
+            // Lanes that only fill a vector can never rise.
+            self.results.strongest[place * width..][points.len().max(1)..width].fill(1.0);
+        }
+        let mut met = 0;
+        for &root in tree.roots.iter().filter(|root| open != 0 && !root.holds(leaf)) {
+            met |= dispatch!(job.level, simd => with_norm!(job.space.tnorm, N => {
+                self.search::<_, N>(simd, leaf, open, root)
+            }))?;
+        }
+        settle(job, tree, leaf, open & !met);
+        Ok(())
+    }
+
+    /// Returns the `open` queries that met a rival above their floor in `branch`.
+    fn search<S: Simd, N: Norm>(
+        &mut self,
+        simd: S,
+        leaf: Branch,
+        open: u64,
+        branch: Branch,
+    ) -> Result<u64> {
+        if branch.is_leaf() {
+            return Ok(outlined(
+                simd,
+                #[inline(always)]
+                || self.visit::<S, N>(simd, leaf, open, branch),
+            ));
+        }
+        self.job.cancel.check()?;
+        outlined(
+            simd,
+            #[inline(always)]
+            || {
+                let (mut bounds, mut nearness) =
+                    ([PerRow::default(); LANES], f64x8::splat(simd, 0.0));
+                for query in queries(leaf, open) {
+                    let floor = self.floors.get(query.place);
+                    let found = to_children(simd, self.tree, N::KIND, false, query, branch, floor);
+                    for (bounds, bound) in bounds.iter_mut().zip(found.to_array()) {
+                        bounds.set(query.place, bound);
+                    }
+                    nearness += (found - floor).max(0.0);
+                }
+                let mut met = 0;
+                loop {
+                    let most = nearness.reduce_max();
+                    if most == 0.0 {
+                        return Ok(met);
+                    }
+                    let child =
+                        nearness.simd_eq(most).to_bitmask().trailing_zeros() as usize % LANES;
+                    let is_child = mask64x8::from_bitmask(simd, 1 << child);
+                    nearness = is_child.select(f64x8::splat(simd, 0.0), nearness);
+                    let open = above_each(&bounds[child].load(simd), &self.floors.load(simd));
+                    if open != 0 {
+                        let child = self.tree.nodes[branch.index as usize][child];
+                        met |= self.search::<S, N>(simd, leaf, open, child)?;
+                    }
+                }
+            },
+        )
+    }
+
+    /// Each pass goes through all queries, so that none waits for the results of the one before.
+    #[inline(always)]
+    fn visit<S: Simd, N: Norm>(&mut self, simd: S, leaf: Branch, open: u64, others: Branch) -> u64 {
+        let between = Between::new(self.tree, leaf.index as usize, others.index as usize);
+        let mut met = 0;
+        for place in places(open) {
+            let floor = self.floors.get(place);
+            let base = between.relate::<S, N>(simd, place, floor);
+            met |= u64::from(any_above(base, floor)) << place;
+            self.bases[place % LEAF_ROWS] = PerRow::of(base);
+        }
+        for place in places(met) {
+            self.raise::<S, N>(simd, place, others);
+        }
+        for place in places(met) {
+            let mut lowest = f64x8::splat(simd, 1.0);
+            for lanes in self.results.strongest[place * self.width..][..self.width].as_chunks().0 {
+                lowest = lowest.min(f64x8::load_array_ref(simd, lanes));
+            }
+            self.floors.set(place, lowest.reduce_min());
+        }
+        met
+    }
+
+    /// Raises the lanes of one query by the rows of `others`.
+    #[inline(always)]
+    fn raise<S: Simd, N: Norm>(&mut self, simd: S, place: usize, others: Branch) {
+        let (base, points) =
+            (self.bases[place % LEAF_ROWS].load(simd), self.added.points_of(others));
+        let (nearest, at) = (largest(base), place * self.width..(place + 1) * self.width);
+        let (ours, conflicts) = (&self.ours[at.clone()], &mut self.results.strongest[at]);
+        if points.is_empty() {
+            conflicts[0] = nearest;
+        }
+        let (ranges, caps) = (self.ranges.of(others), &self.ranges.caps[..]);
+        for first in (0..caps.len()).step_by(WORD_PACKS) {
+            let mut rising = 0;
+            for pack in first..caps.len().min(first + WORD_PACKS) {
+                let lanes = pack * LANES..(pack + 1) * LANES;
+                let point = f64x8::from_slice(simd, &ours[lanes.clone()]);
+                let distance = to_box(point, &ranges[pack], caps[pack].load(simd));
+                let bound = narrowed(N::KIND, f64x8::splat(simd, nearest), distance);
+                let can_rise = bound.simd_gt(f64x8::from_slice(simd, &conflicts[lanes]));
+                rising |= can_rise.to_bitmask() << (pack % WORD_PACKS * LANES);
+            }
+            for lane in places(rising).map(|lane| first * LANES + lane) {
+                let mut related = points[lane].load(simd);
+                for (related, base) in related.iter_mut().zip(base) {
+                    let mut distance = (*related - ours[lane]).abs();
+                    if self.is_rough {
+                        distance = capped(distance, f64x8::splat(simd, self.added.axes[lane].cap));
+                    }
+                    *related = narrowed(N::KIND, base, distance);
+                }
+                let found = largest(related);
+                conflicts[lane] = if found > conflicts[lane] { found } else { conflicts[lane] };
+            }
+        }
+    }
+}
