@@ -17,11 +17,12 @@ pub(super) struct Added<'a> {
     points: Buffer<PerRow>,
 }
 
-/// The ranges of the added columns in each leaf, with eight lanes to a vector.
+/// The ranges of the added columns in each branch, with eight lanes to a vector.
 pub(super) struct Ranges {
     pub(super) caps: Vec<Pack>,
-    /// By leaf, then by vector: the lowest and the highest points.
+    /// For the leaves, then for the nodes; by vector: the lowest and the highest points.
     boxes: Vec<[Pack; 2]>,
+    leaves: usize,
 }
 
 impl<'a> Added<'a> {
@@ -59,11 +60,26 @@ impl Ranges {
                 (low.0[lane % LANES], high.0[lane % LANES]) = extent(simd, &points.0);
             })
         });
-        Self { caps, boxes }
+        let mut ranges = Self { caps, boxes, leaves: tree.leaves.len() };
+        for children in &tree.nodes {
+            for pack in 0..packs {
+                let [mut low, mut high] = ranges.of(children[0])[pack];
+                for &child in children.iter().filter(|child| child.len > 0) {
+                    let [lows, highs] = ranges.of(child)[pack];
+                    for k in 0..LANES {
+                        (low.0[k], high.0[k]) =
+                            (low.0[k].min(lows.0[k]), high.0[k].max(highs.0[k]));
+                    }
+                }
+                ranges.boxes.push([low, high]);
+            }
+        }
+        ranges
     }
 
     #[inline(always)]
-    pub(super) fn of(&self, leaf: Branch) -> &[[Pack; 2]] {
-        &self.boxes[leaf.index as usize * self.caps.len()..][..self.caps.len()]
+    pub(super) fn of(&self, branch: Branch) -> &[[Pack; 2]] {
+        let slot = branch.index as usize + if branch.is_leaf() { 0 } else { self.leaves };
+        &self.boxes[slot * self.caps.len()..][..self.caps.len()]
     }
 }

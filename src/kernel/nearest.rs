@@ -1,8 +1,8 @@
 //! The largest conflict: a search for each row's nearest rival, in every lane.
 //!
 //! A leaf's rows go down the tree together, nearest branch first. A row leaves out a branch that
-//! is farther than all its lanes' rivals so far. In a leaf, it leaves out each lane whose own
-//! column puts that leaf too far, so a long search for the sake of one outlier stays cheap.
+//! is farther than all its lanes' rivals so far. It also leaves out each lane whose own column
+//! puts the branch too far, so a long search for the sake of one outlier stays cheap.
 
 use fearless_simd::{dispatch, f64x8, mask64x8, prelude::*};
 
@@ -14,8 +14,8 @@ use super::tree::{Branch, LEAF_ROWS, PerRow, Tree};
 use super::{Block, Job, Reduction, Results};
 use crate::Result;
 
-/// The vectors of lanes whose bits fit one word.
-const WORD_PACKS: usize = u64::BITS as usize / LANES;
+/// The lanes whose bits fit one word.
+const WORD: usize = u64::BITS as usize;
 
 pub(super) fn applies(job: &Job, tree: &Tree) -> bool {
     matches!(job.reduction, Reduction::Conflict(_)) && job.is_over_axes(tree)
@@ -87,7 +87,7 @@ impl Worker<'_> {
         Ok(())
     }
 
-    /// Returns the `open` queries that met a rival above their floor in `branch`.
+    /// Returns at least those `open` queries that have a rival above their floor in `branch`.
     fn search<S: Simd, N: Norm>(
         &mut self,
         simd: S,
@@ -127,9 +127,26 @@ impl Worker<'_> {
                         nearness.simd_eq(most).to_bitmask().trailing_zeros() as usize % LANES;
                     let is_child = mask64x8::from_bitmask(simd, 1 << child);
                     nearness = is_child.select(f64x8::splat(simd, 0.0), nearness);
-                    let open = above_each(&bounds[child].load(simd), &self.floors.load(simd));
+                    let (bounds, child) =
+                        (&bounds[child], self.tree.nodes[branch.index as usize][child]);
+                    let mut open = above_each(&bounds.load(simd), &self.floors.load(simd));
+                    if !child.is_leaf() && !self.added.axes.is_empty() {
+                        for place in places(open) {
+                            let mut can_rise = false;
+                            for word in 0..self.width.div_ceil(WORD) {
+                                can_rise |= self.rising::<S, N>(
+                                    simd,
+                                    place,
+                                    bounds.get(place),
+                                    child,
+                                    word,
+                                ) != 0;
+                            }
+                            let is_done = u64::from(!can_rise) << place;
+                            (open, met) = (open ^ is_done, met | is_done);
+                        }
+                    }
                     if open != 0 {
-                        let child = self.tree.nodes[branch.index as usize][child];
                         met |= self.search::<S, N>(simd, leaf, open, child)?;
                     }
                 }
@@ -166,23 +183,14 @@ impl Worker<'_> {
     fn raise<S: Simd, N: Norm>(&mut self, simd: S, place: usize, others: Branch) {
         let (base, points) =
             (self.bases[place % LEAF_ROWS].load(simd), self.added.points_of(others));
-        let (nearest, at) = (largest(base), place * self.width..(place + 1) * self.width);
-        let (ours, conflicts) = (&self.ours[at.clone()], &mut self.results.strongest[at]);
+        let (nearest, start) = (largest(base), place * self.width);
         if points.is_empty() {
-            conflicts[0] = nearest;
+            return self.results.strongest[start] = nearest;
         }
-        let (ranges, caps) = (self.ranges.of(others), &self.ranges.caps[..]);
-        for first in (0..caps.len()).step_by(WORD_PACKS) {
-            let mut rising = 0;
-            for pack in first..caps.len().min(first + WORD_PACKS) {
-                let lanes = pack * LANES..(pack + 1) * LANES;
-                let point = f64x8::from_slice(simd, &ours[lanes.clone()]);
-                let distance = to_box(point, &ranges[pack], caps[pack].load(simd));
-                let bound = narrowed(N::KIND, f64x8::splat(simd, nearest), distance);
-                let can_rise = bound.simd_gt(f64x8::from_slice(simd, &conflicts[lanes]));
-                rising |= can_rise.to_bitmask() << (pack % WORD_PACKS * LANES);
-            }
-            for lane in places(rising).map(|lane| first * LANES + lane) {
+        for word in 0..self.width.div_ceil(WORD) {
+            let rising = self.rising::<S, N>(simd, place, nearest, others, word);
+            let (ours, conflicts) = (&self.ours[start..], &mut self.results.strongest[start..]);
+            for lane in places(rising).map(|lane| word * WORD + lane) {
                 let mut related = points[lane].load(simd);
                 for (related, base) in related.iter_mut().zip(base) {
                     let mut distance = (*related - ours[lane]).abs();
@@ -195,5 +203,34 @@ impl Worker<'_> {
                 conflicts[lane] = if found > conflicts[lane] { found } else { conflicts[lane] };
             }
         }
+    }
+
+    /// Which of one `word` of lanes `branch` may raise, if the base relation is at most `nearest`.
+    #[inline(always)]
+    fn rising<S: Simd, N: Norm>(
+        &self,
+        simd: S,
+        place: usize,
+        nearest: f64,
+        branch: Branch,
+        word: usize,
+    ) -> u64 {
+        let at = place * self.width + word * WORD..(place + 1) * self.width;
+        let ours = self.ours[at.clone()]
+            .as_chunks()
+            .0
+            .iter()
+            .zip(self.results.strongest[at].as_chunks().0);
+        let ranges = self.ranges.of(branch).iter().zip(&self.ranges.caps).skip(word * WORD / LANES);
+        let mut rising = 0;
+        for (k, ((ours, conflicts), (range, cap))) in
+            ours.zip(ranges).take(WORD / LANES).enumerate()
+        {
+            let distance = to_box(f64x8::load_array_ref(simd, ours), range, cap.load(simd));
+            let bound = narrowed(N::KIND, f64x8::splat(simd, nearest), distance);
+            rising |=
+                bound.simd_gt(f64x8::load_array_ref(simd, conflicts)).to_bitmask() << (k * LANES);
+        }
+        rising
     }
 }

@@ -32,7 +32,7 @@ def add_pair(context: Context, trail: Trail, remaining: Indices) -> bool:
     needed = max(lucky, context.least_score(trail.score, items=2))
     pairs, scores = [], []
     for first, seconds in _pairs_to_scan(context, remaining):
-        with_each = scorer.add_leaders([*base, first], seconds, np.max, needed)
+        with_each = scorer.add_leaders([*base, first], seconds, np.max, needed, contenders=0)
         best = scorer.best(with_each)
         pairs.append([first, int(seconds[best])])
         scores.append(with_each[best])

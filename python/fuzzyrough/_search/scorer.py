@@ -90,16 +90,22 @@ class Scorer:
         return scores
 
     def add_leaders(
-        self, base: Sequence[int], candidates: Indices, cutoff: Cutoff, needed: float = -np.inf
+        self,
+        base: Sequence[int],
+        candidates: Indices,
+        cutoff: Cutoff,
+        needed: float = -np.inf,
+        contenders: int = _CONTENDERS,
     ) -> Floats:
         """As `add_each`, but a score below `cutoff(scores)` may be any value up to the cutoff.
 
         If no score reaches `needed`, all may be any values below that. This lets the extension
-        screen the candidates, and score only those that are still in the running.
+        screen the candidates, and score only those that are still in the running: usually about
+        so many `contenders`.
         """
         if self._members:
             return self.add_each(base, candidates)
-        scores, are_bounds = self._bounds(base, Add(candidates), _CONTENDERS)
+        scores, are_bounds = self._bounds(base, Add(candidates), contenders)
         unknown = np.full(len(scores), are_bounds)
         while scores.max() >= needed - TOLERANCE:
             least = min(cutoff(scores), scores.max()) - 2 * TOLERANCE
@@ -108,7 +114,7 @@ class Scorer:
             # The cutoff falls as bounds turn into scores, and each round repeats the base's work.
             asked = np.flatnonzero(unknown & (scores >= least - self._looseness))
             exact = self.add_each(base, candidates[asked])
-            self._looseness = _HEADROOM * float(np.median(scores[asked] - exact))
+            self._looseness = _HEADROOM * max(float(np.median(scores[asked] - exact)), 0.0)
             scores[asked], unknown[asked] = exact, False
         return scores
 

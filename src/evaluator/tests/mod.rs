@@ -199,6 +199,24 @@ fn earlier_calls_never_change_a_score() {
 }
 
 #[test]
+fn rivals_that_one_candidate_separates_still_count_for_the_next() {
+    let rng = &mut Rng::with_seed(0);
+    let classes: Vec<u8> = (0..3000).map(|_| rng.u8(..2)).collect();
+    let mut noise = || Column::numeric(Vec::from_iter(classes.iter().map(|_| rng.f64())));
+    let perfect = Column::numeric(Vec::from_iter(classes.iter().map(|&class| f64::from(class))));
+    let table = Table::new(vec![noise(), perfect, noise()], Target::classes(&classes)).unwrap();
+    for way in [Way::Pairs, Way::Nearest, Way::Screen] {
+        let fresh = || Evaluator {
+            way: Some(way),
+            ..Evaluator::new(&table, Relation::default(), Measure::Dependency).unwrap()
+        };
+        let (used, add) = (fresh(), Change::Add { columns: &[1], shuffle: None });
+        assert_eq!(used.scores_or_bounds(&[0], add, Some(0)).unwrap().0, [1.0]);
+        assert_eq!(used.add_each(&[0], &[2]), fresh().add_each(&[0], &[2]));
+    }
+}
+
+#[test]
 fn threads_and_parts_give_the_same_bits() {
     for seed in 0..30 {
         let rng = &mut Rng::with_seed(seed);
