@@ -80,7 +80,7 @@ def _measure(path: Path, threads: int) -> tuple[float, float]:
     """Seconds and peak megabytes, in a process that holds nothing but the table."""
     X, y = np.load(path / "X.npy"), np.load(path / "y.npy")
     elapsed = seconds(
-        partial(fr.select, X, y, "quickreduct", n_jobs=threads), 1 if len(X) > 10**5 else 2
+        partial(fr.select, X, y, "quickreduct", n_jobs=threads), 1 if len(X) > 10**5 else 5
     )
     status = Path("/proc/self/status")
     if status.exists():
@@ -98,7 +98,7 @@ def scaling(arguments: argparse.Namespace) -> None:
         with TemporaryDirectory() as folder:
             for name, array in zip("Xy", synthetic(rows, columns), strict=True):
                 np.save(Path(folder) / name, array)
-            for threads in (1, 2) if rows < 10**6 else (2,):
+            for threads in (1, 2):
                 with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
                     elapsed, peak = pool.submit(_measure, Path(folder), threads).result()
                 results[rows, columns, threads] = elapsed, peak
@@ -109,7 +109,9 @@ def scaling(arguments: argparse.Namespace) -> None:
                     flush=True,
                 )
     print(f"two threads against one: {results[10**5, 32, 1][0] / results[10**5, 32, 2][0]:.2f}x")
-    print(f"ten times the rows: {results[10**6, 32, 2][0] / results[10**5, 32, 2][0]:.1f}x")
+    for threads in (1, 2):
+        growth = results[10**6, 32, threads][0] / results[10**5, 32, threads][0]
+        print(f"ten times the rows on {threads} threads: {growth:.1f}x")
     if arguments.plot:
         _plot(results, arguments.plot)
 

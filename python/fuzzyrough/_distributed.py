@@ -128,8 +128,8 @@ class DaskEvaluator(Evaluator):
         self, base: Sequence[int], change: Change, contenders: int | None
     ) -> tuple[list[int], bool]:
         parts, are_bounds = zip(*self._in_parts(_totals, [*base], change, contenders), strict=True)
-        # The table and the call decide whether to screen, so all parts agree.
-        return [sum(lane) for lane in zip(*parts, strict=True)], are_bounds[0]
+        # If unlike processors should disagree on whether to screen, the sum is still a bound.
+        return [sum(lane) for lane in zip(*parts, strict=True)], any(are_bounds)
 
     def _in_parts(self, task: Callable[..., T], *arguments: object) -> list[T]:
         count = _TASKS_PER_THREAD * max(1, sum(self._client.nthreads().values()))
