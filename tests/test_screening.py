@@ -56,3 +56,12 @@ def test_screening_changes_no_step_and_no_alternative(monkeypatch, method, kind)
     exact = fr.select(X, y, method=method, max_features=8)
     assert names(found) == names(exact)
     assert scores(found) == pytest.approx(scores(exact), abs=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_equal_alternatives_come_in_the_order_of_the_table(seed):
+    rng = np.random.default_rng(seed)
+    y = rng.integers(2, size=100)
+    x = rng.normal(size=100) + y
+    X = np.column_stack([x, 3 * x, x + 7, -x, 1.8 * x + 32, x / 7])
+    assert names(fr.select(X, y, "quickreduct", max_features=1))[0] == [("x0", "x1", "x2", "x3")]

@@ -13,7 +13,7 @@ use crate::relation::Fitted;
 pub(super) const STRIP: usize = 32;
 /// The distance of one width.
 pub(super) const ONE: i16 = 1 << 12;
-/// Differences wrap around. Between points up to this far from 0, they stay a width or more if so.
+/// Between points up to this far from 0, a difference that wraps around is still at least a width.
 const REACH: f64 = (i16::MAX - ONE / 2) as f64;
 /// The point of a missing cell.
 pub(super) const GAP: i16 = i16::MIN;
@@ -37,7 +37,7 @@ pub(super) struct Strip {
     pub(super) factors: Shorts,
     /// For each column, the most that a distance is off, in units of 1 / [`ONE`].
     pub(super) errors: [f64; STRIP],
-    /// Whether any factor is not 1.
+    /// Whether any column [is scaled](Grain::is_scaled).
     pub(super) is_scaled: bool,
     pub(super) has_gaps: bool,
 }
@@ -55,11 +55,16 @@ pub(super) struct Grain {
     scale: f64,
     shift: f64,
     limit: i16,
-    pub(super) factor: i16,
+    factor: i16,
     pub(super) error: f64,
 }
 
 impl Grain {
+    /// Whether the difference of two points is not yet their distance.
+    pub(super) fn is_scaled(&self) -> bool {
+        (self.limit, self.factor) != (ONE, 1)
+    }
+
     pub(super) fn of(column: &Fitted) -> Self {
         let (one, largest) = (f64::from(ONE), f64::from(i16::MAX));
         // What does not fit relates all rows, and is off by anything up to a whole width.
@@ -95,7 +100,7 @@ impl Coarse {
                 let grain = Grain::of(column);
                 (strip.limits.0[lane], strip.factors.0[lane]) = (grain.limit, grain.factor);
                 strip.errors[lane] = grain.error;
-                strip.is_scaled |= grain.factor != 1;
+                strip.is_scaled |= grain.is_scaled();
                 strip.has_gaps |= column.axis().is_some_and(|axis| axis.has_gaps);
                 dispatch!(job.level, _ => round(column, &grain, lane, points));
             }

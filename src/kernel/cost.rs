@@ -2,7 +2,7 @@
 //!
 //! The choice depends on the table and the job alone, so that all threads and machines agree.
 //! Costs are rough nanoseconds: least-squares fits to each route's time on one AVX-512 core, over
-//! fifteen tables from 62 × 2,000 to 8,000 × 10. A wrong choice costs time and nothing else.
+//! fifteen tables from 62 × 2,000 to 8,000 × 10. The exact routes differ only in rounding.
 
 use fearless_simd::dispatch;
 
@@ -46,13 +46,13 @@ pub(super) fn cheapest(job: &Job, tree: &Tree) -> Way {
     };
     let (way, cost) = exact(lanes);
     let Some(Screen { contenders, .. }) = screen else { return way };
-    // A sample of the columns tells how many are rounded too coarsely, and how many are rough.
+    // A sample of the columns tells how many are rounded too coarsely, and if any is scaled.
     let every = lanes.div_ceil(64).max(1);
     let columns = job.change.added().iter().step_by(every).map(|&k| &job.space.columns[k]);
     let grains: Vec<_> = columns.map(Grain::of).collect();
     let left =
         contenders + every * grains.iter().filter(|grain| grain.error > USEFUL_ERROR).count();
-    let is_scaled = grains.iter().any(|grain| grain.factor != 1);
+    let is_scaled = grains.iter().any(Grain::is_scaled);
     let screening = work.by_screen(screen::strips_of(job).len(), is_scaled);
     if screening + if left > 0 { exact(left).1 } else { 0.0 } < cost { Way::Screen } else { way }
 }

@@ -142,6 +142,7 @@ impl Worker<'_> {
                                     word,
                                 ) != 0;
                             }
+                            // Other columns may still find a rival there, so it counts as met.
                             let is_done = u64::from(!can_rise) << place;
                             (open, met) = (open ^ is_done, met | is_done);
                         }

@@ -138,7 +138,7 @@ fn paired(
 struct Prepared {
     /// For each row: the base relation or, in a product, that times the weight.
     base: Shorts,
-    /// The first bit of each pair that holds a related row.
+    /// The first bit of every two neighbouring rows that include a related one.
     pairs: u64,
     /// The value of 1 in the integer sum.
     unit: f64,

@@ -17,11 +17,10 @@ pub(super) fn add_leaders(
     let (mut scores, are_bounds) = evaluator.scores_or_bounds(base, change, Some(FIRST_ROUND))?;
     let mut unknown: Vec<usize> = (0..columns.len()).filter(|_| are_bounds).collect();
     unknown.sort_by(|&a, &b| (sign * scores[b]).total_cmp(&(sign * scores[a])));
-    let mut round = FIRST_ROUND.min(unknown.len());
+    let (mut round, mut best) = (FIRST_ROUND.min(unknown.len()), f64::NEG_INFINITY);
     while round > 0 {
         let lanes: Vec<usize> = unknown.drain(..round).collect();
         let asked: Vec<usize> = lanes.iter().map(|&lane| columns[lane]).collect();
-        let mut best = f64::NEG_INFINITY;
         for (lane, score) in lanes.into_iter().zip(evaluator.add_each(base, &asked)?) {
             (scores[lane], best) = (score, best.max(sign * score));
         }

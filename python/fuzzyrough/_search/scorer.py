@@ -17,7 +17,7 @@ Cutoff: TypeAlias = Callable[[Floats], float]
 
 #: About how many candidates a screen leaves to be scored.
 _CONTENDERS = 3
-#: Candidates are scored if their bound is this many times the usual error below the cutoff.
+#: Candidates are scored if their bound is at most this many usual errors below the cutoff.
 _HEADROOM = 1.25
 
 
@@ -108,7 +108,8 @@ class Scorer:
         scores, are_bounds = self._bounds(base, Add(candidates), contenders)
         unknown = np.full(len(scores), are_bounds)
         while scores.max() >= needed - TOLERANCE:
-            least = min(cutoff(scores), scores.max()) - 2 * TOLERANCE
+            # The winner, the cutoff and each alternative may all be decided by a tie.
+            least = min(cutoff(scores), scores.max()) - 3 * TOLERANCE
             if not (unknown & (scores >= least)).any():
                 break
             # The cutoff falls as bounds turn into scores, and each round repeats the base's work.

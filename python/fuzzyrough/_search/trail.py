@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from fuzzyrough._core import TOLERANCE
 from fuzzyrough._types import Floats, Indices
 
 Action: TypeAlias = Literal["keep", "add", "repeat", "remove"]
@@ -95,6 +96,11 @@ class Trail:
     def _close_rivals(
         self, winner: int, score: float, items: Indices, scores: Floats
     ) -> list[tuple[int, float]]:
-        close = np.flatnonzero((scores >= self._closest(score)) & (items != winner))
-        best = close[np.argsort(-scores[close], kind="stable")[:_ALTERNATIVES]]
-        return list(zip(items[best].tolist(), scores[best].tolist(), strict=True))
+        is_close = (scores >= self._closest(score) - TOLERANCE) & (items != winner)
+        close, rivals = np.flatnonzero(is_close), list[tuple[int, float]]()
+        while close.size and len(rivals) < _ALTERNATIVES:
+            # Rounding must not order equal scores.
+            best = close[np.argmax(scores[close] >= scores[close].max() - TOLERANCE)]
+            rivals.append((int(items[best]), float(scores[best])))
+            close = close[close != best]
+        return rivals

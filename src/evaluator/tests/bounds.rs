@@ -63,6 +63,23 @@ fn no_score_is_better_than_its_bound() {
 }
 
 #[test]
+fn category_codes_are_never_taken_for_distances() {
+    let columns = vec![Column::nominal(0..300)];
+    let table = Table::new(columns, Target::classes((0..300).map(|row| row < 150))).unwrap();
+    for steps in 0..4 {
+        let similarity =
+            Similarity::default().with_mismatch(1.0 - (f64::from(steps) + 0.1) / 4096.0);
+        let relation = Relation::new(TNorm::Minimum, similarity.unwrap());
+        let evaluator = Evaluator::new(&table, relation, Measure::Distance).unwrap();
+        let evaluator = Evaluator { way: Some(Way::Screen), ..evaluator };
+        let add = Change::Add { columns: &[0], shuffle: None };
+        let (bounds, are_bounds) = evaluator.scores_or_bounds(&[], add, Some(0)).unwrap();
+        let slack = evaluator.score(&[0]).unwrap() - bounds[0];
+        assert!(are_bounds && (0.0..1e-3).contains(&slack), "{steps} steps: {slack}");
+    }
+}
+
+#[test]
 fn bounds_are_tight_on_ordinary_columns_in_several_panels() {
     for seed in 0..12 {
         let rng = &mut Rng::with_seed(seed);

@@ -11,7 +11,7 @@ pub enum Mix {
     Plain,
     /// Also gaps and nominal columns.
     Axes,
-    /// Also columns that span from tens to a million widths.
+    /// Also columns that span from tens to a million widths, and categories that barely differ.
     Tails,
     /// Also Gaussian, fuzzy-valued and closed columns.
     Any,
@@ -82,6 +82,8 @@ fn random_cells(rng: &mut Rng, rows: usize, mix: Mix) -> Cells {
     if mix == Mix::Crisp || (mix != Mix::Plain && kind < 3) {
         let categories = [1, 2, 3, 5, rows as u32][rng.usize(..5)];
         let mismatch = if mix == Mix::Crisp || rng.bool() { 0.0 } else { 1.0 / 3.0 };
+        // This leaves one step of the screen between two categories.
+        let mismatch = if mix == Mix::Tails && rng.bool() { 0.9998 } else { mismatch };
         return Cells::Nominal((0..rows).map(|_| rng.u32(..categories)).collect(), mismatch);
     }
     let or_gap = |rng: &mut Rng, value: f64| if rng.f64() < gaps { f64::NAN } else { value };
