@@ -44,6 +44,11 @@ def seconds(work: Callable[[], object], repeats: int = 1) -> float:
     return min(times)
 
 
+def race(*timers: Callable[[], float], rounds: int) -> list[float]:
+    """Each timer's best. They take turns, so that a slow spell of the machine hits them all."""
+    return list(np.min([[timer() for timer in timers] for _ in range(rounds)], axis=0))
+
+
 def yardstick(_: argparse.Namespace) -> None:
     subprocess.run([sys.executable, "-B", "-W", "ignore", YARDSTICK / "compare.py"], check=True)
 
@@ -58,7 +63,7 @@ def peers(_: argparse.Namespace) -> None:
     theirs = partial(FRFS(owa_weights=lambda k: np.eye(1, k)[0]), X, y)
     ours = partial(fr.select, X, y, "quickreduct", n_jobs=1)
     same = np.flatnonzero(theirs().selection).tolist() == sorted(ours().indices)
-    slow, fast = seconds(theirs, 3), seconds(ours, 50)
+    slow, fast = race(partial(seconds, theirs), partial(seconds, ours, 50), rounds=5)
     print(
         f"wdbc: fuzzy-rough-learn {slow:.3f} s, ours {fast:.4f} s, "
         f"{slow / fast:.0f}x, same columns: {same}"
@@ -73,14 +78,14 @@ def peers(_: argparse.Namespace) -> None:
         "ReliefF": partial(ReliefF(8, backend="cpu", n_jobs=1).fit, X, y),
         "mutual information": partial(mutual_info_classif, X, y),
     }.items():
-        print(f"5,000 x 32: {name} {seconds(work):.3f} s")
+        print(f"5,000 x 32: {name} {seconds(work, 3):.3f} s")
 
 
 def _measure(path: Path, threads: int) -> tuple[float, float]:
     """Seconds and peak megabytes, in a process that holds nothing but the table."""
     X, y = np.load(path / "X.npy"), np.load(path / "y.npy")
     elapsed = seconds(
-        partial(fr.select, X, y, "quickreduct", n_jobs=threads), 1 if len(X) > 10**5 else 5
+        partial(fr.select, X, y, "quickreduct", n_jobs=threads), 1 if len(X) > 10**5 else 2
     )
     status = Path("/proc/self/status")
     if status.exists():
@@ -98,9 +103,12 @@ def scaling(arguments: argparse.Namespace) -> None:
         with TemporaryDirectory() as folder:
             for name, array in zip("Xy", synthetic(rows, columns), strict=True):
                 np.save(Path(folder) / name, array)
-            for threads in (1, 2):
+            runs: dict[int, list[tuple[float, float]]] = {1: [], 2: []}
+            for threads in [*runs] * (4 if rows < 10**6 else 2):
                 with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-                    elapsed, peak = pool.submit(_measure, Path(folder), threads).result()
+                    runs[threads].append(pool.submit(_measure, Path(folder), threads).result())
+            for threads, found in runs.items():
+                elapsed, peak = min(run[0] for run in found), max(run[1] for run in found)
                 results[rows, columns, threads] = elapsed, peak
                 times_input = peak * 1e6 / (8 * rows * columns)
                 print(
@@ -146,6 +154,9 @@ def shapes(_: argparse.Namespace) -> None:
     sys.path.insert(0, str(YARDSTICK))
     from yardstick import forward
 
+    def time_of_two_steps(*problem: object) -> float:
+        return float(forward(*problem, 2)[2])
+
     X, y = synthetic(6_000, 32)
     rng = np.random.default_rng(0)
     copies = rng.integers(600, size=len(X))
@@ -160,8 +171,9 @@ def shapes(_: argparse.Namespace) -> None:
         ratios = []
         for method, measure in (("quickreduct", "dependency"), ("vqrs", "distance")):
             ours = partial(fr.select, X, y, method, n_jobs=1)
-            per_step = forward(np.nan_to_num(X), y, measure, 2)[2] / 2
-            ratios.append(f"{method} {per_step * len(ours().indices) / seconds(ours):.1f}x")
+            two_steps = partial(time_of_two_steps, np.nan_to_num(X), y, measure)
+            slow, fast = race(two_steps, partial(seconds, ours), rounds=3)
+            ratios.append(f"{method} {slow / 2 * len(ours().indices) / fast:.1f}x")
         print(f"{name}: {', '.join(ratios)}", flush=True)
 
 
@@ -169,10 +181,10 @@ def dask(_: argparse.Namespace) -> None:
     from distributed import Client, LocalCluster
 
     job = partial(fr.select, *synthetic(48_000, 32), max_features=4, max_rows=None)
-    local = seconds(partial(job, n_jobs=1))
     options = {"threads_per_worker": 1, "dashboard_address": None, "host": "127.0.0.1"}
     with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
-        shared = seconds(partial(job, n_jobs=1, client=client))
+        timers = (partial(seconds, partial(job, n_jobs=1, client=on)) for on in (None, client))
+        local, shared = race(*timers, rounds=3)
         print(
             f"loo, 48,000 x 32: one thread {local:.1f} s, "
             f"two workers {shared:.1f} s, {local / shared:.2f}x"

@@ -17,9 +17,9 @@ def twins_of(columns: Columns, column: int) -> list[int]:
     if columns.kinds[column] == UNUSED or not present.size:
         return []
     ends = present[[ours[present].argmin(), ours[present].argmax()]]
-    is_two_valued = bool(np.isin(ours, ours[ends]).all())
+    is_two_valued = bool(((ours == ours[ends[0]]) | (ours == ours[ends[1]])).all())
     # A few rows rule out nearly every column, so that few are compared in full.
-    probe = np.concatenate([ends, np.linspace(0, len(ours) - 1, _PROBE_ROWS).astype(np.intp)])
+    probe = np.concatenate([ends, np.arange(_PROBE_ROWS) * len(ours) // _PROBE_ROWS])
     is_nominal, suspects = columns.kinds == NOMINAL, columns.kinds != UNUSED
     if not is_two_valued:
         suspects &= is_nominal == is_nominal[column]
@@ -32,7 +32,8 @@ def twins_of(columns: Columns, column: int) -> list[int]:
     else:
         suspects &= _same_positions(ours[probe[:3]], columns.values[probe[:3]])
         suspects[column] = False
-        others = np.flatnonzero(suspects)
+        if not (others := np.flatnonzero(suspects)).size:
+            return []
         others = others[_same_positions(ours[probe], columns.values[np.ix_(probe, others)])]
         rows = np.concatenate([ends, np.arange(len(ours))])
         found = [k for k in others if _same_positions(ours[rows], columns.values[rows, k, None])[0]]
