@@ -143,6 +143,8 @@ def _plot(results: dict[tuple[int, int, int], tuple[float, float]], path: Path) 
                 if is_shown(key) and key[2] == threads
             ]
             axes.loglog(*zip(*points, strict=True), marker="o", label=f"n_jobs={threads}")
+        axes.tick_params(axis="x", which="minor", labelbottom=False)
+        axes.set_xticks(ticks := sorted({x for x, _ in points}), [f"{x:,}" for x in ticks])
         axes.set(xlabel=x_label, ylabel=y_label)
     figure.axes[0].legend()
     figure.savefig(path, dpi=90)
@@ -180,13 +182,13 @@ def shapes(_: argparse.Namespace) -> None:
 def dask(_: argparse.Namespace) -> None:
     from distributed import Client, LocalCluster
 
-    job = partial(fr.select, *synthetic(48_000, 32), max_features=4, max_rows=None)
+    job = partial(fr.select, *synthetic(60_000, 32), max_features=4, max_rows=None)
     options = {"threads_per_worker": 1, "dashboard_address": None, "host": "127.0.0.1"}
     with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
         timers = (partial(seconds, partial(job, n_jobs=1, client=on)) for on in (None, client))
         local, shared = race(*timers, rounds=3)
         print(
-            f"loo, 48,000 x 32: one thread {local:.1f} s, "
+            f"loo, 60,000 x 32: one thread {local:.1f} s, "
             f"two workers {shared:.1f} s, {local / shared:.2f}x"
         )
         for rows in (2_000, 20_000):
