@@ -37,7 +37,8 @@ AS_SAVED = {
     "padded footnote": CLEAN + "Source: the survey,,,\n",
     "units": CLEAN.replace("\n", "\n,km,people,\n", 1),
     "header as a comment": "# " + CLEAN,
-    "gzip": gzip.compress(CLEAN.encode()),
+    # No timestamp: these bytes end up in a test's id, which parallel workers must agree on.
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
 }
 
 
