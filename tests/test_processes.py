@@ -76,14 +76,19 @@ def test_n_jobs_is_honoured_call_by_call():
             stats = {t.name: (t / "stat").read_text() for t in Path("/proc/self/task").iterdir()}
             return {t: int(stat.rpartition(")")[2].split()[11]) for t, stat in stats.items()}
 
-        large = rng.random((12_000, 10))
-        for n_jobs in (1, 2, 1):
-            marks = []
+        def ticks_in_a_step(rows, n_jobs):
+            large, marks = rng.random((rows, 10)), []
             fr.select(
                 large, large[:, 0] > 0.5, "vqrs", n_jobs=n_jobs, max_features=2, keep=1,
                 callback=lambda step: marks.append(ticks()),
             )
-            used = [count - marks[0].get(thread, 0) for thread, count in marks[1].items()]
+            return [count - marks[0].get(thread, 0) for thread, count in marks[1].items()]
+
+        rows = 12_000
+        for n_jobs in (1, 2, 1):
+            # Ticks are coarse: in a short step, one on the waiting caller would look like work.
+            while sum(used := ticks_in_a_step(rows, n_jobs)) < 60:
+                rows += rows // 2
             print(sum(count > sum(used) / 10 for count in used))
     """
     assert output_of(script) == ["1", "2", "1"]
