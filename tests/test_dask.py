@@ -103,7 +103,7 @@ def test_the_selector_clones_and_pickles_with_a_client(client):
 
 @pytest.mark.parametrize("delay", [0, 0.01], ids=["between steps", "within a step"])
 def test_a_killed_worker_changes_nothing(client, delay):
-    victim = next(iter(client.run(os.getpid).values()))
+    address, victim = next(iter(client.run(os.getpid).items()))
     killer = threading.Timer(delay, os.kill, (victim, signal.SIGKILL))
 
     def kill(step):
@@ -113,6 +113,8 @@ def test_a_killed_worker_changes_nothing(client, delay):
     found = fr.select(X, CLASSES, "vqrs", client=client, callback=kill)
     killer.join()
     assert found == fr.select(X, CLASSES, "vqrs")
+    # The scheduler counts a dead worker until it notices.
+    wait_until(lambda: address not in client.nthreads())
     client.wait_for_workers(2, timeout=60)
     assert victim not in client.run(os.getpid).values()
 
