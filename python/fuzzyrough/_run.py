@@ -1,8 +1,6 @@
 """One selection, from the table to the result."""
 
-import itertools
 import time
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
@@ -21,12 +19,10 @@ from fuzzyrough._search.context import Context, StopReason
 from fuzzyrough._search.scorer import Scorer
 from fuzzyrough._search.trail import Move, Trail
 from fuzzyrough._selection import Selection, Step
+from fuzzyrough._stability import resample_of, with_stability
 from fuzzyrough._table.table import Table
 from fuzzyrough._threads import thread_count
 from fuzzyrough._types import Indices
-
-#: A resample draws this share of the rows, without replacement: a copy of a row would vouch for it.
-_RESAMPLE_SHARE = 0.8
 
 
 class _Stopped(Exception):
@@ -64,7 +60,7 @@ class Run:
                 "callback",
                 "interrupted",
             ):
-                selection = self._with_stability(selection, table)
+                selection = self._repeat_on_resamples(selection, table)
         return selection
 
     @contextmanager
@@ -151,15 +147,14 @@ class Run:
             if not self._execution.interruptible:
                 raise
 
-    def _with_stability(self, selection: Selection, table: Table) -> Selection:
+    def _repeat_on_resamples(self, selection: Selection, table: Table) -> Selection:
         subsets: list[set[int]] = []
         failures: set[str] = set()
         wanted = self._options.n_resamples
-        size = max(2, table.target.n_classes, round(_RESAMPLE_SHARE * len(table.rows)))
         with self._unless_stopped():
             for number in range(1, wanted + 1):
                 rng = np.random.default_rng([self._options.random_state, number])
-                sample = self._sampled(table.sampled(size, rng), rng)
+                sample = self._sampled(resample_of(table, rng), rng)
                 try:
                     with self.context(sample, rng) as (context, _):
                         trail, reason = self._search(context, resample=number)
@@ -170,22 +165,10 @@ class Run:
                 if reason in ("time_limit", "interrupted"):
                     break
                 subsets.append(set(columns_of(table, trail.subset)))
-        counts = Counter(column for subset in subsets for column in subset)
-        ranked = sorted({*counts, *selection.indices}, key=lambda column: (-counts[column], column))
-        overlaps = [
-            len(a & b) / len(a | b) if a | b else 1.0 for a, b in itertools.combinations(subsets, 2)
-        ]
-        cut_short = [f"Only {len(subsets)} of {wanted} resamples were finished."] * (
-            len(subsets) < wanted
-        )
-        return replace(
-            selection,
-            frequencies={table.columns.names[k]: counts[k] / len(subsets) for k in ranked}
-            if subsets
-            else None,
-            overlap=float(np.mean(overlaps)) if overlaps else None,
-            notes=selection.notes + sorted(failures) + cut_short,
-        )
+        notes = selection.notes + sorted(failures)
+        if len(subsets) < wanted:
+            notes.append(f"Only {len(subsets)} of {wanted} resamples were finished.")
+        return with_stability(replace(selection, notes=notes), subsets, table)
 
 
 def _items_of(table: Table, columns: list[int]) -> list[int]:
