@@ -35,6 +35,7 @@ mod python;
 mod relation;
 pub mod search;
 mod table;
+mod total;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/rust.md")]

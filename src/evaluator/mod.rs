@@ -2,17 +2,14 @@
 
 #[cfg(test)]
 mod tests;
-mod total;
 
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-pub(crate) use total::Total;
-use total::Totals;
-
 use crate::kernel::{self, Block, Change, Estimates, Job, Level, Part, Screen, Space};
 use crate::measure::{RowMeasure, Scale};
 use crate::relation::require_columns;
+use crate::total::{self, Total, Totals};
 use crate::{Cancel, Error, Measure, Relation, Result, TOLERANCE, Table};
 
 /// Scores subsets of a table's columns under one relation and one measure.
@@ -168,19 +165,21 @@ impl Evaluator {
         part: Part,
         contenders: Option<usize>,
     ) -> Result<(Vec<Total>, bool)> {
-        let Space { weights, total_weight, columns, .. } = &*self.space;
+        let Space { weights, columns, .. } = &*self.space;
         let bounded = self.row_measure.bounded().zip(contenders);
-        let totals = Totals::new(change.lanes(base), *total_weight);
-        let bounds = Totals::new(bounded.map_or(0, |_| columns.len()), *total_weight);
+        let totals = Totals::new(change.lanes(base));
+        let bounds = Totals::new(bounded.map_or(0, |_| columns.len()));
         let bound = |estimates: &Estimates| {
             let Some((measure, _)) = bounded else { return };
-            bounds.add(&estimates.block, |sums| {
+            bounds.add(&estimates.block.lanes, |sums| {
                 measure.add_estimates(self.level, estimates, weights, sums)
             });
         };
         let screen = bounded.map(|(_, contenders)| Screen { contenders, sink: &bound });
         let is_screened = self.run(base, change, part, screen, &|block| {
-            totals.add(block, |sums| self.row_measure.add_block(self.level, block, weights, sums));
+            totals.add(&block.lanes, |sums| {
+                self.row_measure.add_block(self.level, block, weights, sums)
+            });
         })?;
         if !is_screened {
             return Ok((totals.into_inner(), false));
@@ -193,11 +192,15 @@ impl Evaluator {
     pub(crate) fn finish(&self, totals: &[Total]) -> Result<Vec<f64>> {
         let (scale, reference) = (self.row_measure.scale(), self.reference()?);
         let score = |&total| match scale {
-            Scale::Absolute => total::float(total),
+            Scale::Absolute => self.mean(total),
             Scale::OfFullSet => (total::float(total) / reference).min(1.0),
             Scale::Skill => 1.0 - total::float(total) / reference,
         };
         Ok(totals.iter().map(score).collect())
+    }
+
+    fn mean(&self, total: Total) -> f64 {
+        total::float(total) / self.space.total_weight
     }
 
     /// The subset that scores are relative to, if they are.
@@ -225,7 +228,7 @@ impl Evaluator {
             },
         };
         match total::float(total) {
-            size if size <= TOLERANCE && self.is_relative_to_full_set() => {
+            _ if self.mean(total) <= TOLERANCE && self.is_relative_to_full_set() => {
                 Err(Error::EmptyPositiveRegion)
             }
             reference => Ok(reference),

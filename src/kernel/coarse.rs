@@ -10,7 +10,7 @@ use crate::memory::Buffer;
 use crate::relation::Fitted;
 
 /// The columns of a strip.
-pub(super) const STRIP: usize = 32;
+pub(crate) const STRIP: usize = 32;
 /// The distance of one width.
 pub(super) const ONE: i16 = 1 << 12;
 /// Between points up to this far from 0, a difference that wraps around is still at least a width.

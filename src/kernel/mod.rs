@@ -36,6 +36,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 
+pub(crate) use coarse::STRIP;
 pub(crate) use cost::Way;
 pub(crate) use fearless_simd::Level;
 use rayon::prelude::*;
@@ -50,6 +51,8 @@ use crate::{Cancel, Implicator, Quantifier, Relation, Result, TNorm, Table};
 
 /// More lanes share one search for related rows; fewer keep a block's results in the cache.
 const PANEL_LANES: usize = 256;
+/// A sink adds a block up in 64 bits, which hold only so many terms.
+const BLOCK_ROWS: usize = 512;
 
 /// A table with its relation fitted.
 #[derive(Debug)]
@@ -195,12 +198,10 @@ impl Job<'_> {
 
     /// Hands over the results of all rows, in table order, for one lane.
     fn emit_lane(&self, lane: usize, results: &Results) {
-        // A sink adds a block up in floating point, which is accurate for short blocks only.
-        const ROWS: usize = 512;
         let all = self.space.table.rows();
-        for start in (0..all).step_by(ROWS) {
-            let rows: [u32; ROWS] = std::array::from_fn(|k| (start + k) as u32);
-            let rows = &rows[..ROWS.min(all - start)];
+        for start in (0..all).step_by(BLOCK_ROWS) {
+            let rows: [u32; BLOCK_ROWS] = std::array::from_fn(|k| (start + k) as u32);
+            let rows = &rows[..BLOCK_ROWS.min(all - start)];
             (self.sink)(&Block { rows, lanes: lane..lane + 1, start, stride: 1, results });
         }
     }

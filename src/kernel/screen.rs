@@ -42,7 +42,7 @@ pub(crate) struct Margin {
     pub(crate) other: f64,
 }
 
-/// Estimates for some rows. The block's lanes are columns of the table.
+/// Estimates for some rows. The block's lanes are one strip of the table's columns.
 pub(crate) struct Estimates<'a> {
     pub(crate) block: Block<'a>,
     /// A margin is the row's times the lane's. Rows without one are free of rivals.

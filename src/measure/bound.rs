@@ -3,7 +3,8 @@
 use fearless_simd::dispatch;
 
 use super::RowMeasure;
-use crate::kernel::{Estimates, Level, Margin, Reduced};
+use crate::kernel::{Estimates, Level, Margin, Reduced, STRIP};
+use crate::total::Sums;
 
 /// A measure whose candidates can be screened.
 pub(crate) trait Bounded: RowMeasure {
@@ -11,15 +12,9 @@ pub(crate) trait Bounded: RowMeasure {
     fn best_case(&self, weight: f64, estimate: Reduced, margin: Margin) -> f64;
 
     /// Adds the rows' weighted best cases to each lane's total.
-    fn add_estimates(
-        &self,
-        level: Level,
-        estimates: &Estimates,
-        weights: &[f64],
-        totals: &mut [f64],
-    ) {
+    fn add_estimates(&self, level: Level, estimates: &Estimates, weights: &[f64], mut sums: Sums) {
         let Estimates { block, row_margins, lane_margins } = estimates;
-        let mut unrivalled = 0.0;
+        let (mut totals, mut unrivalled) = ([0.0; STRIP], 0.0);
         dispatch!(level, _ => for (k, (&row, margin)) in block.rows.iter().zip(*row_margins).enumerate() {
             let weight = weights[row as usize];
             let Some(Margin { own, other }) = *margin else {
@@ -31,7 +26,7 @@ pub(crate) trait Bounded: RowMeasure {
                 *total += weight * self.best_case(weight, estimate, margin);
             }
         });
-        totals.iter_mut().for_each(|total| *total += unrivalled);
+        dispatch!(level, _ => sums.add(totals.iter().map(|total| total + unrivalled)));
     }
 }
 

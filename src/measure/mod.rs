@@ -11,6 +11,7 @@ use fearless_simd::dispatch;
 
 use self::bound::Bounded;
 use crate::kernel::{Block, Level, Reduced, Reduction, Space};
+use crate::total::Sums;
 use crate::{Error, Implicator, Quantifier, Result};
 
 /// How well a subset of columns determines the target. All take row weights and both kinds of target.
@@ -118,12 +119,10 @@ pub(crate) trait RowMeasure: Send + Sync {
 
     /// Adds the block's weighted values to each lane's total.
     /// As a provided method, the loop is compiled for each measure with `value` inlined.
-    fn add_block(&self, level: Level, block: &Block, weights: &[f64], totals: &mut [f64]) {
+    fn add_block(&self, level: Level, block: &Block, weights: &[f64], mut sums: Sums) {
         dispatch!(level, _ => for (k, &row) in block.rows.iter().enumerate() {
             let weight = weights[row as usize];
-            for (total, reduced) in totals.iter_mut().zip(block.row(k)) {
-                *total += weight * self.value(row as usize, weight, reduced);
-            }
+            sums.add(block.row(k).map(|reduced| weight * self.value(row as usize, weight, reduced)));
         })
     }
 }

@@ -9,8 +9,8 @@ use super::columns::Columns;
 use super::options::{MeasureSpec, RelationSpec};
 use super::runner::Runner;
 use crate::error::require_length;
-use crate::evaluator::Total;
 use crate::kernel::{Change, Part};
+use crate::total::Total;
 use crate::{Result, Table, Target};
 
 type Floats<'py> = Bound<'py, PyArray1<f64>>;

@@ -3,8 +3,9 @@
 use fastrand::Rng;
 
 use super::cases::{Case, Mix};
-use super::{expected, forced, levels, random_shuffle, random_subset, total};
+use super::{expected, forced, levels, random_shuffle, random_subset};
 use crate::kernel::{Change, Level, Part, Way};
+use crate::total::Total;
 use crate::*;
 
 fn measures() -> [Measure; 6] {
@@ -33,7 +34,7 @@ fn slack(rng: &mut Rng, case: &Case, measure: Measure, columns: &[usize]) -> Vec
         if let (bounds, true) =
             evaluator.totals_or_bounds(&base, change, Part::WHOLE, Some(0)).unwrap()
         {
-            let lanes = bounds.into_iter().map(total::float).zip(&expected);
+            let lanes = bounds.into_iter().map(|bound| evaluator.mean(bound)).zip(&expected);
             slack.extend(lanes.map(|(bound, exact)| sign * (bound - exact)));
         }
     }
@@ -129,6 +130,6 @@ fn threads_and_parts_give_the_same_bounds() {
         let parts = [0, 1, 2].map(|index| on(2, Part { index, count: 3 }));
         assert!(parts.iter().all(|part| part.1 == whole.1));
         let summed = (0..3).map(|lane| parts.iter().map(|part| part.0[lane]).sum());
-        assert_eq!(whole.0, summed.collect::<Vec<total::Total>>());
+        assert_eq!(whole.0, summed.collect::<Vec<Total>>());
     }
 }

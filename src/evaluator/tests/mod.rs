@@ -7,8 +7,9 @@ mod naive;
 use fastrand::Rng;
 
 use self::cases::{Case, Mix};
-use super::total;
+
 use crate::kernel::{Change, Level, Part, Way};
+use crate::total::Total;
 use crate::*;
 
 /// Every SIMD level that this machine has.
@@ -80,7 +81,7 @@ fn check(case: &Case, measure: Measure, base: &[usize], change: Change, label: &
         let totals = evaluator.totals(base, change, Part::WHOLE).unwrap();
         assert_eq!(totals.len(), expected.len());
         for (lane, (&found, expected)) in totals.iter().zip(&expected).enumerate() {
-            let found = total::float(found);
+            let found = evaluator.mean(found);
             assert!(
                 (found - expected).abs() < 1e-11,
                 "{label}, {measure:?}, {:?}, {level:?}, {way:?}, base {base:?}, lane {lane}: {found} != {expected}",
@@ -237,7 +238,7 @@ fn threads_and_parts_give_the_same_bits() {
             assert_eq!(whole, on(5, Part::WHOLE));
             let parts = [0, 1, 2].map(|index| on(2, Part { index, count: 3 }));
             let summed = (0..whole.len()).map(|lane| parts.iter().map(|part| part[lane]).sum());
-            assert_eq!(whole, summed.collect::<Vec<total::Total>>());
+            assert_eq!(whole, summed.collect::<Vec<Total>>());
         }
     }
 }
