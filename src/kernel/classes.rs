@@ -1,10 +1,9 @@
 //! Takes one leaf's rows through the tree, class by class. Every route that adds up uses it.
 
-use std::sync::atomic::Ordering;
-
 use fearless_simd::{dispatch, prelude::*};
 
-use super::reach::{places, queries, to_children};
+use super::reach::{queries, to_children};
+use super::settled::{settle, unsettled};
 use super::simd::LANES;
 use super::tree::{Branch, Tree};
 use super::{Change, Job, Reduction};
@@ -85,22 +84,4 @@ fn descend(
         met |= descend(job, tree, leaf, open, child, route)?;
     }
     Ok(met)
-}
-
-/// The rows of `leaf` that may still have a rival.
-pub(super) fn unsettled(job: &Job, tree: &Tree, leaf: Branch) -> u64 {
-    let Some(settled) = job.settled else { return leaf.rows() };
-    let is_open = |row: u32| !settled[row as usize].load(Ordering::Relaxed);
-    tree.order[leaf.positions()]
-        .iter()
-        .rev()
-        .fold(0, |open, &row| open << 1 | u64::from(is_open(row)))
-}
-
-/// Records that these `rows` of `leaf` have no rival.
-pub(super) fn settle(job: &Job, tree: &Tree, leaf: Branch, rows: u64) {
-    let Some(settled) = job.settled else { return };
-    for place in places(rows) {
-        settled[tree.order[leaf.start as usize + place] as usize].store(true, Ordering::Relaxed);
-    }
 }

@@ -5,8 +5,8 @@
 //! - [`partition`]: columns whose relation is equality cost O(n) a candidate.
 //! - [`sweep`]: a single column costs O(n log n), by sorting.
 //!
-//! Otherwise a [`tree`] on the base columns keeps apart the rows that they separate, and [`cost`]
-//! chooses one of these:
+//! Otherwise a [`tree`] on the base columns keeps apart the rows that they separate, and may leave
+//! out those that are [`settled`]. Then [`cost`] chooses one of these:
 //!
 //! - [`pairs`]: a [`walk`] lists the related pairs, and each updates a whole [`panel`] of lanes.
 //! - [`dense`]: where most pairs are related, it compares whole leaves.
@@ -27,6 +27,7 @@ mod partition;
 mod reach;
 mod results;
 mod screen;
+mod settled;
 mod simd;
 mod sweep;
 mod tree;
@@ -219,11 +220,18 @@ pub(crate) fn run(job: &Job) -> Result<bool> {
     } else if sweep::applies(job) {
         return sweep::run(job).map(|()| false);
     }
-    let tree = Tree::new(job)?;
-    match (cost::cheapest(job, &tree), job.screen) {
-        (Way::Screen, Some(Screen { sink, .. })) => screen::run(job, &tree, sink).map(|()| true),
-        (Way::Dense, _) => dense::run(job, &tree).map(|()| false),
-        (Way::Nearest, _) => nearest::run(job, &tree).map(|()| false),
-        _ => pairs::run(job, &tree).map(|()| false),
+    let (left_out, rows) = settled::split_rows(job);
+    if !rows.is_empty() {
+        let tree = Tree::new(job, &rows)?;
+        match (cost::cheapest(job, &tree), job.screen) {
+            (Way::Screen, Some(Screen { sink, .. })) => {
+                settled::emit_estimates(job, &left_out, sink);
+                return screen::run(job, &tree, sink).map(|()| true);
+            }
+            (Way::Dense, _) => dense::run(job, &tree)?,
+            (Way::Nearest, _) => nearest::run(job, &tree)?,
+            _ => pairs::run(job, &tree)?,
+        }
     }
+    settled::emit(job, &left_out).map(|()| false)
 }

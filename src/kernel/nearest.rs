@@ -7,8 +7,8 @@
 use fearless_simd::{dispatch, f64x8, mask64x8, prelude::*};
 
 use super::added::{Added, Ranges};
-use super::classes::{settle, unsettled};
 use super::reach::{Between, above_each, any_above, largest, places, queries, to_box, to_children};
+use super::settled::{settle, unsettled};
 use super::simd::{LANES, Norm, capped, narrowed, outlined, with_norm};
 use super::tree::{Branch, LEAF_ROWS, PerRow, Tree};
 use super::{Block, Job, Reduction, Results};

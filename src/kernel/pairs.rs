@@ -1,8 +1,9 @@
 //! Reductions over the related pairs of rows, in blocks of neighbouring rows over rayon.
 
-use super::classes::{Route, by_class, settle, unsettled};
+use super::classes::{Route, by_class};
 use super::panel::Panel;
 use super::reach::{Query, queries};
+use super::settled::{settle, unsettled};
 use super::simd::LANES;
 use super::tree::{Branch, Tree};
 use super::walk::{BATCH, Walk};

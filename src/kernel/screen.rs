@@ -117,8 +117,9 @@ fn paired(
     rows: &[u32],
 ) -> Result<Buffer<[Paired; LEAF_PAIRS]>> {
     let (mut points, all) = (Buffer::zeroed(tree.leaves.len() * used.len())?, &coarse.points[..]);
+    let table_rows = job.space.table.rows();
     dispatch!(job.level, simd => for (k, &strip) in used.iter().enumerate() {
-        let source = &all[strip * rows.len()..][..rows.len()];
+        let source = &all[strip * table_rows..][..table_rows];
         // The processor fetches ahead only what is read in order.
         std::hint::black_box(source.iter().fold(0, |any, points| any | points.0[0]));
         for (points, leaf) in points[k..].iter_mut().step_by(used.len()).zip(&tree.leaves) {

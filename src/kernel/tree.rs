@@ -16,7 +16,7 @@ use crate::{Cancel, Result};
 pub(super) const LEAF_PACKS: usize = 4;
 pub(super) const LEAF_ROWS: usize = LEAF_PACKS * LANES;
 /// Few pairs outlive this many columns, so copying more into the leaves would not pay.
-const MAX_AXES: usize = 512;
+pub(super) const MAX_AXES: usize = 512;
 /// A split weighs this many axes, on this many rows.
 const SPLIT_AXES: usize = 64;
 const SPLIT_SAMPLE: usize = 16;
@@ -106,7 +106,7 @@ pub(super) struct Tree<'a> {
 }
 
 impl<'a> Tree<'a> {
-    pub(super) fn new(job: &Job<'a>) -> Result<Self> {
+    pub(super) fn new(job: &Job<'a>, rows: &[u32]) -> Result<Self> {
         let (mut axes, mut others) = (Vec::new(), Vec::new());
         for column in job.base.iter().map(|&column| &job.space.columns[column]) {
             match column.axis() {
@@ -114,7 +114,7 @@ impl<'a> Tree<'a> {
                 _ => others.push(column),
             }
         }
-        let mut classes = rows_by_class(job.space);
+        let mut classes = rows_by_class(job.space, rows);
         let split_axes = &axes[..axes.len().min(SPLIT_AXES)];
         classes.par_iter_mut().try_for_each(|rows| arrange(rows, split_axes, job.cancel))?;
 
@@ -244,13 +244,14 @@ pub(super) fn extent<S: Simd>(simd: S, packs: &[Pack]) -> (f64, f64) {
     }
 }
 
-/// Each class's rows, with room for a sort key.
-fn rows_by_class(space: &Space) -> Vec<Vec<(f32, u32)>> {
+/// The `rows` of each class that has any, with room for a sort key.
+fn rows_by_class(space: &Space, rows: &[u32]) -> Vec<Vec<(f32, u32)>> {
     let target = &space.table.target;
     let mut classes = vec![Vec::new(); target.classes];
-    for (row, &label) in target.labels.iter().enumerate() {
-        classes[label as usize].push((0.0, row as u32));
+    for &row in rows {
+        classes[target.labels[row as usize] as usize].push((0.0, row));
     }
+    classes.retain(|rows| !rows.is_empty());
     classes
 }
 

@@ -3,6 +3,7 @@
 mod bounds;
 mod cases;
 mod naive;
+mod settled;
 
 use fastrand::Rng;
 
