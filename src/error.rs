@@ -37,7 +37,7 @@ pub enum Error {
         columns: usize,
     },
     /// An option, a weight or a membership degree is out of range.
-    #[error("{name} must be {expected}, not {found}")]
+    #[error("{name} must be {expected}, not {found:?}")]
     InvalidValue {
         /// What the value is for.
         name: &'static str,

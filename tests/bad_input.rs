@@ -18,6 +18,7 @@ fn a_bad_table_is_refused() {
     assert!(message(&[1.0, 2.0], &[0, 0], &[1.0, 1.0]).contains("one class"));
     assert!(message(&[1.0, 2.0], &[0, 1], &[1.0, 0.0]).contains("one class"));
     assert!(message(&[1.0, 2.0], &[0, 1], &[1.0, -1.0]).contains("a weight"));
+    assert!(message(&[1.0, 2.0], &[0, 1], &[1.0, 1e-300]).ends_with("not 1e-300"));
     assert!(message(&[1.0, f64::INFINITY], &[0, 1], &[1.0, 1.0]).contains("infinite"));
     assert!(message(&[1.0, 1.0], &[0, 1], &[1.0, 1.0]).contains("cannot tell the classes apart"));
 }

@@ -101,3 +101,11 @@ def test_bad_option(option, value):
 def test_bad_call(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("tiny", [1e-200, 5e-324])
+@pytest.mark.parametrize("max_rows", [None, 100])
+def test_a_vanishing_weight_is_refused_even_if_balancing_rounds_it_to_zero(wine, tiny, max_rows):
+    weights = np.where(np.arange(178) % 2, tiny, 1.0)
+    with pytest.raises(ValueError, match="at least 1e-100"):
+        fr.select(*wine, sample_weight=weights, class_weight="balanced", max_rows=max_rows)

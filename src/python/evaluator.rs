@@ -63,6 +63,9 @@ impl Evaluator {
         let (relation, measure, copy) = (relation.build()?, measure.build()?, columns.copier());
         let (py, target, weights) = (target.py(), target.as_slice()?, weights.as_slice()?);
         require_length("the list of weights", target.len(), weights.len())?;
+        // Python has dropped the rows of weight 0, and counts on the rest staying in the table.
+        // A 0 here has underflowed, so it is refused as any vanishing weight is.
+        let weights = &Vec::from_iter(weights.iter().map(|weight| weight.max(f64::MIN_POSITIVE)));
         let evaluator = runner.run(py, |cancel| {
             let target = match continuous {
                 true => Target::continuous(target),
