@@ -104,7 +104,7 @@ def scaling(arguments: argparse.Namespace) -> None:
             for name, array in zip("Xy", synthetic(rows, columns), strict=True):
                 np.save(Path(folder) / name, array)
             runs: dict[int, list[tuple[float, float]]] = {1: [], 2: []}
-            for threads in [*runs] * (4 if rows < 10**6 else 2):
+            for threads in [*runs] * (12 if rows < 10**6 else 2):
                 with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
                     runs[threads].append(pool.submit(_measure, Path(folder), threads).result())
             for threads, found in runs.items():
