@@ -227,12 +227,10 @@ impl Evaluator {
                 None => return Ok(1.0),
             },
         };
-        match total::float(total) {
-            _ if self.mean(total) <= TOLERANCE && self.is_relative_to_full_set() => {
-                Err(Error::EmptyPositiveRegion)
-            }
-            reference => Ok(reference),
+        if self.is_relative_to_full_set() && self.mean(total) <= TOLERANCE {
+            return Err(Error::EmptyPositiveRegion);
         }
+        Ok(total::float(total))
     }
 
     pub(crate) fn is_relative_to_full_set(&self) -> bool {

@@ -8,7 +8,6 @@ mod settled;
 use fastrand::Rng;
 
 use self::cases::{Case, Mix};
-
 use crate::kernel::{Change, Level, Part, Way};
 use crate::total::Total;
 use crate::*;
