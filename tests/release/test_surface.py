@@ -1,0 +1,32 @@
+"""A program written against a release keeps working. Never regenerate the files in `stored`."""
+
+import json
+from pathlib import Path
+
+import pytest
+import surface
+
+RELEASED = json.loads((Path(__file__).parent / "stored" / "surface-1.json").read_text())
+
+
+def test_every_released_call_still_binds_the_same_way():
+    current = surface.signatures()
+    for function, released in RELEASED["signatures"].items():
+        now = {name: (at, *rest) for at, (name, *rest) in enumerate(current[function])}
+        for position, (name, kind, default) in enumerate(released):
+            at, kind_now, default_now = now.pop(name)
+            assert kind_now == kind, (function, name)
+            assert default in (None, default_now), (function, name)
+            assert at == position or kind != "POSITIONAL_OR_KEYWORD", (function, name)
+        assert all(default is not None for _, _, default in now.values()), function
+
+
+def test_every_released_flag_keeps_its_form_and_default():
+    current = surface.flags()
+    assert {name: current.get(name) for name in RELEASED["flags"]} == RELEASED["flags"]
+
+
+def test_released_results_stay():
+    current = surface.results()
+    for call, released in RELEASED["results"].items():
+        assert current[call] == released | {"scores": pytest.approx(released["scores"], abs=1e-12)}
