@@ -1,20 +1,17 @@
-from pathlib import Path
-
 import pandas as pd
 import pytest
 
-ROOT = Path(__file__).parent.parent
+from places import SHARED_DATA, WINE
 
 
 @pytest.fixture(scope="session")
 def shared_data():
-    folder = ROOT.parent / "shared" / "data"
-    if not folder.is_dir():
-        pytest.skip("the reference data in ../shared is absent")
-    return folder
+    if not SHARED_DATA.is_dir():
+        pytest.skip("the published files in ../shared are absent")
+    return SHARED_DATA
 
 
 @pytest.fixture
 def wine():
-    frame = pd.read_csv(ROOT / "examples" / "wine.csv")
+    frame = pd.read_csv(WINE)
     return frame.drop(columns="cultivar"), frame["cultivar"]

@@ -6,11 +6,16 @@ Start with `select`, or with `FuzzyRoughSelector` in scikit-learn.
 from importlib.util import find_spec as _find_spec
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-from fuzzyrough._approximations import lower_approximation, relation_matrix, upper_approximation
+from fuzzyrough._api.approximations import lower_approximation, relation_matrix, upper_approximation
+from fuzzyrough._api.reducts import core, reducts
+from fuzzyrough._api.scores import entropy, joint_entropy, positive_region, score
+from fuzzyrough._api.select import select
+from fuzzyrough._base.extras import require as _require
+from fuzzyrough._base.warnings import FuzzyRoughWarning
 from fuzzyrough._core import VERSION as __version__
-from fuzzyrough._extras import require as _require
-from fuzzyrough._logic import AtLeast, MoreThan, Quantifier
-from fuzzyrough._measures import (
+from fuzzyrough._result.selection import Selection, Step
+from fuzzyrough._settings.logic import AtLeast, MoreThan, Quantifier
+from fuzzyrough._settings.measures import (
     OWA,
     VQRS,
     ConditionalEntropy,
@@ -18,17 +23,12 @@ from fuzzyrough._measures import (
     JaccardDistance,
     LeaveOneOut,
 )
-from fuzzyrough._reducts import core, reducts
-from fuzzyrough._relations import Range, Relation, Sigma, Similarity
-from fuzzyrough._scores import entropy, joint_entropy, positive_region, score
-from fuzzyrough._select import select
-from fuzzyrough._selection import Selection, Step
+from fuzzyrough._settings.relations import Range, Relation, Sigma, Similarity
 from fuzzyrough._table.weights import MinorityShare
-from fuzzyrough._warnings import FuzzyRoughWarning
 
 if _TYPE_CHECKING:
-    from fuzzyrough._readers import read_table
-    from fuzzyrough._selector import FuzzyRoughSelector
+    from fuzzyrough._api.selector import FuzzyRoughSelector
+    from fuzzyrough._files import read_table
 
 __all__ = [
     "OWA",
@@ -74,12 +74,12 @@ for _value in map(globals().get, __all__):
 def __getattr__(name: str) -> object:
     # pandas and scikit-learn take far longer to import than most selections take to run.
     if name == "read_table":
-        from fuzzyrough._readers import read_table
+        from fuzzyrough._files import read_table
 
         return read_table
     if name == "FuzzyRoughSelector":
         _require("sklearn", name)
-        from fuzzyrough._selector import FuzzyRoughSelector
+        from fuzzyrough._api.selector import FuzzyRoughSelector
 
         return FuzzyRoughSelector
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+
 import surface
 
 RELEASED = json.loads((Path(__file__).parent / "stored" / "surface-1.json").read_text())

@@ -7,15 +7,15 @@ from typing import Annotated, Any
 import typer
 
 from fuzzyrough import __version__
+from fuzzyrough._base.extras import MissingExtraError
 from fuzzyrough._cli import status
-from fuzzyrough._cli.apply import apply
-from fuzzyrough._cli.compare import compare
-from fuzzyrough._cli.flag_groups import with_flag_groups
-from fuzzyrough._cli.reducts import reducts
-from fuzzyrough._cli.score import score
-from fuzzyrough._cli.select import select
+from fuzzyrough._cli.commands.apply import apply
+from fuzzyrough._cli.commands.compare import compare
+from fuzzyrough._cli.commands.reducts import reducts
+from fuzzyrough._cli.commands.score import score
+from fuzzyrough._cli.commands.select import select
+from fuzzyrough._cli.flags.groups import with_flag_groups
 from fuzzyrough._cli.terminal import in_flags, show, tell
-from fuzzyrough._extras import MissingExtraError
 
 # typer does not export this class, which is click's or its own depending on the release.
 _UsageError: Any = typer.BadParameter.__base__

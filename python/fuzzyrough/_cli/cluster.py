@@ -3,7 +3,7 @@
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
-from fuzzyrough._extras import require
+from fuzzyrough._base.extras import require
 
 
 def connect(address: str | None) -> AbstractContextManager[Any]:

@@ -17,14 +17,14 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
+from fuzzyrough._api.select import run_selection
+from fuzzyrough._base.types import Floats, Indices
 from fuzzyrough._cli.problem import Problem
-from fuzzyrough._options import Options
-from fuzzyrough._run import Execution
-from fuzzyrough._select import run_selection
-from fuzzyrough._selection import Selection
+from fuzzyrough._engine.threads import thread_count
+from fuzzyrough._result.selection import Selection
+from fuzzyrough._run.run import Execution
+from fuzzyrough._settings.options import Options
 from fuzzyrough._table.table import build_table
-from fuzzyrough._threads import thread_count
-from fuzzyrough._types import Floats, Indices
 
 MODELS = ("knn", "linear", "forest")
 _NEIGHBOURS = 5

@@ -4,10 +4,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from fuzzyrough._checks import listing
-from fuzzyrough._cli.column_flags import ColumnFlags, find_column, find_columns, find_groups
+from fuzzyrough._base.checks import listing
+from fuzzyrough._cli.flags.columns import ColumnFlags, find_column, find_columns, find_groups
 from fuzzyrough._cli.terminal import counted, tell
-from fuzzyrough._options import Options
+from fuzzyrough._settings.options import Options
 from fuzzyrough._table.table import build_table
 from fuzzyrough._table.target import Task
 from fuzzyrough._table.weights import ClassWeight, MinorityShare
@@ -15,7 +15,7 @@ from fuzzyrough._table.weights import ClassWeight, MinorityShare
 if TYPE_CHECKING:
     import pandas as pd
 
-    from fuzzyrough._readers import LoadedTable
+    from fuzzyrough._files import LoadedTable
 
 
 @dataclass(frozen=True)

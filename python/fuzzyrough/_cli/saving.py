@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 
 from fuzzyrough._cli.problem import Problem
 from fuzzyrough._cli.terminal import counted, tell, warn
-from fuzzyrough._selection import Selection
+from fuzzyrough._result.selection import Selection
 
 if TYPE_CHECKING:
-    from fuzzyrough._readers import LoadedTable
+    from fuzzyrough._files import LoadedTable
 
 
 def check_outputs(source: str, *, table: str | None = None, page: str | None = None) -> None:
     """Refuse a bad destination now, rather than after a long search."""
-    from fuzzyrough._readers import check_destination
+    from fuzzyrough._files import check_destination
 
     if table is not None:
         check_destination(source, table, table=True)
@@ -26,7 +26,7 @@ def check_outputs(source: str, *, table: str | None = None, page: str | None = N
 
 def save_columns(file: "LoadedTable", wanted: Collection[str], path: str) -> None:
     """Write the `wanted` columns in the order that the file has them."""
-    from fuzzyrough._readers import write_columns
+    from fuzzyrough._files import write_columns
 
     names = [name for name in file.frame.columns if name in wanted]
     warn(write_columns(file, names, path))
@@ -34,7 +34,7 @@ def save_columns(file: "LoadedTable", wanted: Collection[str], path: str) -> Non
 
 
 def save_report(selection: Selection, problem: Problem, path: str, n_jobs: int | None) -> None:
-    from fuzzyrough._readers import atomic_write
+    from fuzzyrough._files import atomic_write
     from fuzzyrough._views.misfits import find_misfits
     from fuzzyrough._views.report import Source, page
 

@@ -2,12 +2,12 @@
 
 from fuzzyrough._search.ant_colony import ant_colony
 from fuzzyrough._search.backward import backward, prune
-from fuzzyrough._search.cautious import cautious, without_twins
 from fuzzyrough._search.context import Context, StopReason
 from fuzzyrough._search.exhaustive import exhaustive
 from fuzzyrough._search.forward import by_gain_ratio, fill, greedy
 from fuzzyrough._search.genetic import genetic
 from fuzzyrough._search.incumbent import Incumbent
+from fuzzyrough._search.loo.cautious import cautious, without_twins
 from fuzzyrough._search.trail import Trail
 
 _FORWARD = {"greedy": greedy, "cautious": cautious, "gain-ratio": by_gain_ratio}

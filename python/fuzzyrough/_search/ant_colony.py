@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from fuzzyrough._base.types import Floats
 from fuzzyrough._search.context import Context, StopReason
 from fuzzyrough._search.incumbent import Incumbent, Subset
-from fuzzyrough._types import Floats
 
 _ANTS = 15
 _ROUNDS = 30

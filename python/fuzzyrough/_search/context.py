@@ -7,12 +7,12 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from fuzzyrough._base.types import Floats, Indices
 from fuzzyrough._core import TOLERANCE
-from fuzzyrough._options import Options
 from fuzzyrough._search.scorer import Scorer
 from fuzzyrough._search.trail import Trail
+from fuzzyrough._settings.options import Options
 from fuzzyrough._table.table import Table
-from fuzzyrough._types import Floats, Indices
 
 StopReason: TypeAlias = Literal[
     "degree",

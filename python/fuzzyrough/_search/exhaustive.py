@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from fuzzyrough._base.types import Floats, Indices
 from fuzzyrough._search.context import Context, StopReason
 from fuzzyrough._search.incumbent import Incumbent
-from fuzzyrough._types import Floats, Indices
 
 #: By default a search may face this many subsets, and this many subsets times rows squared.
 _MOST_SUBSETS = 2**22

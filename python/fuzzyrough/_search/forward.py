@@ -2,10 +2,10 @@
 
 import math
 
+from fuzzyrough._base.types import Indices
 from fuzzyrough._core import TOLERANCE
 from fuzzyrough._search.context import Context, StopReason
 from fuzzyrough._search.trail import Trail
-from fuzzyrough._types import Indices
 
 
 def greedy(context: Context, trail: Trail) -> StopReason:

@@ -5,10 +5,10 @@ from typing import TypeAlias
 
 import numpy as np
 
+from fuzzyrough._base.types import Floats, Indices
 from fuzzyrough._search.context import Context
 from fuzzyrough._search.forward import fill
 from fuzzyrough._search.trail import Trail
-from fuzzyrough._types import Floats, Indices
 
 #: The items beside those that are always kept.
 Subset: TypeAlias = frozenset[int]

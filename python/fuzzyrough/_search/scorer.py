@@ -6,11 +6,11 @@ from typing import TypeAlias
 
 import numpy as np
 
+from fuzzyrough._base.types import Floats, Indices
 from fuzzyrough._core import TOLERANCE
-from fuzzyrough._evaluator import Add, Evaluator
-from fuzzyrough._measures import MeasureSpec
-from fuzzyrough._options import Ties
-from fuzzyrough._types import Floats, Indices
+from fuzzyrough._engine.evaluator import Add, Evaluator
+from fuzzyrough._settings.measures import MeasureSpec
+from fuzzyrough._settings.options import Ties
 
 #: From a step's scores to the lowest one that is of interest.
 Cutoff: TypeAlias = Callable[[Floats], float]

@@ -6,8 +6,8 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from fuzzyrough._base.types import Floats, Indices
 from fuzzyrough._core import TOLERANCE
-from fuzzyrough._types import Floats, Indices
 
 Action: TypeAlias = Literal["keep", "add", "repeat", "remove"]
 

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from fuzzyrough._types import Floats, Indices
+from fuzzyrough._base.types import Floats, Indices
 
 _EPOCH = dt.datetime(1970, 1, 1)
 #: From here on, floats skip whole numbers.

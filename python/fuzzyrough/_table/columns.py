@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from fuzzyrough._extras import require
-from fuzzyrough._relations import Similarity
+from fuzzyrough._base.extras import require
+from fuzzyrough._base.types import Floats, Indices, Name
+from fuzzyrough._settings.relations import Similarity
 from fuzzyrough._table.cells import Categories, as_categories, check_finite
 from fuzzyrough._table.sources import Source
-from fuzzyrough._types import Floats, Indices, Name
 
 #: The kinds of column, as the extension numbers them.
 NUMERIC, NOMINAL, UNUSED = 0, 1, 2

@@ -7,7 +7,7 @@ from numbers import Integral
 
 import numpy as np
 
-from fuzzyrough._types import Name, Names
+from fuzzyrough._base.types import Name, Names
 
 
 class Lookup:

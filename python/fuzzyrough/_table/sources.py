@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fuzzyrough._checks import listing
+from fuzzyrough._base.checks import listing
+from fuzzyrough._base.types import Name
 from fuzzyrough._table.cells import (
     INEXACT,
     Categories,
@@ -18,7 +19,6 @@ from fuzzyrough._table.cells import (
     from_array,
     from_objects,
 )
-from fuzzyrough._types import Name
 
 MAX_DENSE_BYTES = 2**30
 

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from fuzzyrough import _core
-from fuzzyrough._options import Options
+from fuzzyrough._base.types import Floats, Indices, Name
+from fuzzyrough._settings.options import Options
 from fuzzyrough._table.cells import Cells
 from fuzzyrough._table.columns import NOMINAL, Columns, binned, read_columns
 from fuzzyrough._table.names import Lookup
@@ -20,7 +21,6 @@ from fuzzyrough._table.weights import (
     stratified_sample,
     with_class_shares,
 )
-from fuzzyrough._types import Floats, Indices, Name
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from fuzzyrough._base.types import Floats, Indices
 from fuzzyrough._table.cells import Categories, Cells, as_categories, check_finite
-from fuzzyrough._types import Floats, Indices
 
 Task: TypeAlias = Literal["classification", "regression"]
 

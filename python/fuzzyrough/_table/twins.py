@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from fuzzyrough._base.types import Floats, Mask
 from fuzzyrough._table.columns import NOMINAL, UNUSED, Columns
-from fuzzyrough._types import Floats, Mask
 
 #: Of a column's range. It absorbs a conversion of units in 32-bit floats.
 _TOLERANCE = 1e-6

@@ -6,11 +6,11 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from fuzzyrough._checks import check_number, listing
+from fuzzyrough._base.checks import check_number, listing
+from fuzzyrough._base.types import Floats, Indices
 from fuzzyrough._table.cells import Categories
 from fuzzyrough._table.sources import open_vector
 from fuzzyrough._table.target import Target
-from fuzzyrough._types import Floats, Indices
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from fuzzyrough._selection import Selection, Step
+from fuzzyrough._result.selection import Selection, Step
 from fuzzyrough._views.text import printable
 
 _MOST_LABELS = 24

@@ -7,14 +7,14 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from fuzzyrough._evaluator import Evaluator, Recipe
-from fuzzyrough._options import Options
-from fuzzyrough._scores import subset_columns
-from fuzzyrough._selection import Selection
+from fuzzyrough._api.scores import subset_columns
+from fuzzyrough._engine.evaluator import Evaluator, Recipe
+from fuzzyrough._engine.threads import thread_count
+from fuzzyrough._result.selection import Selection
+from fuzzyrough._settings.options import Options
 from fuzzyrough._table.cells import Categories
 from fuzzyrough._table.sources import Source, open_table
 from fuzzyrough._table.table import build_table
-from fuzzyrough._threads import thread_count
 
 _MOST_ROWS_CHECKED = 10_000
 _MOST_ROWS_SHOWN = 10

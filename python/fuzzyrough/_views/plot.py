@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from fuzzyrough._extras import require
-from fuzzyrough._selection import Selection
+from fuzzyrough._base.extras import require
+from fuzzyrough._result.selection import Selection
 from fuzzyrough._views.curve import curve_of, score_title
 
 if TYPE_CHECKING:

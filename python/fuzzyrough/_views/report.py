@@ -8,8 +8,8 @@ from typing import Any
 import jinja2
 
 from fuzzyrough._core import VERSION
-from fuzzyrough._options import Options
-from fuzzyrough._selection import Selection
+from fuzzyrough._result.selection import Selection
+from fuzzyrough._settings.options import Options
 from fuzzyrough._views.chart import chart_of
 from fuzzyrough._views.curve import curve_of, score_title
 from fuzzyrough._views.misfits import Misfits

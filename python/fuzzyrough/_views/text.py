@@ -1,7 +1,7 @@
 """A selection as plain text."""
 
-from fuzzyrough._checks import listing
-from fuzzyrough._selection import Selection
+from fuzzyrough._base.checks import listing
+from fuzzyrough._result.selection import Selection
 
 STOP_SENTENCES = {
     "degree": "the score reached the degree",

@@ -1,0 +1,149 @@
+"""What one subset of columns is worth."""
+
+from dataclasses import replace
+from typing import Any, Unpack
+
+import numpy as np
+
+from fuzzyrough._base.types import Floats, Names
+from fuzzyrough._engine.evaluator import Evaluator, Recipe
+from fuzzyrough._engine.threads import thread_count
+from fuzzyrough._settings.measures import MeasureSpec
+from fuzzyrough._settings.options import Options, ScoringOptions, scoring_options
+from fuzzyrough._table.columns import Columns
+from fuzzyrough._table.table import Layout, Table, build_table
+
+
+def score(
+    X: Any,
+    y: Any,
+    features: Names,
+    method: str = "loo",
+    *,
+    sample_weight: Any = None,
+    n_jobs: int | None = None,
+    **options: Unpack[ScoringOptions],
+) -> float:
+    """The measure's value for the columns `features`, on all rows.
+
+    The parameters are those of `select`; `options` may be `measure`, `relation`, `task`, `nominal`,
+    `fuzzy`, `groups`, `exclude`, `class_weight` and `bins`.
+
+    Examples
+    --------
+    >>> score([[0, 0], [0, 1], [1, 0], [1, 0]], [0, 1, 1, 1], ["x0"], method="pawlak")
+    0.5
+    """
+    _, evaluator, subset = prepare(
+        X, y, features, sample_weight, n_jobs, scoring_options(method, options)
+    )
+    return float(evaluator.scores(subset, "keep")[0])
+
+
+def positive_region(
+    X: Any,
+    y: Any,
+    features: Names | None = None,
+    method: str = "quickreduct",
+    *,
+    sample_weight: Any = None,
+    n_jobs: int | None = None,
+    **options: Unpack[ScoringOptions],
+) -> Floats:
+    """Each row's membership in the positive region of `features` (by default, of all columns).
+
+    The measure must be Dependency, OWA or VQRS. A row that was dropped, for a missing target or a
+    weight of 0, gets NaN. The parameters are those of `score`.
+
+    Examples
+    --------
+    >>> positive_region([[0], [0], [1], [1]], [0, 1, 1, 1]).tolist()
+    [0.0, 0.0, 1.0, 1.0]
+    """
+    table, evaluator, subset = prepare(
+        X, y, features, sample_weight, n_jobs, scoring_options(method, options)
+    )
+    if not evaluator.is_relative_to_full_set:
+        raise ValueError("a positive region needs the measure Dependency, OWA or VQRS")
+    region = np.full(table.n_input_rows, np.nan)
+    region[table.rows] = evaluator.row_values(subset)
+    return region
+
+
+def entropy(
+    X: Any,
+    features: Names | None = None,
+    method: str = "wfrs-ar",
+    *,
+    sample_weight: Any = None,
+    n_jobs: int | None = None,
+    **options: Unpack[ScoringOptions],
+) -> float:
+    """H(B), the entropy in bits of the relation of `features` (by default, of all columns).
+
+    There are no classes to balance, so the rows weigh what `sample_weight` says. The parameters are
+    those of `score`.
+
+    Examples
+    --------
+    >>> entropy([["a"], ["a"], ["b"], ["b"]])
+    1.0
+    """
+    settings = replace(scoring_options(method, options), task="classification", class_weight=None)
+    table = build_table(X, None, sample_weight, settings, needs_target=False)
+    evaluator, subset = _evaluate(table, features, n_jobs, settings, ("entropy", None))
+    return float(evaluator.scores(subset, "keep")[0])
+
+
+def joint_entropy(
+    X: Any,
+    y: Any,
+    features: Names | None = None,
+    method: str = "wfrs-ar",
+    *,
+    sample_weight: Any = None,
+    n_jobs: int | None = None,
+    **options: Unpack[ScoringOptions],
+) -> float:
+    """H(B ∪ D), the entropy in bits of `features` and the target together.
+
+    As in `entropy`, classes are not balanced unless `class_weight` says so; under equal weights
+    the difference of the two is the conditional entropy. For two sets of columns, pass both to
+    `entropy`.
+
+    Examples
+    --------
+    >>> joint_entropy([["a"], ["a"], ["b"], ["b"]], [0, 1, 0, 1])
+    2.0
+    """
+    settings = scoring_options(method, {"class_weight": None, **options})
+    table = build_table(X, y, sample_weight, settings)
+    evaluator, subset = _evaluate(table, features, n_jobs, settings, ("joint-entropy", None))
+    return float(evaluator.scores(subset, "keep")[0])
+
+
+def prepare(
+    X: Any, y: Any, features: Names | None, sample_weight: Any, n_jobs: int | None, options: Options
+) -> tuple[Table, Evaluator, list[int]]:
+    """The table, its evaluator, and the evaluator's columns for `features`."""
+    table = build_table(X, y, sample_weight, options)
+    return table, *_evaluate(table, features, n_jobs, options, options.used_measure._spec())
+
+
+def _evaluate(
+    table: Table, features: Names | None, n_jobs: int | None, options: Options, measure: MeasureSpec
+) -> tuple[Evaluator, list[int]]:
+    recipe = replace(Recipe.of(table, options), measure=measure)
+    evaluator = Evaluator(recipe, (thread_count(n_jobs), None))
+    if features is None:
+        return evaluator, evaluator.candidates.tolist()
+    return evaluator, subset_columns(table.columns, table.layout, features)
+
+
+def subset_columns(columns: Columns, layout: Layout, features: Names) -> list[int]:
+    """The extension's columns for `features`: a fuzzy-valued attribute is at its first column."""
+    named = layout.attributes(features, "features")
+    if both := [column for column in named if column in layout.excluded]:
+        raise ValueError(f"column {columns.names[both[0]]!r} is in both features and exclude")
+    first = {column: members[0] for members in columns.fuzzy for column in members}
+    return list(dict.fromkeys(first.get(column, column) for column in named))

@@ -1,0 +1,205 @@
+"""The `select` function."""
+
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from fuzzyrough._base.types import Names
+from fuzzyrough._base.warnings import FuzzyRoughWarning
+from fuzzyrough._result.selection import Selection, Step
+from fuzzyrough._run.run import Execution, Run
+from fuzzyrough._settings.measures import Measure
+from fuzzyrough._settings.options import Groups, Limit, Options, SearchName, Ties
+from fuzzyrough._settings.relations import Relation
+from fuzzyrough._table.table import build_table
+from fuzzyrough._table.target import Task
+from fuzzyrough._table.weights import ClassWeight
+
+Seed = int | np.random.RandomState | np.random.Generator | None
+
+
+def select(
+    X: Any,
+    y: Any,
+    method: str = "loo",
+    *,
+    measure: Measure | None = None,
+    relation: Relation | None = None,
+    search: SearchName | None = None,
+    task: Task | None = None,
+    nominal: Names | None = None,
+    fuzzy: Groups | None = None,
+    groups: Groups | None = None,
+    keep: Names | None = None,
+    exclude: Names | None = None,
+    sample_weight: Any = None,
+    class_weight: ClassWeight = "auto",
+    degree: float | None = None,
+    min_gain: float | None = None,
+    patience: int | None = None,
+    max_features: int | None = None,
+    n_features_to_select: int | None = None,
+    prune: bool | None = None,
+    compact: bool = False,
+    ties: Ties = "first",
+    bins: int = 4,
+    max_rows: Limit = "auto",
+    max_pairs: Limit = "auto",
+    max_subsets: Limit = "auto",
+    n_resamples: int = 0,
+    time_limit: float | None = None,
+    random_state: Seed = 0,
+    callback: Callable[[Step], object] | None = None,
+    progress: bool | None = None,
+    n_jobs: int | None = None,
+    client: Any = None,
+) -> Selection:
+    """Choose the columns of `X` that matter for `y`.
+
+    Parameters
+    ----------
+    X : array or frame
+        A numpy array, a scipy sparse matrix, or a pandas, polars or pyarrow frame. Text, bool and
+        category columns are nominal, dates are numbers, and missing cells are allowed.
+    y : array-like or label
+        The target, matched to the rows by position, or the name of a column of `X`.
+        Rows without a target are dropped.
+    method : str
+        A preset of measure, relation and search: "loo", "quickreduct", "reversereduct", "vqrs",
+        "vprs", "pawlak" [1]_, "wfrs-ar", "wrs-ar" [2]_, "f-dbar" or "graf" [3]_.
+    measure : Dependency, OWA, VQRS, ConditionalEntropy, JaccardDistance or LeaveOneOut, optional
+        Replaces the method's measure.
+    relation : Relation, optional
+        Changes the method's relation, for all columns or for some.
+    search : {"forward", "backward", "exhaustive", "genetic", "ant-colony"}, optional
+        Replaces the method's search. The last three start from the forward search's subset. They
+        look for a shortest subset that reaches the degree or, without one, for the best score less
+        `min_gain` for each column.
+    task : {"classification", "regression"}, optional
+        By default a float target with any fractional value is continuous, and any other is classes.
+    nominal : labels, positions or "all", optional
+        Numeric columns to take as categories.
+    fuzzy : mapping of name to columns, optional
+        Fuzzy-valued attributes, each given by its membership columns.
+    groups : mapping of name to columns, optional
+        Columns that enter together, such as one variable's dummies. A group or a fuzzy-valued
+        attribute counts as one towards `max_features` and `n_features_to_select`.
+    keep, exclude : labels or positions, optional
+        Columns that are always in the subset, and columns that play no part at all.
+    sample_weight : array-like, optional
+        Relative row weights. Rows of weight 0 are dropped.
+    class_weight : "auto", "balanced", mapping, MinorityShare or None
+        "auto" balances the classes for "loo", "wfrs-ar" and "wrs-ar". A mapping multiplies the
+        weights of each class's rows.
+    degree : float, optional
+        Stop at this score; for entropy, distance and skill, at this part of the way from no
+        columns' score to all columns'. It is 1 for the methods that do not stop by gain.
+    min_gain : float, optional
+        Stop before a column that gains less: 0.002 for "loo", 0.0125 for "wfrs-ar" and "wrs-ar".
+    patience : int, optional
+        Stop a greedy search only after this many steps in a row gain less than `min_gain` (or
+        0.001), and take those steps back.
+    max_features, n_features_to_select : int, optional
+        At most, or exactly, this many columns.
+    prune : bool, optional
+        Whether to drop, in the order chosen, the columns that the result can do without.
+        By default only "f-dbar" does.
+    compact : bool
+        For "loo": let a chosen column be applied again in place of a new one, for fewer columns.
+    ties : {"first", "last"}
+        Whether the lowest or the highest position wins among scores within 1e-12.
+    bins : int
+        For "wrs-ar": the number of equally wide bins of a numeric column.
+    max_rows : int, "auto" or None
+        Above this many rows, work on a seeded, stratified sample. "auto" is 10,000 for "loo" and
+        all rows for the other methods.
+    max_pairs : int, "auto" or None
+        For "loo": how many pairs of columns a look-ahead may score. "auto" scores all of them if
+        that takes a second or two, and otherwise the most promising. 0 turns the look-ahead off.
+    max_subsets : int, "auto" or None
+        An exhaustive search that could face more subsets is refused. "auto" is the smaller of 2²²
+        and 10¹² / rows², and at least 1,024.
+    n_resamples : int
+        Repeat the selection on this many samples of 80% of the rows, and report how often each
+        column is chosen.
+    time_limit : float, optional
+        Seconds after which to return the best subset so far. The first step is always finished.
+        A backward search that is cut short may still hold more than `max_features`.
+    random_state : int, numpy generator or None
+        Seeds the sampling, the shuffled copies and the random searches.
+    callback : callable, optional
+        Called with each `Step`. It may raise StopIteration to end the search.
+    progress : bool, optional
+        Whether to show a progress bar. By default, on long runs in a terminal or a notebook.
+    n_jobs : int, optional
+        Threads. By default RAYON_NUM_THREADS, else OMP_NUM_THREADS, else all cores.
+    client : dask.distributed.Client, optional
+        Score on this cluster. The result is the same.
+
+    Returns
+    -------
+    Selection
+
+    Warns
+    -----
+    FuzzyRoughWarning
+        For each entry of the result's `warnings`.
+
+    References
+    ----------
+    .. [1] Cornelis and Jensen, "A Noise-Tolerant Approach to Fuzzy-Rough Feature Selection", 2008.
+    .. [2] Liu, Zhou and Feng, "A Weighted Fuzzy Rough Sets Model with Hybrid-Attribute Reduction in
+       Granular Computing", 2011.
+    .. [3] Cao et al., "Fuzzy Distance Based Attribute Reduction in Decision Tables", 2016.
+
+    Examples
+    --------
+    >>> X = [[0, 1, 0], [2, 1, 1], [1, 2, 1], [2, 0, 1], [0, 2, 0], [0, 0, 0], [0, 1, 0]]
+    >>> select(X, [0, 1, 0, 1, 0, 0, 0], method="pawlak").features
+    ['x0']
+    """
+    options = read_options(locals())
+    execution = Execution(n_jobs=n_jobs, client=client, callback=callback, progress=progress)
+    selection = run_selection(X, y, sample_weight, options, execution)
+    for message in selection.warnings:
+        warnings.warn(message, FuzzyRoughWarning, stacklevel=2)
+    return selection
+
+
+def run_selection(
+    X: Any, y: Any, sample_weight: Any, options: Options, execution: Execution
+) -> Selection:
+    run = Run(options, execution)
+    return run.select(build_table(X, y, sample_weight, options))
+
+
+def read_options(arguments: Mapping[str, Any]) -> Options:
+    """The options among `arguments`, as plain values that a result can store."""
+    given = {
+        field.name: arguments[field.name] for field in fields(Options) if field.name in arguments
+    }
+    for name in ("nominal", "keep", "exclude"):
+        given[name] = _plain(given.get(name))
+    for name in ("fuzzy", "groups"):
+        if isinstance(given.get(name), Mapping):
+            given[name] = {group: _plain(members) for group, members in given[name].items()}
+    given["random_state"] = _seed(given.get("random_state", 0))
+    return Options(**given)
+
+
+def _plain(names: Any) -> Any:
+    """A list for any collection or iterator. A tuple stays, since it may be one column's label."""
+    if hasattr(names, "tolist"):
+        return names.tolist()
+    return [*names] if isinstance(names, Iterable) and not isinstance(names, str | tuple) else names
+
+
+def _seed(random_state: Seed) -> int:
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31 - 1))
+    if isinstance(random_state, np.random.Generator | None):
+        return int(np.random.default_rng(random_state).integers(2**31 - 1))
+    return random_state

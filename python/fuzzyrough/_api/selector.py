@@ -1,0 +1,141 @@
+"""The scikit-learn selector."""
+
+import copy
+from collections.abc import Callable
+from typing import Any, Self
+
+import narwhals as nw
+import numpy as np
+from sklearn import get_config
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fuzzyrough._api.select import Seed, select
+from fuzzyrough._base.types import Mask, Names
+from fuzzyrough._result.selection import FORMAT_VERSION, Step
+from fuzzyrough._settings.measures import Measure
+from fuzzyrough._settings.options import Groups, Limit, SearchName, Ties
+from fuzzyrough._settings.relations import Relation
+from fuzzyrough._table.target import Task
+from fuzzyrough._table.weights import ClassWeight
+
+
+class FuzzyRoughSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
+    """Feature selection by fuzzy-rough sets, as a scikit-learn transformer.
+
+    The parameters are those of `select`. Frames may hold text, categories and missing cells, which
+    pass through unchanged. A `client` is shared by clones and left out of pickles.
+
+    Attributes
+    ----------
+    selection_ : Selection
+        The result of `select`. It lists columns in the order chosen; `transform` keeps X's order.
+    n_features_in_ : int
+    feature_names_in_ : array of str
+        Only if X is a frame whose column names are all strings.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True)
+    >>> FuzzyRoughSelector("quickreduct").fit(X, y).get_support(indices=True).tolist()
+    [0, 6, 9, 10, 12]
+    """
+
+    __module__ = "fuzzyrough"
+
+    def __init__(
+        self,
+        method: str = "loo",
+        *,
+        measure: Measure | None = None,
+        relation: Relation | None = None,
+        search: SearchName | None = None,
+        task: Task | None = None,
+        nominal: Names | None = None,
+        fuzzy: Groups | None = None,
+        groups: Groups | None = None,
+        keep: Names | None = None,
+        exclude: Names | None = None,
+        class_weight: ClassWeight = "auto",
+        degree: float | None = None,
+        min_gain: float | None = None,
+        patience: int | None = None,
+        max_features: int | None = None,
+        n_features_to_select: int | None = None,
+        prune: bool | None = None,
+        compact: bool = False,
+        ties: Ties = "first",
+        bins: int = 4,
+        max_rows: Limit = "auto",
+        max_pairs: Limit = "auto",
+        max_subsets: Limit = "auto",
+        n_resamples: int = 0,
+        time_limit: float | None = None,
+        random_state: Seed = 0,
+        callback: Callable[[Step], object] | None = None,
+        progress: bool | None = None,
+        n_jobs: int | None = None,
+        client: Any = None,
+    ) -> None:
+        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Choose the columns. `sample_weight` holds relative weights, not repeat counts."""
+        if np.isscalar(y):
+            raise ValueError(f"the selector needs the target's values as y, not the name {y!r}")
+        selection = select(X, y, sample_weight=sample_weight, **self.get_params(deep=False))
+        validate_data(self, X, skip_check_array=True)
+        self.selection_, self.n_features_in_ = selection, selection.n_features
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """The chosen columns of X: an array or, after `set_output`, a frame with X's dtypes."""
+        check_is_fitted(self)
+        is_pandas = nw.dependencies.is_pandas_dataframe(X)
+        frame = None if is_pandas else nw.from_native(X, eager_only=True, pass_through=True)
+        if not is_pandas and not isinstance(frame, nw.DataFrame):
+            if isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
+                X = np.asarray(X, dtype=object)
+            return super().transform(X)
+        validate_data(self, X, skip_check_array=True, reset=False)
+        columns = self.get_support(indices=True).tolist()
+        default = get_config()["transform_output"]
+        wanted = getattr(self, "_sklearn_output_config", {}).get("transform", default)
+        if frame is None:
+            chosen = X.iloc[:, columns]
+            if wanted != "polars":
+                return chosen if wanted == "pandas" else chosen.to_numpy()
+            return nw.from_native(chosen.rename(columns=str)).to_polars()
+        if not columns:
+            # A frame without columns would lose its rows.
+            return np.empty((len(frame), 0))
+        frame = frame.select([frame.columns[column] for column in columns])
+        if wanted == "default":
+            return frame.to_numpy()
+        return frame.to_pandas() if wanted == "pandas" else frame.to_polars()
+
+    def _get_support_mask(self) -> Mask:
+        check_is_fitted(self)
+        return np.isin(np.arange(self.n_features_in_), self.selection_.indices)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    def __sklearn_clone__(self) -> Any:
+        # A deep copy of a connection cannot be made, and one of a callback would report to nobody.
+        shared = {name: getattr(self, name) for name in ("client", "callback")}
+        detached = copy.copy(self).set_params(**dict.fromkeys(shared))
+        return BaseEstimator.__sklearn_clone__(detached).set_params(**shared)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "client": None, "format_version": FORMAT_VERSION}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Options that came after the pickle was made take their defaults.
+        stored = {name: value for name, value in state.items() if name != "format_version"}
+        super().__setstate__(vars(FuzzyRoughSelector()) | stored)

@@ -1,0 +1,1 @@
+"""What every layer uses: type aliases, checks of single values, optional dependencies."""

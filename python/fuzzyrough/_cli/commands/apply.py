@@ -1,0 +1,74 @@
+"""The `apply` command."""
+
+import shutil
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fuzzyrough._cli.flags.columns import find_column
+from fuzzyrough._cli.flags.common import File
+from fuzzyrough._cli.flags.reading import ReadFlags
+from fuzzyrough._cli.saving import check_outputs, save_columns
+from fuzzyrough._cli.terminal import show, tell, warn
+from fuzzyrough._result.selection import Selection
+from fuzzyrough._views.text import printable
+
+if TYPE_CHECKING:
+    from fuzzyrough._files import LoadedTable
+
+
+def apply(
+    saved: Annotated[
+        Path, typer.Argument(metavar="SELECTION.json", help="What select --json printed.")
+    ],
+    file: File,
+    *,
+    output: Annotated[
+        str | None,
+        typer.Option("--output", "-o", metavar="OUT.csv", help="By default CSV is printed."),
+    ] = None,
+    reading: ReadFlags,
+) -> None:
+    """Reduce another file to a saved selection's columns.
+
+    The target is kept too, if the file has it.
+
+    Examples:
+      fuzzyrough select train.csv --json > selection.json
+      fuzzyrough apply selection.json test.csv --output reduced.csv
+    """
+    for source in (file, str(saved)):
+        check_outputs(source, table=output)
+    selection = Selection.from_json(saved.read_bytes())
+    if not selection.features:
+        raise ValueError("the saved selection has no columns")
+    table = reading.load(file)
+    names = list(table.frame.columns)
+    wanted = {find_column(str(feature), names, file) for feature in selection.features}
+    if selection.target is not None:
+        try:
+            wanted.add(find_column(str(selection.target), names, file))
+        except ValueError:
+            tell(f"The file has no target column {selection.target!r}, so it is left out.")
+    if output is not None:
+        save_columns(table, wanted, output)
+        return
+    with TemporaryDirectory() as folder:
+        _print_columns(table, [name for name in names if name in wanted], Path(folder))
+
+
+def _print_columns(table: "LoadedTable", names: list[str], folder: Path) -> None:
+    from fuzzyrough._files import write_columns
+
+    # By way of a file, so that what is printed is byte for byte what --output writes.
+    draft = folder / "reduced.csv"
+    warn(write_columns(table, names, draft))
+    if sys.stdout.isatty():
+        show("\n".join(map(printable, draft.read_text(encoding="utf-8").splitlines())))
+    else:
+        with draft.open("rb") as stream:
+            shutil.copyfileobj(stream, sys.stdout.buffer)
+        sys.stdout.buffer.flush()

@@ -1,0 +1,22 @@
+"""Single flags that several commands take."""
+
+from typing import Annotated
+
+import typer
+
+from fuzzyrough._settings.methods import METHODS
+
+File = Annotated[
+    str,
+    typer.Argument(
+        metavar="FILE", help="CSV, TSV, ARFF, KEEL, Parquet or xlsx; - for standard input."
+    ),
+]
+Method = Annotated[
+    str, typer.Option("--method", "-m", metavar="NAME", help=f"One of {', '.join(METHODS)}.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Jobs = Annotated[
+    int | None,
+    typer.Option("--n-jobs", "-j", metavar="N", help="Threads; by default all cores."),
+]

@@ -1,0 +1,1 @@
+"""The extension's evaluators, on this machine or on a cluster, with threads and progress."""

@@ -1,0 +1,113 @@
+"""Scores subsets of columns on this machine."""
+
+import copy
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fuzzyrough import _core
+from fuzzyrough._base.types import Floats, Indices
+from fuzzyrough._settings.measures import MeasureSpec
+from fuzzyrough._settings.options import Options
+from fuzzyrough._settings.relations import RelationSpec, relation_spec
+from fuzzyrough._table.columns import Columns
+from fuzzyrough._table.table import Layout, Table
+
+#: A number of threads, and a callable that is polled while they work and may raise to stop them.
+Runner: TypeAlias = tuple[int, Callable[[], None] | None]
+
+
+@dataclass(frozen=True)
+class Add:
+    """Each of `columns` in turn. With a seed, their rows are shuffled, all in the same way."""
+
+    columns: Indices
+    shuffle_seed: int | None = None
+
+
+Change: TypeAlias = Add | Literal["keep", "drop"]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that it takes to build the extension's evaluator, here or on another machine."""
+
+    columns: Columns
+    target: Floats
+    continuous: bool
+    weights: Floats
+    relation: RelationSpec
+    measure: MeasureSpec
+
+    @classmethod
+    def of(cls, table: Table, options: Options) -> Self:
+        relation, measure = fitted_relation(table.layout, options), options.used_measure._spec()
+        continuous = table.target.labels is None
+        return cls(table.columns, table.target.values, continuous, table.weights, relation, measure)
+
+    def build(self, runner: Runner) -> _core.Evaluator:
+        target, weights = np.ascontiguousarray(self.target), np.ascontiguousarray(self.weights)
+        return _core.Evaluator(
+            self.columns, target, self.continuous, weights, self.relation, self.measure, runner
+        )
+
+    def change_spec(
+        self, change: Change
+    ) -> bool | tuple[NDArray[np.uintp], NDArray[np.uint32] | None]:
+        if not isinstance(change, Add):
+            return change == "drop"
+        shuffle = None
+        if change.shuffle_seed is not None:
+            rng = np.random.default_rng(change.shuffle_seed)
+            shuffle = rng.permutation(len(self.target)).astype(np.uint32)
+        return change.columns.astype(np.uintp), shuffle
+
+
+def fitted_relation(layout: Layout, options: Options) -> RelationSpec:
+    return relation_spec(
+        options.relation, options.preset.relation, lambda name: layout.attribute(name, "relation")
+    )
+
+
+class Evaluator:
+    def __init__(self, recipe: Recipe, runner: Runner) -> None:
+        self._recipe, self._runner, self._measure = recipe, runner, recipe.measure
+        self._core = recipe.build(runner)
+        #: The columns that are neither constant nor unused.
+        self.candidates: Indices = self._core.candidates().astype(np.intp)
+
+    @property
+    def higher_is_better(self) -> bool:
+        return self._core.higher_is_better()
+
+    @property
+    def is_relative_to_full_set(self) -> bool:
+        """Whether all columns together score 1 by definition."""
+        return self._core.is_relative_to_full_set()
+
+    def with_measure(self, measure: MeasureSpec) -> Self:
+        """An evaluator that shares this one's table."""
+        other = copy.copy(self)
+        other._measure, other._core = measure, self._core.with_measure(measure)
+        return other
+
+    def scores(self, base: Sequence[int], change: Change) -> Floats:
+        return self.scores_or_bounds(base, change, None)[0]
+
+    def scores_or_bounds(
+        self, base: Sequence[int], change: Change, contenders: int | None
+    ) -> tuple[Floats, bool]:
+        """The scores and False, or else values that no score is better than, and True.
+
+        Bounds come only if they save time, given that about `contenders` will be scored after them.
+        """
+        return self._core.scores(base, self._recipe.change_spec(change), contenders, self._runner)
+
+    def row_values(self, subset: Sequence[int]) -> Floats:
+        return self._core.row_values(subset, (0, 1), self._runner)
+
+    def close(self) -> None:
+        """Releases what the evaluator holds outside this process."""

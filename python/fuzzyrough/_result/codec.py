@@ -1,0 +1,81 @@
+"""Settings and column labels to JSON values and back."""
+
+import datetime as dt
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from fuzzyrough._settings.logic import AtLeast, MoreThan, Quantifier
+from fuzzyrough._settings.measures import (
+    OWA,
+    VQRS,
+    ConditionalEntropy,
+    Dependency,
+    JaccardDistance,
+    LeaveOneOut,
+)
+from fuzzyrough._settings.relations import Range, Relation, Sigma, Similarity
+from fuzzyrough._table.weights import MinorityShare
+
+_VALUE_TYPES = {
+    kind.__name__: kind
+    for kind in (
+        *(AtLeast, MoreThan, Quantifier),
+        *(OWA, VQRS, ConditionalEntropy, Dependency, JaccardDistance, LeaveOneOut),
+        *(Range, Relation, Sigma, Similarity, MinorityShare),
+    )
+}
+
+
+def encode(value: Any) -> Any:
+    """What JSON lacks becomes an object with a "type". A label of an unknown type becomes text."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if (
+        value is None
+        or isinstance(value, str | int)
+        or (isinstance(value, float) and math.isfinite(value))
+    ):
+        return value
+    if type(value) in _VALUE_TYPES.values():
+        return {"type": type(value).__name__} | {name: encode(x) for name, x in vars(value).items()}
+    if isinstance(value, Mapping):
+        if all(isinstance(key, str) for key in value) and "type" not in value:
+            return {key: encode(item) for key, item in value.items()}
+        return {
+            "type": "dict",
+            "items": [[encode(key), encode(item)] for key, item in value.items()],
+        }
+    if isinstance(value, tuple):
+        return {"type": "tuple", "items": [encode(item) for item in value]}
+    if isinstance(value, dt.date):
+        return {
+            "type": "datetime" if isinstance(value, dt.datetime) else "date",
+            "iso": value.isoformat(),
+        }
+    if isinstance(value, Iterable) and not isinstance(value, bytes):
+        return [encode(item) for item in value]
+    return str(value)
+
+
+def decode(value: Any) -> Any:
+    if isinstance(value, list):
+        return [decode(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    fields = {key: decode(item) for key, item in value.items()}
+    match fields.pop("type", None):
+        case None:
+            return fields
+        case "dict":
+            return dict(fields["items"])
+        case "tuple":
+            return tuple(fields["items"])
+        case "date":
+            return dt.date.fromisoformat(fields["iso"])
+        case "datetime":
+            return dt.datetime.fromisoformat(fields["iso"])
+        case name:
+            return _VALUE_TYPES[name](**fields)

@@ -1,0 +1,181 @@
+"""The result of a selection."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any, Self
+
+from fuzzyrough._base.types import Name
+from fuzzyrough._result import codec
+from fuzzyrough._search.context import StopReason
+from fuzzyrough._search.trail import Action
+from fuzzyrough._table.target import Task
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step:
+    """One move of a search.
+
+    Attributes
+    ----------
+    action : {"keep", "add", "repeat", "remove"}
+        "repeat" applies a chosen column again, under ``compact=True``.
+    feature : label
+        The column, or the name of the group.
+    score : float
+        The score after the move.
+    gain : float
+        The improvement, which is positive also where a lower score is better.
+    alternatives : dict
+        Up to three runners-up that gained at least 80% as much, with the score each would give.
+    """
+
+    action: Action
+    feature: Name
+    score: float
+    gain: float
+    alternatives: dict[Name, float]
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Selection:
+    """The columns that a search chose, and how it came to them.
+
+    Attributes
+    ----------
+    features, indices : list
+        The columns' labels and their positions in X without the target, in the order chosen.
+        The columns of an array are named "x0", "x1" and so on.
+    score : float
+        Their score by the measure.
+    full_score : float or None
+        The score of all columns; None if the search was stopped before it was known.
+    steps : list of Step
+    stop_reason : str
+        A short code. Printing the selection gives it as a sentence.
+    warnings, notes : list of str
+        What may be wrong with the data, and which shortcuts were taken.
+    interchangeable : dict
+        For each chosen column that has any, the columns with the same relation.
+    all_pairs_scanned : bool or None
+        Whether the look-ahead of `loo` covered every pair; None if it did not run.
+    frequencies : dict or None
+        With `n_resamples`: the share of resamples that chose each column, highest first.
+    overlap : float or None
+        With `n_resamples`: the mean Jaccard overlap of two resamples' subsets.
+    measure : str
+    higher_is_better : bool
+    task : {"classification", "regression"}
+    target : label or None
+    n_rows, n_rows_used : int
+        The rows given, and those left after dropping and sampling.
+    n_features : int
+        The columns given, without the target.
+    nominal : list
+        The columns that were taken as categories.
+    settings : dict
+        The options, so that ``select(X, y, **selection.settings)`` repeats the selection.
+        Row weights are data, and are not among them.
+    """
+
+    features: list[Name]
+    indices: list[int]
+    score: float
+    full_score: float | None
+    steps: list[Step]
+    stop_reason: StopReason
+    warnings: list[str]
+    notes: list[str]
+    interchangeable: dict[Name, list[Name]]
+    all_pairs_scanned: bool | None
+    frequencies: dict[Name, float] | None
+    overlap: float | None
+    measure: str
+    higher_is_better: bool
+    task: Task
+    target: Name | None
+    n_rows: int
+    n_rows_used: int
+    n_features: int
+    nominal: list[Name]
+    settings: dict[str, Any]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain JSON values, which `from_dict` of this and every later release reads."""
+        values = vars(self) | {"steps": [vars(step) for step in self.steps]}
+        return {"format_version": FORMAT_VERSION} | {k: codec.encode(v) for k, v in values.items()}
+
+    def to_json(self) -> str:
+        """`to_dict` as text."""
+        return json.dumps(self.to_dict(), indent=2, allow_nan=False)
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
+        """The selection that `to_dict` or the command's ``--json`` wrote."""
+        version = stored.get("format_version") if isinstance(stored, Mapping) else None
+        if not isinstance(version, int):
+            raise ValueError("this is not a saved selection: it has no format_version")
+        if version > FORMAT_VERSION:
+            raise ValueError(
+                f"this selection has format_version {version}: upgrade fuzzyrough to read it"
+            )
+        try:
+            values = {field.name: codec.decode(stored[field.name]) for field in fields(cls)}
+            if not isinstance(values["features"], list) or len(values["features"]) != len(
+                values["indices"]
+            ):
+                raise ValueError("features and indices do not match")
+            values["steps"] = [Step(**step) for step in values["steps"]]
+            return cls(**values)
+        except (KeyError, TypeError, ValueError) as error:
+            problem = f"{error} is missing" if isinstance(error, KeyError) else error
+            raise ValueError(f"this saved selection is damaged: {problem}") from None
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        """The selection that `to_json` or the command's ``--json`` wrote."""
+        try:
+            stored = json.loads(text)
+        except ValueError as error:
+            raise ValueError(f"this is not a saved selection: it is not JSON ({error})") from None
+        return cls.from_dict(stored)
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the score after each step, on `ax` or on a new figure. Needs the extra `plot`."""
+        from fuzzyrough._views.plot import plot
+
+        return plot(self, ax)
+
+    def to_html(self, X: Any = None, y: Any = None) -> str:
+        """A self-contained page with the curve, the columns, the warnings and the settings.
+
+        Given the `X` and `y` that `select` took, it also lists the rows that fit their class worst.
+        """
+        from fuzzyrough._views.misfits import find_misfits
+        from fuzzyrough._views.report import Source, page
+
+        if (X is None) != (y is None):
+            raise ValueError("to_html takes both X and y, or neither")
+        return page(self, None if X is None else find_misfits(self, X, y), Source())
+
+    def _repr_html_(self) -> str:
+        from fuzzyrough._views.report import fragment
+
+        return fragment(self)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The version lets a later release fill in the fields that it adds.
+        return {"format_version": FORMAT_VERSION} | vars(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({field.name: state[field.name] for field in fields(self)})
+
+    def __repr__(self) -> str:
+        from fuzzyrough._views.text import describe
+
+        return describe(self)

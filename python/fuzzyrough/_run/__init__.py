@@ -1,0 +1,1 @@
+"""One selection, from the table to the result."""

@@ -1,0 +1,181 @@
+"""Warnings about a table that would otherwise mislead its user.
+
+Each check first looks at a few rows, which clears nearly every column, so that it costs little
+beside the search.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from fuzzyrough._base.checks import listing
+from fuzzyrough._base.types import Floats, Indices
+from fuzzyrough._table.columns import NOMINAL, NUMERIC, UNUSED
+from fuzzyrough._table.table import Table
+
+#: In fewer rows, an id or a perfect predictor is easily an accident.
+_FEWEST_ROWS = 20
+_PROBE_ROWS = 12
+_PROBE_COLUMNS = 64
+_ID_SHARE = 0.9
+
+
+def diagnose(table: Table, varying: Indices) -> list[str]:
+    """`varying` lists the columns that are not constant."""
+    columns, found = table.columns, []
+
+    def report(positions: Iterable[int], one: str, several: str, advice: str) -> None:
+        if names := [columns.names[position] for position in positions]:
+            subject, claim = ("Column", one) if len(names) == 1 else ("Columns", several)
+            found.append(f"{subject} {listing(names)} {claim}{advice}.")
+
+    if table.n_missing_targets:
+        rows = (
+            "1 row was"
+            if table.n_missing_targets == 1
+            else f"{table.n_missing_targets:,} rows were"
+        )
+        found.append(f"{rows} dropped for a missing target.")
+    is_constant = columns.kinds != UNUSED
+    is_constant[[members[0] for members in columns.fuzzy]] = True
+    is_constant[varying] = False
+    constant = np.flatnonzero(is_constant).tolist()
+    closed = [k for k in constant if _has_spread(columns.values[:, k])]
+    report(
+        sorted({*constant} - {*closed}),
+        "is constant",
+        "are constant",
+        ", or empty, and cannot be chosen",
+    )
+    report(
+        closed, "relates all rows", "relate all rows", ": a missing cell joins them in the closure"
+    )
+    report(
+        columns.numbers_as_text,
+        "holds numbers as text",
+        "hold numbers as text",
+        ", taken as categories",
+    )
+
+    if len(table.weights) >= _FEWEST_ROWS:
+        numeric, nominal = (varying[columns.kinds[varying] == kind] for kind in (NUMERIC, NOMINAL))
+        ids = _ids(table, numeric, nominal)
+        report(
+            ids,
+            "looks like an id",
+            "look like ids",
+            ", with a value of its own in nearly every row: exclude ids",
+        )
+        leaks = _leaks(table, numeric, nominal[~np.isin(nominal, ids)] if ids else nominal)
+        report(
+            leaks, "alone predicts", "each predict", " the target perfectly, which is often a leak"
+        )
+    if conflicts := _conflicting_rows(table, varying):
+        found.append(
+            f"{conflicts:,} rows are identical to a row of a different class; "
+            "no column can tell them apart."
+        )
+    if table.target.labels and len(table.weights) >= _FEWEST_ROWS:
+        classes = table.target.n_classes
+        if classes > len(table.weights) / 4:
+            found.append(
+                f"The target has {classes:,} classes in {len(table.weights):,} rows. "
+                "If it is a quantity, set task='regression'."
+            )
+    return found
+
+
+def _has_spread(cells: Floats) -> bool:
+    return bool(np.fmin.reduce(cells) < np.fmax.reduce(cells))
+
+
+def _ids(table: Table, numeric: Indices, nominal: Indices) -> list[int]:
+    values, rows = table.columns.values, len(table.weights)
+    # Codes are dense, so a low largest code means few categories.
+    many = [k for k in nominal.tolist() if values[:, k].max() >= _ID_SHARE * rows - 1]
+    found = [k for k in many if len(np.unique(values[:, k])) >= _ID_SHARE * rows]
+    whole = numeric[values[0, numeric] % 1 == 0]
+    probe = np.sort(values[:_PROBE_ROWS, whole], axis=0)
+    for column in whole[((probe % 1 == 0).all(0) & (probe[1:] > probe[:-1]).all(0))].tolist():
+        cells = values[:, column]
+        if np.ptp(cells) < rows - 1 or not (cells % 1 == 0).all():
+            continue
+        # Distinct whole numbers may be prices. An id also counts up, has few holes, or says so.
+        name = str(table.columns.names[column])
+        is_named = name.casefold() == "id" or name.endswith(("_id", "_ID", " id", " ID", "Id"))
+        is_serial = np.ptp(cells) < 2 * table.n_input_rows or (np.diff(cells) > 0).all()
+        if (is_named or is_serial) and len(np.unique(cells)) == rows:
+            found.append(column)
+    return sorted(found)
+
+
+def _leaks(table: Table, numeric: Indices, nominal: Indices) -> list[int]:
+    values, target = table.columns.values, table.target.values
+    if table.target.labels is None:
+        order = np.argsort(target, kind="stable")
+        probe = order[np.linspace(0, len(order) - 1, _PROBE_ROWS).astype(np.intp)]
+        suspects = numeric[_is_monotone(values[probe][:, numeric])]
+        found = [k for k in suspects.tolist() if _follows(values[order, k], target[order])]
+    else:
+        classes = table.target.classes
+        largest = np.argsort(-np.bincount(classes), kind="stable")[:2]
+        one, other = (values[np.flatnonzero(classes == c)[:_PROBE_ROWS]] for c in largest)
+        apart = (one.max(0) < other.min(0)) | (other.max(0) < one.min(0))
+        found = [k for k in numeric[apart[numeric]].tolist() if _separates(values[:, k], classes)]
+    return sorted(found + [k for k in nominal.tolist() if _determines(values[:, k], target)])
+
+
+def _is_monotone(cells: Floats) -> np.ndarray:
+    return np.asarray((cells[1:] >= cells[:-1]).all(0) | (cells[1:] <= cells[:-1]).all(0))
+
+
+def _follows(cells: Floats, target: Floats) -> bool:
+    """Whether `cells` only rises or only falls along the sorted target, and moves with it."""
+    return bool(_is_monotone(cells) and (cells[1:] != cells[:-1])[target[1:] != target[:-1]].all())
+
+
+def _separates(cells: Floats, classes: Indices) -> bool:
+    """Whether every class has a stretch of the number line to itself."""
+    order = np.argsort(cells)
+    changes = np.flatnonzero(np.diff(classes[order]))
+    is_strict = (cells[order][changes] < cells[order][changes + 1]).all()
+    return bool(
+        is_strict and len(changes) == len(np.unique(classes)) - 1 and not np.isnan(cells).any()
+    )
+
+
+def _determines(cells: Floats, target: Floats) -> bool:
+    codes = cells.astype(np.intp)
+    last_seen = np.empty(codes.max() + 1)
+    last_seen[codes] = target
+    # Categories of one row each agree with themselves, and prove nothing.
+    return bool((last_seen[codes] == target).all() and 2 * len(np.unique(codes)) <= len(codes))
+
+
+def _conflicting_rows(table: Table, varying: Indices) -> int:
+    """How many rows have an identical row in another class."""
+    if table.target.labels is None or not varying.size:
+        return 0
+    values, classes = table.columns.values, table.target.classes
+    used = np.union1d(varying, [c for members in table.columns.fuzzy for c in members]).astype(
+        np.intp
+    )
+    rows, hashes = np.arange(len(values)), np.zeros(len(values), dtype=np.uint64)
+    start, width = 0, 4
+    while rows.size and start < len(used):
+        # Adding 0 turns −0 into 0; every missing cell becomes the same bits.
+        cells = values[np.ix_(rows, used[start : start + width])] + 0.0
+        bits = np.where(np.isnan(cells), np.inf, cells).view(np.uint64)
+        factors = (
+            np.random.default_rng(start).integers(2**63, size=bits.shape[1], dtype=np.uint64) | 1
+        )
+        hashes = hashes + ((bits ^ (bits >> np.uint64(32))) * factors).sum(axis=1)
+        # Only rows whose hash so far is shared across classes need the next columns.
+        order = np.argsort(hashes)
+        rows, hashes = rows[order], hashes[order]
+        group = np.cumsum(np.concatenate([[0], hashes[1:] != hashes[:-1]]))
+        is_mixed = np.zeros(len(rows), dtype=bool)
+        is_mixed[group[1:][(group[1:] == group[:-1]) & (np.diff(classes[rows]) != 0)]] = True
+        rows, hashes = rows[is_mixed[group]], hashes[is_mixed[group]]
+        start, width = start + width, min(4 * width, _PROBE_COLUMNS)
+    return len(rows)

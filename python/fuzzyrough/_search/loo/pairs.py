@@ -1,0 +1,82 @@
+"""The look-ahead for two columns that help only together."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from fuzzyrough._base.types import Indices
+from fuzzyrough._core import TOLERANCE
+from fuzzyrough._search.context import Context
+from fuzzyrough._search.loo.chance import lucky_pair_gain
+from fuzzyrough._search.loo.nomination import nominate
+from fuzzyrough._search.trail import Trail
+
+#: By default a scan is complete while pairs times rows squared stay below this.
+_SCAN_BUDGET = 10**10
+_MOST_SCANNED = 200_000
+#: A nominated pair is scored alone, at about the cost of this many in a complete scan.
+_NOMINEE_COST = 10
+_NOMINEES = (8, 100)
+_STANDARD_ERRORS = 3
+
+
+def add_pair(context: Context, trail: Trail, remaining: Indices) -> bool:
+    """Adds the best pair if it gains twice the minimum, and clearly more than noise."""
+    scorer, base = context.scorer, [*trail.subset]
+    if len(remaining) < 2 or trail.size + 2 > context.max_size or context.options.max_pairs == 0:
+        return False
+    # What is left to explain limits what luck can explain.
+    unexplained = 1 - trail.score if scorer.sign > 0 else -trail.score
+    lucky = trail.score + unexplained * lucky_pair_gain(context, math.comb(len(remaining), 2))
+    needed = max(lucky, context.least_score(trail.score, items=2))
+    pairs, scores = [], []
+    for first, seconds in _pairs_to_scan(context, remaining):
+        with_each = scorer.add_leaders([*base, first], seconds, np.max, needed, contenders=0)
+        best = scorer.best(with_each)
+        pairs.append([first, int(seconds[best])])
+        scores.append(with_each[best])
+        needed = max(needed, with_each[best] - TOLERANCE)
+    if not pairs:
+        return False
+    best = scorer.best(np.array(scores))
+    pair, score = pairs[best], scores[best]
+    if score <= lucky or not context.gains_enough((score - trail.score) / 2):
+        return False
+    if not _is_significant(context, base, pair):
+        return False
+    alone = scorer.add_each(base, np.array(pair))
+    leader = scorer.best(alone)
+    trail.add(pair[leader], alone[leader])
+    trail.add(pair[1 - leader], score)
+    return True
+
+
+def _is_significant(context: Context, base: list[int], added: list[int]) -> bool:
+    changes = context.scorer.row_values([*base, *added]) - context.scorer.row_values(base)
+    shares = context.table.weights / context.table.weights.sum()
+    mean = np.sum(shares * changes)
+    return bool(
+        abs(mean) > _STANDARD_ERRORS * np.sqrt(np.sum(np.square(shares * (changes - mean))))
+    )
+
+
+def _pairs_to_scan(context: Context, remaining: Indices) -> Iterator[tuple[int, Indices]]:
+    """Each first item with its second items."""
+    total, limit = math.comb(len(remaining), 2), context.options.max_pairs
+    affordable = min(_MOST_SCANNED, _SCAN_BUDGET // len(context.table.weights) ** 2)
+    findings = context.findings
+    if limit is None or total <= (max(affordable, _NOMINEES[0]) if limit == "auto" else limit):
+        findings.all_pairs_scanned = findings.all_pairs_scanned is not False
+        yield from ((int(remaining[k]), remaining[k + 1 :]) for k in range(len(remaining) - 1))
+        return
+    count = int(np.clip(affordable // _NOMINEE_COST, *_NOMINEES)) if limit == "auto" else limit
+    nominees = nominate(context.table, context.scorer, remaining, count)
+    if findings.all_pairs_scanned is not False:
+        findings.all_pairs_scanned = False
+        findings.notes.append(
+            f"The scan of pairs was not complete: a quick screen nominated {len(nominees):,} of "
+            f"{total:,} pairs. max_pairs=None scans them all."
+        )
+    for first in np.unique(nominees[:, 0]).tolist():
+        yield first, np.sort(nominees[nominees[:, 0] == first, 1])

@@ -1,0 +1,1 @@
+"""Frozen values (quantifiers, relations, measures, methods), and the table of options."""

@@ -1,0 +1,57 @@
+"""The presets that `method` names."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from fuzzyrough._settings.logic import AtLeast
+from fuzzyrough._settings.measures import (
+    VQRS,
+    ConditionalEntropy,
+    Dependency,
+    JaccardDistance,
+    LeaveOneOut,
+    Measure,
+)
+from fuzzyrough._settings.relations import Range, Relation, Sigma
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method:
+    measure: Measure
+    relation: Relation
+    search: str = "forward"
+    #: What "forward" means for this method.
+    forward: Literal["greedy", "cautious", "gain-ratio"] = "greedy"
+    #: A method stops at a gain below this; one without stops at the degree 1.
+    min_gain: float | None = None
+    prune: bool = False
+    balanced: bool = False
+    numbers: Literal["numeric", "nominal", "binned"] = "numeric"
+    max_rows: int | None = None
+
+
+_QUARTER_RANGE = Relation(width=Range(0.25), tnorm="minimum")
+_QUICKREDUCT = Method(measure=Dependency(), relation=Relation(width=Sigma(1), tnorm="lukasiewicz"))
+_WFRS_AR = Method(
+    measure=ConditionalEntropy(), relation=_QUARTER_RANGE, min_gain=0.0125, balanced=True
+)
+
+METHODS = {
+    "loo": Method(
+        measure=LeaveOneOut(),
+        relation=Relation(width=Sigma(3), mismatch=1 / 3, tnorm="product"),
+        forward="cautious",
+        min_gain=0.002,
+        balanced=True,
+        max_rows=10_000,
+    ),
+    "quickreduct": _QUICKREDUCT,
+    "reversereduct": replace(_QUICKREDUCT, search="backward"),
+    "vqrs": replace(_QUICKREDUCT, measure=VQRS()),
+    "vprs": replace(_QUICKREDUCT, measure=VQRS(AtLeast(0.9))),
+    "pawlak": replace(_QUICKREDUCT, numbers="nominal"),
+    "wfrs-ar": _WFRS_AR,
+    "wrs-ar": replace(_WFRS_AR, numbers="binned"),
+    "f-dbar": Method(measure=JaccardDistance(), relation=_QUARTER_RANGE, prune=True),
+    "graf": replace(_WFRS_AR, forward="gain-ratio", min_gain=0, balanced=False),
+}

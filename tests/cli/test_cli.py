@@ -1,0 +1,279 @@
+import io
+import json
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fuzzyrough as fr
+from fuzzyrough._cli import main
+from fuzzyrough._cli.terminal import in_flags
+from fuzzyrough._run.run import Run
+from places import WINE
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    """Runs a command line in a folder that holds wine.csv."""
+    monkeypatch.chdir(tmp_path)
+    Path("wine.csv").write_bytes(WINE.read_bytes())
+
+    def run_line(line):
+        status = main(shlex.split(line))
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=status, out=out, err=err)
+
+    return run_line
+
+
+def test_select_prints_the_result_and_says_what_it_assumed(run, wine):
+    result = run("select wine.csv")
+    assert result.status == 0
+    assert result.out == f"{fr.select(*wine)!r}\n"
+    for fact in ("178 rows", "0 missing", "'cultivar'", "3 classes", "Nominal columns: none"):
+        assert fact in result.err
+
+
+@pytest.mark.parametrize(
+    ("flags", "options"),
+    [
+        ("", {}),
+        ("--target CULTIVAR -m vqrs -k 3", {"method": "vqrs", "n_features_to_select": 3}),
+        (
+            "--keep ash --exclude Hue,proline --exclude alcohol --max-features 4",
+            {"keep": ["ash"], "exclude": ["hue", "proline", "alcohol"], "max_features": 4},
+        ),
+        (
+            "--group pair=ash,hue --nominal magnesium",
+            {"groups": {"pair": ["ash", "hue"]}, "nominal": ["magnesium"]},
+        ),
+        (
+            "-m vqrs --quantifier 0.3,0.9 --own-class",
+            {"method": "vqrs", "measure": fr.VQRS(fr.Quantifier(0.3, 0.9), own_class=True)},
+        ),
+        (
+            "--measure owa --width 0.5range --tnorm minimum",
+            {"measure": fr.OWA(), "relation": fr.Relation(width=fr.Range(0.5), tnorm="minimum")},
+        ),
+        (
+            "--max-rows 100 --seed 3 --max-pairs none --class-weight none",
+            {"max_rows": 100, "random_state": 3, "max_pairs": None, "class_weight": None},
+        ),
+        (
+            "--search backward --no-prune --n-resamples 2",
+            {"search": "backward", "prune": False, "n_resamples": 2},
+        ),
+    ],
+)
+def test_json_is_what_python_selects(run, wine, flags, options):
+    printed = run(f"select wine.csv --json {flags}").out
+    assert json.loads(printed) == fr.select(*wine, **options).to_dict()
+    loaded = fr.Selection.from_json(printed)
+    assert fr.select(*wine, **loaded.settings).features == loaded.features
+
+
+def test_weights_come_from_a_column_and_from_class_labels(run, wine):
+    X, y = wine
+    weights = np.arange(len(X)) % 3
+    X.assign(w=weights, y=y).to_csv("weighted.csv", index=False)
+    result = run(f"select weighted.csv --json --sample-weight w --class-weight {y[0]}=5")
+    expected = fr.select(X, y, sample_weight=weights, class_weight={y[0]: 5})
+    assert json.loads(result.out)["score"] == expected.score
+
+
+def test_the_readers_warnings_are_in_the_json(run):
+    rows = [f"{'oops' if k == 7 else k},{k // 20}" for k in range(40)]
+    Path("stray.csv").write_text("\n".join(["a,y", *rows]))
+    result = run("select stray.csv --json")
+    assert "'oops'" in json.loads(result.out)["warnings"][0]
+    assert result.err.count("'oops'") == 1
+
+
+def test_standard_input(run, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(WINE.read_bytes())))
+    assert json.loads(run("select - --json").out)["n_rows"] == 178
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "message"),
+    [
+        ("select absent.csv", 1, "absent.csv: No such file"),
+        ("select wine.csv --target cultivr", 1, "did you mean 'cultivar'?"),
+        ("select wine.csv --method best", 1, "--method must be one of"),
+        ("select wine.csv --max-features 0", 1, "--max-features must be"),
+        ("select wine.csv --max-rows lots", 1, "--max-rows must be"),
+        ("select wine.csv --width 2", 1, "--width must be like"),
+        ("select wine.csv --quantifier 0.2,1", 1, "--quantifier does not apply"),
+        ("select wine.csv --class-weight nobody=2", 1, "names 'nobody'"),
+        ("select wine.csv --group ash", 1, "--group must be like"),
+        ("select wine.csv --max-feature 3", 2, "--max-features"),
+        ("select", 2, "FILE"),
+        ("choose wine.csv", 2, "choose"),
+        ("reducts wine.csv --max-subsets 10", 1, "--max-subsets"),
+        ("compare wine.csv --folds 100", 1, "too few"),
+        ("apply wine.csv wine.csv", 1, "not a saved selection"),
+    ],
+)
+def test_an_error_is_one_line(run, line, status, message):
+    result = run(line)
+    assert (result.status, result.out) == (status, "")
+    last = result.err.splitlines()[-1]
+    assert last.startswith("error: ")
+    assert message in last
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--output ./wine.csv",
+        "--report wine.csv",
+        "--output absent/out.csv",
+        "--output out.doc",
+        "--output out.csv --report out.csv",
+    ],
+)
+def test_a_bad_destination_is_refused_before_the_file_is_read(run, flags):
+    result = run(f"select wine.csv {flags}")
+    assert result.status == 1
+    assert len(result.err.splitlines()) == 1
+    assert [path.name for path in Path().iterdir()] == ["wine.csv"]
+    assert Path("wine.csv").read_bytes() == WINE.read_bytes()
+
+
+def test_a_missing_extra_is_named(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "sklearn", None)
+    result = run("compare wine.csv")
+    assert result.status == 1
+    assert "fuzzyrough[sklearn]" in result.err
+
+
+def test_output_and_apply_keep_the_cells_as_they_are(run):
+    saved = run("select wine.csv --json -k 2 --output reduced.csv").out
+    Path("saved.json").write_text(saved)
+    whole = pd.read_csv("wine.csv", dtype=str)
+    wanted = [name for name in whole if name in (*json.loads(saved)["features"], "cultivar")]
+    assert pd.read_csv("reduced.csv", dtype=str).equals(whole[wanted])
+    assert run("apply saved.json wine.csv").out == Path("reduced.csv").read_text()
+
+    whole.drop(columns="cultivar").to_csv("unlabelled.csv", index=False)
+    assert run("apply saved.json unlabelled.csv -o new.csv").status == 0
+    assert pd.read_csv("new.csv", dtype=str).equals(whole[wanted[:-1]])
+
+    whole.drop(columns=wanted[0]).to_csv("short.csv", index=False)
+    assert f"no column {wanted[0]!r}" in run("apply saved.json short.csv").err
+
+
+def test_score_and_reducts_agree_with_python(run, wine):
+    printed = json.loads(run("score wine.csv -f alcohol,hue --json").out)
+    assert printed["score"] == fr.score(*wine, ["alcohol", "hue"])
+    assert run("score wine.csv -m quickreduct").out.startswith("1.0000 (dependency of 13 columns")
+    printed = json.loads(run("reducts wine.csv --max-features 5 --json").out)
+    assert printed["reducts"] == fr.reducts(*wine, max_features=5)
+    assert json.loads(run("reducts wine.csv --core --json").out)["core"] == fr.core(*wine)
+
+
+def test_compare_selects_inside_the_folds(run):
+    """On noise, columns chosen with the test rows in view would score far above chance."""
+    rng = np.random.default_rng(0)
+    noise = pd.DataFrame(rng.normal(size=(60, 400))).add_prefix("x").assign(y=[0, 1] * 30)
+    noise.to_csv("noise.csv", index=False)
+    printed = json.loads(run("compare noise.csv -m vqrs --json").out)
+    method, baseline = printed["results"]
+    assert method["score"] < 0.65
+    assert (baseline["method"], baseline["fold_sizes"]) == ("all columns", [400] * 5)
+
+
+@pytest.mark.parametrize(
+    ("flags", "metric"), [("", "balanced accuracy"), ("-t proline --task regression", "R²")]
+)
+def test_compare_prints_a_table(run, flags, metric):
+    header, *rows = run(f"compare wine.csv -m loo --folds 3 {flags}").out.splitlines()
+    assert metric in header
+    assert [row[:13].strip() for row in rows[:2]] == ["loo", "all columns"]
+
+
+def test_names_cannot_steer_the_terminal(run):
+    rows = [f"{k},{k // 20}" for k in range(40)]
+    Path("odd.csv").write_text("\n".join(["[red]a\x1b[2J,y\x1b[1m", *rows]))
+    for command in ("select", "reducts", "compare -m loo"):
+        result = run(f"{command} odd.csv")
+        assert r"[red]a\x1b[2J" in result.out
+        assert "\x1b" not in result.out + result.err
+
+
+def test_messages_name_flags_but_leave_quoted_names_alone():
+    assert in_flags("set task='regression' or max_rows=None") == (
+        "set --task regression or --max-rows none"
+    )
+    assert in_flags("X's column 'max_rows'") == "X's column 'max_rows'"
+    assert in_flags("give --sheet (sheet= in Python)") == "give --sheet"
+
+
+def test_ctrl_c_prints_the_columns_so_far_and_writes_nothing(run, monkeypatch):
+    def interrupt_at_two(self, context, trail, resample):
+        if len(trail.subset) == 2:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Run, "_show_progress", interrupt_at_two)
+    result = run("select wine.csv --json --output out.csv")
+    printed = json.loads(result.out)
+    assert (result.status, printed["stop_reason"]) == (130, "interrupted")
+    assert len(printed["features"]) == 2
+    assert not Path("out.csv").exists()
+
+
+def test_running_out_of_memory_is_one_line(run, monkeypatch):
+    def exhaust(*_):
+        raise MemoryError
+
+    monkeypatch.setattr(Run, "select", exhaust)
+    result = run("select wine.csv")
+    assert result.status == 1
+    assert result.err.splitlines()[-1].startswith("error: out of memory")
+
+
+def test_a_closed_pipe_is_quiet_and_the_output_is_still_written(tmp_path):
+    command = [sys.executable, "-m", "fuzzyrough", "select", WINE, "-o", tmp_path / "out.csv"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        messages = process.stderr.read().decode()
+    assert process.returncode == 1
+    assert messages.splitlines()[-1].startswith("Wrote 178 rows")
+
+
+def test_a_scheduler_gives_the_local_result(run):
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(
+        n_workers=1, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        remote = run(f"select wine.csv --json -k 2 --scheduler {cluster.scheduler_address}")
+    assert remote.status == 0
+    assert remote.out == run("select wine.csv --json -k 2").out
+
+
+@pytest.mark.parametrize("command", ["", "select", "score", "reducts", "compare", "apply"])
+def test_help_has_examples(run, command):
+    result = run(f"{command} --help")
+    assert result.status == 0
+    assert "Examples:" in result.out
+
+
+def test_version(run):
+    assert run("--version").out == f"fuzzyrough {fr.__version__}\n"
+
+
+def test_every_public_file_gives_a_selection_and_a_report(run, shared_data):
+    results = {}
+    for path in sorted((shared_data / "files").iterdir()):
+        result = run(f"select {shlex.quote(str(path))} --json --max-features 2 --report out.html")
+        assert result.status == 0, result.err
+        assert path.name in Path("out.html").read_text(encoding="utf-8")
+        results[path.name] = json.loads(result.out)
+    assert results["glass.data"]["n_rows"] == 214
+    assert any("leak" in warning for warning in results["glass.data"]["warnings"])
+    assert results["wdbc_kaggle.csv"]["n_features"] == 31

@@ -1,0 +1,40 @@
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+from fuzzyrough._files import load
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "numeric", "gaps"),
+    [
+        ("airline.arff", (144, 2), 1, 0),
+        ("bank.csv", (4521, 17), 7, 0),
+        ("chronic_kidney_disease_full.arff", (400, 25), 11, 1012),
+        ("cleveland-0_vs_4.dat", (177, 14), 13, 4),
+        ("glass.data", (214, 11), 11, 0),
+        ("labor.arff", (57, 17), 8, 326),
+        ("soybean.arff", (683, 36), 0, 2337),
+        ("synchronous_machine.csv", (557, 5), 5, 0),
+        ("titanic.csv", (891, 12), 7, 866),
+        ("wdbc_kaggle.csv", (569, 32), 31, 0),
+        ("weather.numeric.arff", (14, 5), 2, 0),
+        ("zoo.arff", (101, 18), 1, 0),
+    ],
+)
+def test_files_as_they_were_published(shared_data, name, shape, numeric, gaps):
+    frame = load(shared_data / "files" / name).frame
+    assert frame.shape == shape
+    assert frame.select_dtypes("number").shape[1] == numeric
+    assert frame.isna().to_numpy().sum() == gaps
+
+
+@pytest.mark.parametrize("folder", ["papers", "bench"])
+def test_clean_files_equal_what_pandas_reads(shared_data, folder):
+    paths = sorted((shared_data / folder).glob("*.csv*"))
+    assert paths
+    for path in paths:
+        table = load(path)
+        expected = pd.read_csv(path, low_memory=False)
+        assert_frame_equal(table.frame, expected, rtol=1e-12, atol=0, obj=path.name)
+        assert table.warnings == []

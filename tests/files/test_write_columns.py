@@ -1,0 +1,104 @@
+import os
+
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+from fuzzyrough._files import atomic_write, check_destination, load, write_columns
+
+TEXT = (
+    "zip,size,note,seen,class\n"
+    '007,1.10,"a, b",2024-01-02,=1+1\n'
+    "010,?,é,2024-01-03,b\n"
+    "123,0.30000000000000004,c,2024-01-04,b\n"
+)
+LIBRARIES = {".xlsx": "openpyxl", ".parquet": "pyarrow"}
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".csv.gz", ".parquet", ".xlsx"])
+def test_what_is_written_reads_back(loaded, tmp_path, suffix):
+    pytest.importorskip(LIBRARIES.get(suffix, "csv"))
+    table, names = loaded(TEXT), ["class", "size", "seen", "note"]
+    write_columns(table, names, path := tmp_path / f"out{suffix}")
+    assert_frame_equal(load(path).frame, table.frame[names], check_exact=True)
+
+
+def test_csv_keeps_the_spelling_and_warns_of_formulas(loaded, tmp_path):
+    table = loaded(TEXT)
+    [warning] = write_columns(table, list(table.frame), path := tmp_path / "out.csv")
+    assert path.read_text("utf-8") == TEXT
+    assert "'=1+1'" in warning
+    assert ".xlsx" in warning
+
+
+def test_semicolons_stay_semicolons(loaded, tmp_path):
+    path = tmp_path / "out.csv"
+    assert write_columns(loaded("a;b;c\n-1,50;2;x\n"), ["a", "c"], path) == []
+    assert path.read_text() == "a;c\n-1,50;x\n"
+
+
+def test_text_stays_text_in_a_sheet(loaded, tmp_path):
+    openpyxl = pytest.importorskip("openpyxl")
+    table = loaded("=name,zip,x\n=1+1,007,1.5\n#REF!,12,2\n")
+    path = tmp_path / "out.xlsx"
+    assert write_columns(table, list(table.frame), path) == []
+    rows = openpyxl.load_workbook(path).active.iter_rows()
+    assert [[(cell.value, cell.data_type) for cell in row] for row in rows] == [
+        [("=name", "s"), ("zip", "s"), ("x", "s")],
+        [("=1+1", "s"), ("007", "s"), (1.5, "n")],
+        [("#REF!", "s"), ("12", "s"), (2, "n")],
+    ]
+
+
+def test_stray_text_is_written_although_it_was_read_as_missing(loaded, tmp_path):
+    pytest.importorskip("pyarrow")
+    write_columns(loaded("x\n1\n2\n3\n<0.5\n"), ["x"], path := tmp_path / "out.parquet")
+    assert list(pd.read_parquet(path)["x"]) == ["1", "2", "3", "<0.5"]
+
+
+def test_parquet_to_parquet_keeps_exact_types(tmp_path):
+    pa, pq = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+    stored = pa.table({"id": [2**60 + 1, None], "x": pa.array([0.1, 2], pa.float32())})
+    pq.write_table(stored, source := tmp_path / "in.parquet")
+    write_columns(load(source), ["id", "x"], path := tmp_path / "out.parquet")
+    assert pq.read_table(path).equals(stored)
+
+
+@pytest.mark.parametrize("link", [None, os.symlink, os.link])
+def test_the_input_is_never_overwritten(tmp_path, link):
+    (source := tmp_path / "in.csv").write_text("a,b\n1,2\n")
+    path = tmp_path / ("other.csv" if link else "in.csv")
+    if link:
+        link(source, path)
+    with pytest.raises(ValueError, match="is the input"):
+        write_columns(load(source), ["a"], path)
+    assert source.read_text() == "a,b\n1,2\n"
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    (path := tmp_path / "out.csv").write_text("old")
+
+    def interrupted():
+        with atomic_write(path) as stream:
+            stream.write(b"new")
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        interrupted()
+    assert path.read_text() == "old"
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_destinations_are_checked_before_any_work(tmp_path):
+    check_destination("in.csv", tmp_path / "report.html")
+    with pytest.raises(ValueError, match=r"end its name in \.csv"):
+        check_destination("in.csv", tmp_path / "report.html", table=True)
+    with pytest.raises(OSError, match="No such folder"):
+        check_destination("in.csv", tmp_path / "absent" / "out.csv")
+    with pytest.raises(OSError, match="Not a regular file"):
+        check_destination("in.csv", tmp_path)
+
+
+def test_an_unknown_column_is_named(loaded, tmp_path):
+    with pytest.raises(ValueError, match="no column 'z'"):
+        write_columns(loaded(TEXT), ["z"], tmp_path / "out.csv")
