@@ -3,7 +3,9 @@
 Start with `select`, or with `FuzzyRoughSelector` in scikit-learn.
 """
 
+from importlib import import_module as _import_module
 from importlib.util import find_spec as _find_spec
+from sys import modules as _modules
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from fuzzyrough._api.approximations import lower_approximation, relation_matrix, upper_approximation
@@ -14,6 +16,7 @@ from fuzzyrough._base.extras import require as _require
 from fuzzyrough._base.warnings import FuzzyRoughWarning
 from fuzzyrough._core import VERSION as __version__
 from fuzzyrough._result.selection import Selection, Step
+from fuzzyrough._settings.class_weights import MinorityShare
 from fuzzyrough._settings.logic import AtLeast, MoreThan, Quantifier
 from fuzzyrough._settings.measures import (
     OWA,
@@ -24,7 +27,6 @@ from fuzzyrough._settings.measures import (
     LeaveOneOut,
 )
 from fuzzyrough._settings.relations import Range, Relation, Sigma, Similarity
-from fuzzyrough._table.weights import MinorityShare
 
 if _TYPE_CHECKING:
     from fuzzyrough._api.selector import FuzzyRoughSelector
@@ -62,27 +64,23 @@ __all__ = [
     "select",
     "upper_approximation",
 ]
+# pandas and scikit-learn take far longer to import than most selections take to run.
+_ESTIMATORS = {"FuzzyRoughSelector": "_api.selector"}
+_ON_DEMAND = {"read_table": "_files", **_ESTIMATORS}
 if not _TYPE_CHECKING and _find_spec("sklearn") is None:
-    __all__.remove("FuzzyRoughSelector")
+    __all__ = [name for name in __all__ if name not in _ESTIMATORS]
 
-# A pickle then names the public path, and stays readable when private modules move.
-for _value in map(globals().get, __all__):
-    if isinstance(_value, type):
-        _value.__module__ = __name__
+# Pickles of format 1 name the functions by these modules. They name the classes by this one.
+for _moved in ("_approximations", "_readers", "_readers.loading", "_reducts", "_scores", "_select"):
+    _modules[f"{__name__}.{_moved}"] = _modules[__name__]
 
 
 def __getattr__(name: str) -> object:
-    # pandas and scikit-learn take far longer to import than most selections take to run.
-    if name == "read_table":
-        from fuzzyrough._files import read_table
-
-        return read_table
-    if name == "FuzzyRoughSelector":
+    if name not in _ON_DEMAND:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name in _ESTIMATORS:
         _require("sklearn", name)
-        from fuzzyrough._api.selector import FuzzyRoughSelector
-
-        return FuzzyRoughSelector
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(_import_module(f"{__name__}.{_ON_DEMAND[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -163,7 +163,8 @@ def test_progress_is_shown_only_on_request_outside_a_terminal(capsys):
     assert capsys.readouterr() == ("", "")
     fr.select(X, Y, progress=True)
     out, err = capsys.readouterr()
-    assert (out, "fuzzyrough [" in err, err[-1]) == ("", True, "\r")
+    erase_line = "\x1b[2K"
+    assert (out, "fuzzyrough" in err, err.endswith(erase_line)) == ("", True, True)
 
 
 def test_wrs_ar_is_wfrs_ar_on_bins():

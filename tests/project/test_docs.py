@@ -91,13 +91,9 @@ def test_relative_links_resolve(page):
     assert not broken
 
 
-# The package itself is among these because public classes name it as their module.
-@pytest.mark.parametrize("name", ["fuzzyrough", *MODULES])
+@pytest.mark.parametrize("name", MODULES)
 def test_docstring_examples(name):
     module = importlib.import_module(name)
     names = {key: getattr(fr, key) for key in fr.__all__}
     tests = doctest.DocTestFinder().find(module, globs=names | vars(module))
-    if module is fr:
-        # The selector is loaded on demand, so it is not among the module's variables.
-        tests += doctest.DocTestFinder().find(fr.FuzzyRoughSelector, globs=names)
     assert sum(doctest.DocTestRunner().run(test).failed for test in tests) == 0

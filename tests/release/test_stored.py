@@ -1,7 +1,10 @@
 """Files that an earlier release wrote still open. Never regenerate those in `stored`."""
 
+import inspect
 import json
 import pickle
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -24,3 +27,18 @@ def test_a_selector_of_format_1_opens_whole_and_transforms(wine):
     assert selector.selection_ == fr.Selection.from_json((STORED / "selection-1.json").read_text())
     X = wine[0]
     assert (selector.transform(X) == X.iloc[:, sorted(selector.selection_.indices)]).all(axis=None)
+
+
+def test_pickled_functions_open_in_a_fresh_process():
+    script = f"""if True:
+        import pickle
+        found = pickle.load(open({str(STORED / "functions-1.pickle")!r}, "rb"))
+        import fuzzyrough as fr
+        print(sum(getattr(fr, name) is function for name, function in found.items()))
+    """
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "11\n"
+
+
+@pytest.mark.parametrize("name", [name for name in fr.__all__ if name[0] != "_"])
+def test_the_source_of_a_public_name_can_be_shown(name):
+    assert name in inspect.getsource(getattr(fr, name))

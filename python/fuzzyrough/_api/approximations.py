@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from fuzzyrough import _core
-from fuzzyrough._api.scores import subset_columns
 from fuzzyrough._base.types import Floats, Names
 from fuzzyrough._engine.evaluator import fitted_relation
 from fuzzyrough._engine.threads import thread_count
+from fuzzyrough._run.preparation import subset_columns
 from fuzzyrough._settings.logic import AnyQuantifier, Implicator, TNorm, check_quantifier
-from fuzzyrough._settings.options import Groups, Options
+from fuzzyrough._settings.options import Groups, Options, TableOptions
 from fuzzyrough._settings.relations import Relation
 from fuzzyrough._table.columns import UNUSED, binned
 from fuzzyrough._table.sources import open_table
@@ -46,7 +46,7 @@ def relation_matrix(
             f"the limit is {_core.MAX_MATRIX_ROWS:,} rows. Pass fewer, or use positive_region, "
             "score or select, which need no matrix"
         )
-    columns, layout = build_columns(source, options)
+    columns, layout = build_columns(source, options.part(TableOptions), options.preset)
     if features is not None:
         subset = subset_columns(columns, layout, features)
         kinds = np.full_like(columns.kinds, UNUSED)
@@ -55,7 +55,7 @@ def relation_matrix(
     if options.preset.numbers == "binned":
         columns = binned(columns, options.bins)
     runner = (thread_count(n_jobs), None)
-    return _core.relation_matrix(columns, fitted_relation(layout, options), runner).reshape(
+    return _core.relation_matrix(columns, fitted_relation(layout, options.preset), runner).reshape(
         rows, rows
     )
 

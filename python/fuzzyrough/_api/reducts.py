@@ -8,11 +8,11 @@ import numpy as np
 
 from fuzzyrough._base.types import Name
 from fuzzyrough._run.naming import columns_of
+from fuzzyrough._run.preparation import table_for
 from fuzzyrough._run.run import Execution, Run
 from fuzzyrough._search.context import Context
 from fuzzyrough._search.exhaustive import all_reducts, core_items
 from fuzzyrough._settings.options import Limit, Options, ScoringOptions, scoring_options
-from fuzzyrough._table.table import build_table
 
 
 def reducts(
@@ -78,7 +78,7 @@ def _named(
     n_jobs: int | None,
     options: Options,
 ) -> list[list[Name]]:
-    table = build_table(X, y, sample_weight, options)
+    table = table_for(X, y, sample_weight, options)
     run = Run(options, Execution(n_jobs=n_jobs, progress=False))
     with run.context(table, np.random.default_rng(0)) as (context, _):
         return [

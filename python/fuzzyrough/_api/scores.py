@@ -8,10 +8,10 @@ import numpy as np
 from fuzzyrough._base.types import Floats, Names
 from fuzzyrough._engine.evaluator import Evaluator, Recipe
 from fuzzyrough._engine.threads import thread_count
+from fuzzyrough._run.preparation import subset_columns, table_for
 from fuzzyrough._settings.measures import MeasureSpec
 from fuzzyrough._settings.options import Options, ScoringOptions, scoring_options
-from fuzzyrough._table.columns import Columns
-from fuzzyrough._table.table import Layout, Table, build_table
+from fuzzyrough._table.table import Table
 
 
 def score(
@@ -90,7 +90,7 @@ def entropy(
     1.0
     """
     settings = replace(scoring_options(method, options), task="classification", class_weight=None)
-    table = build_table(X, None, sample_weight, settings, needs_target=False)
+    table = table_for(X, None, sample_weight, settings, needs_target=False)
     evaluator, subset = _evaluate(table, features, n_jobs, settings, ("entropy", None))
     return float(evaluator.scores(subset, "keep")[0])
 
@@ -117,7 +117,7 @@ def joint_entropy(
     2.0
     """
     settings = scoring_options(method, {"class_weight": None, **options})
-    table = build_table(X, y, sample_weight, settings)
+    table = table_for(X, y, sample_weight, settings)
     evaluator, subset = _evaluate(table, features, n_jobs, settings, ("joint-entropy", None))
     return float(evaluator.scores(subset, "keep")[0])
 
@@ -126,24 +126,15 @@ def prepare(
     X: Any, y: Any, features: Names | None, sample_weight: Any, n_jobs: int | None, options: Options
 ) -> tuple[Table, Evaluator, list[int]]:
     """The table, its evaluator, and the evaluator's columns for `features`."""
-    table = build_table(X, y, sample_weight, options)
-    return table, *_evaluate(table, features, n_jobs, options, options.used_measure._spec())
+    table = table_for(X, y, sample_weight, options)
+    return table, *_evaluate(table, features, n_jobs, options, options.preset.measure._spec())
 
 
 def _evaluate(
     table: Table, features: Names | None, n_jobs: int | None, options: Options, measure: MeasureSpec
 ) -> tuple[Evaluator, list[int]]:
-    recipe = replace(Recipe.of(table, options), measure=measure)
+    recipe = replace(Recipe.of(table, options.preset), measure=measure)
     evaluator = Evaluator(recipe, (thread_count(n_jobs), None))
     if features is None:
         return evaluator, evaluator.candidates.tolist()
     return evaluator, subset_columns(table.columns, table.layout, features)
-
-
-def subset_columns(columns: Columns, layout: Layout, features: Names) -> list[int]:
-    """The extension's columns for `features`: a fuzzy-valued attribute is at its first column."""
-    named = layout.attributes(features, "features")
-    if both := [column for column in named if column in layout.excluded]:
-        raise ValueError(f"column {columns.names[both[0]]!r} is in both features and exclude")
-    first = {column: members[0] for members in columns.fuzzy for column in members}
-    return list(dict.fromkeys(first.get(column, column) for column in named))

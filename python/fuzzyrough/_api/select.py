@@ -1,24 +1,18 @@
 """The `select` function."""
 
 import warnings
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import fields
+from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
-from fuzzyrough._base.types import Names
+from fuzzyrough._base.types import Names, Task
 from fuzzyrough._base.warnings import FuzzyRoughWarning
 from fuzzyrough._result.selection import Selection, Step
+from fuzzyrough._run.preparation import table_for
 from fuzzyrough._run.run import Execution, Run
+from fuzzyrough._settings.class_weights import ClassWeight
 from fuzzyrough._settings.measures import Measure
-from fuzzyrough._settings.options import Groups, Limit, Options, SearchName, Ties
+from fuzzyrough._settings.options import Groups, Limit, Options, SearchName, Seed, Ties
 from fuzzyrough._settings.relations import Relation
-from fuzzyrough._table.table import build_table
-from fuzzyrough._table.target import Task
-from fuzzyrough._table.weights import ClassWeight
-
-Seed = int | np.random.RandomState | np.random.Generator | None
 
 
 def select(
@@ -161,7 +155,7 @@ def select(
     >>> select(X, [0, 1, 0, 1, 0, 0, 0], method="pawlak").features
     ['x0']
     """
-    options = read_options(locals())
+    options = Options.among(locals())
     execution = Execution(n_jobs=n_jobs, client=client, callback=callback, progress=progress)
     selection = run_selection(X, y, sample_weight, options, execution)
     for message in selection.warnings:
@@ -173,33 +167,4 @@ def run_selection(
     X: Any, y: Any, sample_weight: Any, options: Options, execution: Execution
 ) -> Selection:
     run = Run(options, execution)
-    return run.select(build_table(X, y, sample_weight, options))
-
-
-def read_options(arguments: Mapping[str, Any]) -> Options:
-    """The options among `arguments`, as plain values that a result can store."""
-    given = {
-        field.name: arguments[field.name] for field in fields(Options) if field.name in arguments
-    }
-    for name in ("nominal", "keep", "exclude"):
-        given[name] = _plain(given.get(name))
-    for name in ("fuzzy", "groups"):
-        if isinstance(given.get(name), Mapping):
-            given[name] = {group: _plain(members) for group, members in given[name].items()}
-    given["random_state"] = _seed(given.get("random_state", 0))
-    return Options(**given)
-
-
-def _plain(names: Any) -> Any:
-    """A list for any collection or iterator. A tuple stays, since it may be one column's label."""
-    if hasattr(names, "tolist"):
-        return names.tolist()
-    return [*names] if isinstance(names, Iterable) and not isinstance(names, str | tuple) else names
-
-
-def _seed(random_state: Seed) -> int:
-    if isinstance(random_state, np.random.RandomState):
-        return int(random_state.randint(2**31 - 1))
-    if isinstance(random_state, np.random.Generator | None):
-        return int(np.random.default_rng(random_state).integers(2**31 - 1))
-    return random_state
+    return run.select(table_for(X, y, sample_weight, options))

@@ -1,7 +1,6 @@
 """The scikit-learn selector."""
 
 import copy
-from collections.abc import Callable
 from typing import Any, Self
 
 import narwhals as nw
@@ -11,14 +10,13 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fuzzyrough._api.select import Seed, select
-from fuzzyrough._base.types import Mask, Names
-from fuzzyrough._result.selection import FORMAT_VERSION, Step
-from fuzzyrough._settings.measures import Measure
-from fuzzyrough._settings.options import Groups, Limit, SearchName, Ties
-from fuzzyrough._settings.relations import Relation
-from fuzzyrough._table.target import Task
-from fuzzyrough._table.weights import ClassWeight
+from fuzzyrough._api.select import select
+from fuzzyrough._api.signatures import with_parameters_of
+from fuzzyrough._base.types import Mask
+from fuzzyrough._result.selection import FORMAT_VERSION
+
+#: The parameters of `select` that hold a value for each row.
+FIT_PARAMETERS = ("sample_weight",)
 
 
 class FuzzyRoughSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
@@ -43,43 +41,7 @@ class FuzzyRoughSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     [0, 6, 9, 10, 12]
     """
 
-    __module__ = "fuzzyrough"
-
-    def __init__(
-        self,
-        method: str = "loo",
-        *,
-        measure: Measure | None = None,
-        relation: Relation | None = None,
-        search: SearchName | None = None,
-        task: Task | None = None,
-        nominal: Names | None = None,
-        fuzzy: Groups | None = None,
-        groups: Groups | None = None,
-        keep: Names | None = None,
-        exclude: Names | None = None,
-        class_weight: ClassWeight = "auto",
-        degree: float | None = None,
-        min_gain: float | None = None,
-        patience: int | None = None,
-        max_features: int | None = None,
-        n_features_to_select: int | None = None,
-        prune: bool | None = None,
-        compact: bool = False,
-        ties: Ties = "first",
-        bins: int = 4,
-        max_rows: Limit = "auto",
-        max_pairs: Limit = "auto",
-        max_subsets: Limit = "auto",
-        n_resamples: int = 0,
-        time_limit: float | None = None,
-        random_state: Seed = 0,
-        callback: Callable[[Step], object] | None = None,
-        progress: bool | None = None,
-        n_jobs: int | None = None,
-        client: Any = None,
-    ) -> None:
-        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
+    __init__ = with_parameters_of(select, without=FIT_PARAMETERS)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Choose the columns. `sample_weight` holds relative weights, not repeat counts."""

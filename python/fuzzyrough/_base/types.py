@@ -1,7 +1,7 @@
 """Type aliases used across the package."""
 
 from collections.abc import Hashable, Iterable
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,3 +14,5 @@ Mask: TypeAlias = NDArray[np.bool_]
 Name: TypeAlias = Hashable
 #: One column or several.
 Names: TypeAlias = Name | Iterable[Name]
+
+Task: TypeAlias = Literal["classification", "regression"]

@@ -22,9 +22,9 @@ from fuzzyrough._base.types import Floats, Indices
 from fuzzyrough._cli.problem import Problem
 from fuzzyrough._engine.threads import thread_count
 from fuzzyrough._result.selection import Selection
+from fuzzyrough._run.preparation import table_for
 from fuzzyrough._run.run import Execution
 from fuzzyrough._settings.options import Options
-from fuzzyrough._table.table import build_table
 
 MODELS = ("knn", "linear", "forest")
 _NEIGHBOURS = 5
@@ -51,7 +51,7 @@ class CrossValidation:
     ) -> None:
         self._problem, self._model, self._seed = problem, model, options.random_state
         self._n_jobs = n_jobs
-        self._table = table = build_table(problem.X, problem.y, problem.sample_weight, options)
+        self._table = table = table_for(problem.X, problem.y, problem.sample_weight, options)
         self._has_classes = problem.task == "classification"
         self.metric = "balanced accuracy" if self._has_classes else "R²"
         self.warnings: list[str] = []

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from fuzzyrough._base.checks import listing
-from fuzzyrough._cli.flags.columns import ColumnFlags, find_column, find_columns, find_groups
+from fuzzyrough._base.types import Task
+from fuzzyrough._cli.flags.columns import ColumnFlags
+from fuzzyrough._cli.flags.from_options import options_in
+from fuzzyrough._cli.flags.names import find_column
 from fuzzyrough._cli.terminal import counted, tell
+from fuzzyrough._run.preparation import table_for
+from fuzzyrough._settings.class_weights import ClassWeight, MinorityShare
 from fuzzyrough._settings.options import Options
-from fuzzyrough._table.table import build_table
-from fuzzyrough._table.target import Task
-from fuzzyrough._table.weights import ClassWeight, MinorityShare
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -49,7 +51,7 @@ def pose(file: "LoadedTable", flags: ColumnFlags) -> Problem:
     sample_weight = frame[weight] if weight else None
     roles, names = _roles(flags, list(X.columns), y)
 
-    table = build_table(X, y, sample_weight, Options(**roles))
+    table = table_for(X, y, sample_weight, Options(**roles))
     task = table.target.task
     if task == "classification":
         kind = f"classification, {len(set(table.target.classes.tolist())):,} classes"
@@ -71,19 +73,12 @@ def pose(file: "LoadedTable", flags: ColumnFlags) -> Problem:
 def _roles(
     flags: ColumnFlags, columns: list[str], y: "pd.Series[Any]"
 ) -> tuple[dict[str, Any], list[str]]:
-    groups = find_groups(flags.group, columns, "--group")
-    fuzzy = find_groups(flags.fuzzy, columns, "--fuzzy")
-    names = list(dict.fromkeys([*columns, *groups, *fuzzy]))
-    is_all_nominal = flags.nominal == ["all"] and "all" not in names
-    roles = {
-        "task": flags.task,
-        "nominal": "all" if is_all_nominal else find_columns(flags.nominal, names, "--nominal"),
-        "exclude": find_columns(flags.exclude, names, "--exclude"),
-        "groups": groups or None,
-        "fuzzy": fuzzy or None,
-        "class_weight": _class_weight(flags.class_weight, y),
-    }
-    return roles, names
+    groups = (
+        text.partition("=")[0] for flag in ("groups", "fuzzy") for text in vars(flags)[flag] or ()
+    )
+    names = list(dict.fromkeys([*columns, *groups]))
+    roles = options_in(flags, names)
+    return roles | {"class_weight": _class_weight(roles["class_weight"], y)}, names
 
 
 def _class_weight(text: str, y: "pd.Series[Any]") -> ClassWeight:

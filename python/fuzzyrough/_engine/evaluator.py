@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from fuzzyrough import _core
 from fuzzyrough._base.types import Floats, Indices
 from fuzzyrough._settings.measures import MeasureSpec
-from fuzzyrough._settings.options import Options
+from fuzzyrough._settings.methods import Method
 from fuzzyrough._settings.relations import RelationSpec, relation_spec
 from fuzzyrough._table.columns import Columns
 from fuzzyrough._table.table import Layout, Table
@@ -43,8 +43,8 @@ class Recipe:
     measure: MeasureSpec
 
     @classmethod
-    def of(cls, table: Table, options: Options) -> Self:
-        relation, measure = fitted_relation(table.layout, options), options.used_measure._spec()
+    def of(cls, table: Table, method: Method) -> Self:
+        relation, measure = fitted_relation(table.layout, method), method.measure._spec()
         continuous = table.target.labels is None
         return cls(table.columns, table.target.values, continuous, table.weights, relation, measure)
 
@@ -66,9 +66,9 @@ class Recipe:
         return change.columns.astype(np.uintp), shuffle
 
 
-def fitted_relation(layout: Layout, options: Options) -> RelationSpec:
+def fitted_relation(layout: Layout, method: Method) -> RelationSpec:
     return relation_spec(
-        options.relation, options.preset.relation, lambda name: layout.attribute(name, "relation")
+        method.changes, method.relation, lambda name: layout.attribute(name, "relation")
     )
 
 

@@ -7,23 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from fuzzyrough._settings.class_weights import MinorityShare
 from fuzzyrough._settings.logic import AtLeast, MoreThan, Quantifier
-from fuzzyrough._settings.measures import (
-    OWA,
-    VQRS,
-    ConditionalEntropy,
-    Dependency,
-    JaccardDistance,
-    LeaveOneOut,
-)
+from fuzzyrough._settings.measures import MEASURES
 from fuzzyrough._settings.relations import Range, Relation, Sigma, Similarity
-from fuzzyrough._table.weights import MinorityShare
 
 _VALUE_TYPES = {
     kind.__name__: kind
     for kind in (
         *(AtLeast, MoreThan, Quantifier),
-        *(OWA, VQRS, ConditionalEntropy, Dependency, JaccardDistance, LeaveOneOut),
+        *MEASURES.values(),
         *(Range, Relation, Sigma, Similarity, MinorityShare),
     )
 }

@@ -5,11 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, Self
 
-from fuzzyrough._base.types import Name
+from fuzzyrough._base.types import Name, Task
 from fuzzyrough._result import codec
 from fuzzyrough._search.context import StopReason
 from fuzzyrough._search.trail import Action
-from fuzzyrough._table.target import Task
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -147,26 +146,26 @@ class Selection:
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the score after each step, on `ax` or on a new figure. Needs the extra `plot`."""
-        from fuzzyrough._views.plot import plot
+        from fuzzyrough import _views
 
-        return plot(self, ax)
+        return _views.plot(self, ax)
 
     def to_html(self, X: Any = None, y: Any = None) -> str:
         """A self-contained page with the curve, the columns, the warnings and the settings.
 
         Given the `X` and `y` that `select` took, it also lists the rows that fit their class worst.
         """
-        from fuzzyrough._views.misfits import find_misfits
-        from fuzzyrough._views.report import Source, page
+        from fuzzyrough import _views
 
         if (X is None) != (y is None):
             raise ValueError("to_html takes both X and y, or neither")
-        return page(self, None if X is None else find_misfits(self, X, y), Source())
+        misfits = None if X is None else _views.find_misfits(self, X, y)
+        return _views.page(self, misfits, _views.Source())
 
     def _repr_html_(self) -> str:
-        from fuzzyrough._views.report import fragment
+        from fuzzyrough import _views
 
-        return fragment(self)
+        return _views.fragment(self)
 
     def __getstate__(self) -> dict[str, Any]:
         # The version lets a later release fill in the fields that it adds.
@@ -176,6 +175,6 @@ class Selection:
         vars(self).update({field.name: state[field.name] for field in fields(self)})
 
     def __repr__(self) -> str:
-        from fuzzyrough._views.text import describe
+        from fuzzyrough import _views
 
-        return describe(self)
+        return _views.describe(self)

@@ -4,6 +4,7 @@ from fuzzyrough._base.types import Name
 from fuzzyrough._result.selection import Selection, Step
 from fuzzyrough._search.context import Context, StopReason
 from fuzzyrough._search.trail import Move, Trail
+from fuzzyrough._settings.options import Options
 from fuzzyrough._table.table import Table
 from fuzzyrough._table.twins import twins_of
 
@@ -32,12 +33,13 @@ def step_of(context: Context, move: Move) -> Step:
 
 def selection_of(
     context: Context,
+    options: Options,
     trail: Trail,
     reason: StopReason,
     full_score: float | None,
     warnings: list[str],
 ) -> Selection:
-    table, options, names = context.table, context.options, context.table.columns.names
+    table, names = context.table, context.table.columns.names
     indices = columns_of(table, trail.subset)
     if not indices and reason != "interrupted":
         cause = "does better than chance" if context.scorer.items.size else "varies"
@@ -58,7 +60,7 @@ def selection_of(
         all_pairs_scanned=context.findings.all_pairs_scanned,
         frequencies=None,
         overlap=None,
-        measure=options.used_measure._title,
+        measure=options.preset.measure._title,
         higher_is_better=context.scorer.sign > 0,
         task=table.target.task,
         target=table.target_name,
@@ -66,5 +68,5 @@ def selection_of(
         n_rows_used=len(table.rows),
         n_features=len(names),
         nominal=[names[column] for column in table.layout.nominal],
-        settings=dict(vars(options)),
+        settings=options.settings,
     )

@@ -21,7 +21,7 @@ from fuzzyrough._run.stability import resample_of, with_stability
 from fuzzyrough._search.context import Context, StopReason
 from fuzzyrough._search.scorer import Scorer
 from fuzzyrough._search.trail import Move, Trail
-from fuzzyrough._settings.options import Options
+from fuzzyrough._settings.options import Options, SearchOptions
 from fuzzyrough._table.table import Table
 
 
@@ -66,7 +66,7 @@ class Run:
     @contextmanager
     def context(self, table: Table, rng: np.random.Generator) -> Iterator[tuple[Context, Indices]]:
         """A context for searching `table`, and the columns that are not constant."""
-        recipe, runner = Recipe.of(table, self._options), (self._threads, self._poll)
+        recipe, runner = Recipe.of(table, self._options.preset), (self._threads, self._poll)
         if self._execution.client is None:
             evaluator = Evaluator(recipe, runner)
         else:
@@ -77,7 +77,8 @@ class Run:
         with closing(evaluator):
             scorer = Scorer(evaluator, table.layout.groups.values(), self._options.ties, self._poll)
             kept = _kept_items(table, scorer, self._options)
-            yield Context(scorer, table, self._options, kept, rng), evaluator.candidates
+            part, method = self._options.part(SearchOptions), self._options.preset
+            yield Context(scorer, table, part, method, kept, rng), evaluator.candidates
 
     def _poll(self) -> None:
         self._progress.tick()
@@ -134,7 +135,7 @@ class Run:
                 f"The search used a stratified sample of {len(table.rows):,} of "
                 f"{len(whole.rows):,} rows. max_rows=None uses them all.",
             )
-        return selection_of(context, trail, reason, full_score, warnings)
+        return selection_of(context, self._options, trail, reason, full_score, warnings)
 
     @contextmanager
     def _unless_stopped(self) -> Iterator[None]:

@@ -16,7 +16,7 @@ _OVER_SUBSETS = {"exhaustive": exhaustive, "genetic": genetic, "ant-colony": ant
 
 
 def run(context: Context, trail: Trail) -> StopReason:
-    options, preset = context.options, context.options.preset
+    options, preset = context.options, context.method
     search, size = options.search or preset.search, options.n_features_to_select
     for item in context.kept:
         trail.keep(item, context.scorer.score([*trail.subset, item]))
@@ -40,7 +40,7 @@ def run(context: Context, trail: Trail) -> StopReason:
 def _fill_up(context: Context, trail: Trail, size: int) -> None:
     while trail.size < size:
         candidates = distinct = context.others(trail.subset)
-        if context.options.preset.forward == "cautious":
+        if context.method.forward == "cautious":
             for item in trail.subset:
                 distinct = without_twins(context, distinct, item)
         fill(context, trail, distinct if distinct.size else candidates, trail.size + 1)

@@ -2,16 +2,17 @@
 
 import sys
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
 
+from fuzzyrough._base.lazy import lazy
 from fuzzyrough._base.types import Floats, Indices
 from fuzzyrough._core import TOLERANCE
 from fuzzyrough._search.scorer import Scorer
 from fuzzyrough._search.trail import Trail
-from fuzzyrough._settings.options import Options
+from fuzzyrough._settings.methods import Method
+from fuzzyrough._settings.options import SearchOptions
 from fuzzyrough._table.table import Table
 
 StopReason: TypeAlias = Literal[
@@ -48,28 +49,29 @@ class Findings:
 class Context:
     scorer: Scorer
     table: Table
-    options: Options
+    options: SearchOptions
+    method: Method
     #: The items that every subset starts with.
     kept: list[int]
     rng: np.random.Generator
     findings: Findings = field(default_factory=Findings)
 
-    @cached_property
+    @lazy
     def degree(self) -> float | None:
         """The degree to search for; None if the search ends by gains alone."""
-        if self.options.degree is None and self.options.preset.min_gain is None:
+        if self.options.degree is None and self.method.min_gain is None:
             return 1.0
         return self.options.degree
 
-    @cached_property
+    @lazy
     def min_gain(self) -> float | None:
         if self.options.min_gain is not None:
             return self.options.min_gain
         if self.degree is None:
-            return self.options.preset.min_gain
+            return self.method.min_gain
         return None if self.options.patience is None else STALL_GAIN
 
-    @cached_property
+    @lazy
     def goal(self) -> float:
         """The score at which the degree is reached."""
         if self.degree is None:
@@ -79,11 +81,11 @@ class Context:
         empty, full = self.scorer.empty_score, self.scorer.full_score
         return full if self.degree == 1 else empty + self.degree * (full - empty)
 
-    @cached_property
+    @lazy
     def max_size(self) -> int:
         return self.options.n_features_to_select or self.options.max_features or sys.maxsize
 
-    @cached_property
+    @lazy
     def free(self) -> Indices:
         """The items that a search may choose from."""
         return self.others(self.kept)

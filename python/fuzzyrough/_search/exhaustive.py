@@ -73,7 +73,7 @@ def indispensable(context: Context) -> list[int]:
 
 
 def _is_monotone(context: Context) -> bool:
-    return context.options.used_measure._monotone
+    return context.method.measure._monotone
 
 
 def _extensions(

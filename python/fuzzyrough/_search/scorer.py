@@ -1,11 +1,11 @@
 """What a search sees of an evaluator."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
 
+from fuzzyrough._base.lazy import lazy
 from fuzzyrough._base.types import Floats, Indices
 from fuzzyrough._core import TOLERANCE
 from fuzzyrough._engine.evaluator import Add, Evaluator
@@ -64,11 +64,11 @@ class Scorer:
     def is_group(self, item: int) -> bool:
         return item in self._members
 
-    @cached_property
+    @lazy
     def empty_score(self) -> float:
         return self.score([])
 
-    @cached_property
+    @lazy
     def full_score(self) -> float:
         return 1.0 if self.is_relative_to_full_set else self.score(self.items.tolist())
 

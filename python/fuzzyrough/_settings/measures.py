@@ -110,3 +110,14 @@ class LeaveOneOut(Measure):
 
     def _spec(self) -> MeasureSpec:
         return "leave-one-out", None
+
+
+#: Every measure, under its name on the command line. Stored results find their classes here too.
+MEASURES: dict[str, type[Measure]] = {
+    "dependency": Dependency,
+    "owa": OWA,
+    "vqrs": VQRS,
+    "entropy": ConditionalEntropy,
+    "distance": JaccardDistance,
+    "loo": LeaveOneOut,
+}

@@ -19,6 +19,8 @@ from fuzzyrough._settings.relations import Range, Relation, Sigma
 class Method:
     measure: Measure
     relation: Relation
+    #: What the user changed in that relation.
+    changes: Relation | None = None
     search: str = "forward"
     #: What "forward" means for this method.
     forward: Literal["greedy", "cautious", "gain-ratio"] = "greedy"

@@ -1,21 +1,184 @@
-"""The settings that decide a selection. `select` documents them."""
+"""The table of options. `select` documents them.
+
+A row gives an option's default, its check, its flag and where it has an effect. Validation, the
+stored settings, the selector and the command line all read it. The rows are in three parts, so
+that the table builder and the searches are each handed their own part alone.
+"""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Literal, TypeAlias, TypedDict, get_args
+from dataclasses import dataclass, fields, replace
+from typing import Any, Literal, Self, TypeAlias, TypedDict, TypeVar, get_args
 
-from fuzzyrough._base.checks import check_choice, check_count, check_flag, check_number, check_type
-from fuzzyrough._base.types import Name, Names
+import numpy as np
+
+from fuzzyrough._base.types import Name, Names, Task
+from fuzzyrough._settings.class_weights import ClassWeight, check_class_weight
 from fuzzyrough._settings.measures import Measure
 from fuzzyrough._settings.methods import METHODS, Method
 from fuzzyrough._settings.relations import Relation
-from fuzzyrough._table.target import Task
-from fuzzyrough._table.weights import ClassWeight, MinorityShare
+from fuzzyrough._settings.rules import (
+    COLUMNS,
+    SWITCH,
+    Flag,
+    Rule,
+    count,
+    instance,
+    limit,
+    number,
+    one_of,
+    option,
+)
 
 SearchName: TypeAlias = Literal["forward", "backward", "exhaustive", "genetic", "ant-colony"]
 Ties: TypeAlias = Literal["first", "last"]
 Limit: TypeAlias = int | Literal["auto"] | None
 Groups: TypeAlias = Mapping[Name, Iterable[Name]]
+Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableOptions:
+    """How columns, rows and the target are understood."""
+
+    task: Task | None = option(
+        None, one_of(get_args(Task)), Flag("columns", "classification or regression.", "NAME")
+    )
+    nominal: Names | None = option(
+        None, COLUMNS, Flag("columns", "Numbers to take as categories, or 'all'.", "COLS")
+    )
+    exclude: Names | None = option(
+        None, COLUMNS, Flag("columns", "Columns that play no part.", "COLS")
+    )
+    groups: Groups | None = option(
+        None,
+        instance(Mapping, "a mapping of a name to its columns", "groups"),
+        Flag("columns", "Columns that enter together.", "NAME=COLS", ("--group",)),
+    )
+    fuzzy: Groups | None = option(
+        None,
+        instance(Mapping, "a mapping of a name to its membership columns", "groups"),
+        Flag("columns", "The memberships of a fuzzy attribute.", "NAME=COLS"),
+    )
+    class_weight: ClassWeight = option(
+        "auto",
+        Rule("text", check_class_weight),
+        Flag(
+            "columns", "auto, balanced, none, the rarer class's share, or CLASS=WEIGHT,...", "RULE"
+        ),
+    )
+    bins: int = option(4, count(2), Flag("scoring", "For wrs-ar: bins of a column; 4.", "N"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchOptions:
+    """How a search proceeds, and when it stops."""
+
+    search: SearchName | None = option(
+        None,
+        one_of(get_args(SearchName)),
+        Flag("search", f"{', '.join(get_args(SearchName))}.", "NAME"),
+    )
+    keep: Names | None = option(
+        None, COLUMNS, Flag("limits", "Columns that are always chosen.", "COLS")
+    )
+    max_features: int | None = option(
+        None, count(1), Flag("limits", "At most this many columns.", "N")
+    )
+    n_features_to_select: int | None = option(
+        None,
+        count(1),
+        Flag("limits", "Exactly this many columns.", "N", ("--n-features-to-select", "-k")),
+    )
+    degree: float | None = option(
+        None,
+        number("above 0 and at most 1", lambda degree: 0 < degree <= 1),
+        Flag("search", "Stop at this score.", "X"),
+    )
+    min_gain: float | None = option(
+        None,
+        number("of at least 0", lambda gain: gain >= 0),
+        Flag("search", "Stop before a smaller gain.", "X"),
+    )
+    patience: int | None = option(
+        None, count(1), Flag("search", "Weak steps in a row to try.", "N")
+    )
+    prune: bool | None = option(None, SWITCH, Flag("search", "Drop columns that are not needed."))
+    compact: bool = option(
+        False, SWITCH, Flag("search", "For loo: favour fewer columns.", None, ("--compact",))
+    )
+    ties: Ties = option("first", one_of(get_args(Ties)), Flag("search", "first or last.", "NAME"))
+    max_pairs: Limit = option(
+        "auto", limit(0), Flag("search", "For loo's look-ahead; or auto, none.", "N")
+    )
+    max_subsets: Limit = option(
+        "auto", limit(1), Flag("search", "For exhaustive; or auto, none.", "N")
+    )
+
+
+Part = TypeVar("Part", TableOptions, SearchOptions)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(SearchOptions, TableOptions):
+    """All options: both parts, and those that only the run itself reads."""
+
+    method: str = option("loo", one_of(METHODS))
+    measure: Measure | None = option(
+        None, instance(Measure, "a measure, such as Dependency() or VQRS()")
+    )
+    relation: Relation | None = option(
+        None, instance(Relation, "a Relation, such as Relation(width=Sigma(2))")
+    )
+    max_rows: Limit = option(
+        "auto", limit(2), Flag("limits", "Sample above this; or auto, none.", "N")
+    )
+    time_limit: float | None = option(
+        None,
+        number("of seconds above 0", lambda seconds: seconds > 0),
+        Flag("limits", "Then return the best so far.", "SECONDS"),
+    )
+    random_state: int = option(
+        0, count(0), Flag("limits", "The seed; 0.", "N", ("--random-state", "--seed"))
+    )
+    n_resamples: int = option(
+        0, count(0), Flag("resampling", "Repeat on samples, to see how stable the choice is.", "N")
+    )
+
+    def __post_init__(self) -> None:
+        for row in fields(self):
+            if (value := getattr(self, row.name)) is not None or row.default is not None:
+                row.metadata["rule"].check(row.name, value)
+        exact, most = self.n_features_to_select, self.max_features
+        if exact is not None and most is not None and exact > most:
+            raise ValueError(f"n_features_to_select ({exact}) is above max_features ({most})")
+        is_forward = self.search in (None, "forward")
+        if self.compact and not (self.preset.forward == "cautious" and is_forward):
+            raise ValueError("compact belongs to the forward search of method 'loo'")
+
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any]) -> Self:
+        """The options among `arguments`, as plain values that a result can store."""
+        given = {
+            row.name: row.metadata["rule"].plain(arguments[row.name])
+            for row in fields(cls)
+            if row.name in arguments
+        }
+        given["random_state"] = _seed(given.get("random_state", 0))
+        return cls(**given)
+
+    @property
+    def preset(self) -> Method:
+        """The method, with the user's measure and relation in it."""
+        method = METHODS[self.method]
+        return replace(method, measure=self.measure or method.measure, changes=self.relation)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What a result stores, to repeat the call."""
+        return {"method": self.method} | vars(self)
+
+    def part(self, kind: type[Part]) -> Part:
+        return kind(**{row.name: getattr(self, row.name) for row in fields(kind)})
 
 
 class ScoringOptions(TypedDict, total=False):
@@ -32,108 +195,15 @@ class ScoringOptions(TypedDict, total=False):
     bins: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class Options:
-    method: str = "loo"
-    measure: Measure | None = None
-    relation: Relation | None = None
-    search: SearchName | None = None
-    task: Task | None = None
-    nominal: Names | None = None
-    fuzzy: Groups | None = None
-    groups: Groups | None = None
-    keep: Names | None = None
-    exclude: Names | None = None
-    class_weight: ClassWeight = "auto"
-    degree: float | None = None
-    min_gain: float | None = None
-    patience: int | None = None
-    max_features: int | None = None
-    n_features_to_select: int | None = None
-    prune: bool | None = None
-    compact: bool = False
-    ties: Ties = "first"
-    bins: int = 4
-    max_rows: Limit = "auto"
-    max_pairs: Limit = "auto"
-    max_subsets: Limit = "auto"
-    n_resamples: int = 0
-    time_limit: float | None = None
-    random_state: int = 0
-
-    def __post_init__(self) -> None:
-        check_choice("method", self.method, METHODS)
-        check_choice("ties", self.ties, get_args(Ties))
-        check_count("bins", self.bins, 2)
-        check_count("n_resamples", self.n_resamples, 0)
-        check_count("random_state", self.random_state, 0)
-        given = {name: value for name, value in vars(self).items() if value is not None}
-        for name, choices in (("search", SearchName), ("task", Task)):
-            if name in given:
-                check_choice(name, given[name], get_args(choices))
-        for name, kind, example in _TYPES:
-            if name in given:
-                check_type(name, given[name], kind, example)
-        for name, least in _COUNTS.items():
-            if name in given and not (name in _LIMITS and given[name] == "auto"):
-                check_count(name, given[name], least)
-        for name, expected, holds in _NUMBERS:
-            if name in given:
-                check_number(name, given[name], expected, holds)
-        for name in ("prune", "compact"):
-            check_flag(name, given.get(name, False))
-        self._check_class_weight()
-        self._check_combinations()
-
-    def _check_class_weight(self) -> None:
-        if isinstance(self.class_weight, Mapping):
-            for label, weight in self.class_weight.items():
-                check_number(f"class_weight[{label!r}]", weight, "of at least 0", lambda w: w >= 0)
-        elif not isinstance(self.class_weight, MinorityShare | None):
-            check_choice("class_weight, unless a mapping,", self.class_weight, ("auto", "balanced"))
-
-    def _check_combinations(self) -> None:
-        exact, most = self.n_features_to_select, self.max_features
-        if exact is not None and most is not None and exact > most:
-            raise ValueError(f"n_features_to_select ({exact}) is above max_features ({most})")
-        if self.compact and (self.preset.forward, self.search or "forward") != (
-            "cautious",
-            "forward",
-        ):
-            raise ValueError("compact belongs to the forward search of method 'loo'")
-
-    @property
-    def preset(self) -> Method:
-        return METHODS[self.method]
-
-    @property
-    def used_measure(self) -> Measure:
-        return self.measure or self.preset.measure
-
-    def class_weight_for(self, task: Task) -> ClassWeight:
-        if self.class_weight == "auto":
-            return "balanced" if self.preset.balanced and task == "classification" else None
-        if task == "regression" and self.class_weight is not None:
-            raise ValueError("class_weight needs classes, but the target is continuous")
-        return self.class_weight
-
-
-_TYPES: list[tuple[str, type, str]] = [
-    ("measure", Measure, "a measure, such as Dependency() or VQRS()"),
-    ("relation", Relation, "a Relation, such as Relation(width=Sigma(2))"),
-    ("fuzzy", Mapping, "a mapping of a name to its membership columns"),
-    ("groups", Mapping, "a mapping of a name to its columns"),
-]
-_LIMITS = {"max_rows": 2, "max_pairs": 0, "max_subsets": 1}
-_COUNTS = {"patience": 1, "max_features": 1, "n_features_to_select": 1, **_LIMITS}
-_NUMBERS = [
-    ("degree", "above 0 and at most 1", lambda degree: 0 < degree <= 1),
-    ("min_gain", "of at least 0", lambda gain: gain >= 0),
-    ("time_limit", "of seconds above 0", lambda seconds: seconds > 0),
-]
-
-
 def scoring_options(method: str, given: ScoringOptions) -> Options:
     if unknown := given.keys() - ScoringOptions.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
     return Options(method=method, **given)
+
+
+def _seed(random_state: Seed) -> int:
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31 - 1))
+    if isinstance(random_state, np.random.Generator | None):
+        return int(np.random.default_rng(random_state).integers(2**31 - 1))
+    return random_state

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
-from functools import cached_property
 from numbers import Integral
 
 import numpy as np
 
+from fuzzyrough._base.lazy import lazy
 from fuzzyrough._base.types import Name, Names
 
 
@@ -16,7 +16,7 @@ class Lookup:
     def __init__(self, names: Sequence[Name]) -> None:
         self._names = names
 
-    @cached_property
+    @lazy
     def _positions(self) -> dict[Name, int]:
         return {name: position for position, name in enumerate(self._names)}
 

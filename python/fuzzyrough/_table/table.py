@@ -8,7 +8,9 @@ import numpy as np
 
 from fuzzyrough import _core
 from fuzzyrough._base.types import Floats, Indices, Name
-from fuzzyrough._settings.options import Options
+from fuzzyrough._settings.class_weights import ClassWeight
+from fuzzyrough._settings.methods import Method
+from fuzzyrough._settings.options import TableOptions
 from fuzzyrough._table.cells import Cells
 from fuzzyrough._table.columns import NOMINAL, Columns, binned, read_columns
 from fuzzyrough._table.names import Lookup
@@ -76,14 +78,20 @@ class Table:
 
 
 def build_table(
-    X: Any, y: Any, sample_weight: Any, options: Options, *, needs_target: bool = True
+    X: Any,
+    y: Any,
+    sample_weight: Any,
+    options: TableOptions,
+    method: Method,
+    *,
+    needs_target: bool = True,
 ) -> Table:
     """The rows that count, with their weights: those with a target and a weight above 0."""
     source = open_table(X)
     source, cells, target_name = _split_target(
         source, y if needs_target else np.zeros(source.n_rows)
     )
-    columns, layout = build_columns(source, options)
+    columns, layout = build_columns(source, options, method)
     what = "the target" if target_name is None else f"the target {target_name!r}"
     target = read_target(cells, options.task, what)
     if len(target.values) != source.n_rows:
@@ -92,7 +100,7 @@ def build_table(
     weights, has_target = read_weights(sample_weight, source.n_rows), ~np.isnan(target.values)
     if not has_target.any():
         raise ValueError(f"{what} is missing in every row")
-    class_weight = options.class_weight_for(target.task)
+    class_weight = _class_weight(options.class_weight, method, target)
     if isinstance(class_weight, Mapping):
         weights[has_target] *= class_factors(class_weight, target)[
             target.values[has_target].astype(np.intp)
@@ -116,12 +124,12 @@ def build_table(
         table = replace(
             table, weights=with_class_shares(table.weights, table.target.classes, shares)
         )
-    if options.preset.numbers == "binned":
+    if method.numbers == "binned":
         table = replace(table, columns=binned(table.columns, options.bins))
     return table
 
 
-def build_columns(source: Source, options: Options) -> tuple[Columns, Layout]:
+def build_columns(source: Source, options: TableOptions, method: Method) -> tuple[Columns, Layout]:
     if source.n_rows == 0:
         raise ValueError("X has no rows")
     if not source.names:
@@ -149,7 +157,7 @@ def build_columns(source: Source, options: Options) -> tuple[Columns, Layout]:
         for name, members in layout.groups.items()
         if (kept := [c for c in members if c not in excluded])
     }
-    if options.preset.numbers == "nominal" or (
+    if method.numbers == "nominal" or (
         isinstance(options.nominal, str) and options.nominal == "all"
     ):
         nominal = list(range(len(source.names)))
@@ -158,7 +166,7 @@ def build_columns(source: Source, options: Options) -> tuple[Columns, Layout]:
     columns = read_columns(
         source, nominal, excluded, [remaining[name] for name in fuzzy if name in remaining]
     )
-    exceptions = options.relation.columns if options.relation else {}
+    exceptions = method.changes.columns if method.changes else {}
     similarities = {
         column: similarity
         for name, similarity in exceptions.items()
@@ -166,6 +174,14 @@ def build_columns(source: Source, options: Options) -> tuple[Columns, Layout]:
     }
     layout = Layout(lookup, excluded, remaining, columns.of_kind(NOMINAL).tolist())
     return replace(columns, similarities=similarities), layout
+
+
+def _class_weight(given: ClassWeight, method: Method, target: Target) -> ClassWeight:
+    if given == "auto":
+        return "balanced" if method.balanced and target.task == "classification" else None
+    if target.task == "regression" and given is not None:
+        raise ValueError("class_weight needs classes, but the target is continuous")
+    return given
 
 
 def _groups(given: Any, option: str, lookup: Lookup) -> dict[Name, list[int]]:

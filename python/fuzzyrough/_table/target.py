@@ -1,14 +1,12 @@
 """The target: classes or numbers."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
 import numpy as np
 
-from fuzzyrough._base.types import Floats, Indices
+from fuzzyrough._base.types import Floats, Indices, Task
 from fuzzyrough._table.cells import Categories, Cells, as_categories, check_finite
-
-Task: TypeAlias = Literal["classification", "regression"]
 
 
 @dataclass(frozen=True)

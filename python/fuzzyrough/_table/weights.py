@@ -1,29 +1,16 @@
 """Row weights, class weights and sampling."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
 import numpy as np
 
-from fuzzyrough._base.checks import check_number, listing
+from fuzzyrough._base.checks import listing
 from fuzzyrough._base.types import Floats, Indices
+from fuzzyrough._settings.class_weights import ClassWeight, MinorityShare
 from fuzzyrough._table.cells import Categories
 from fuzzyrough._table.sources import open_vector
 from fuzzyrough._table.target import Target
-
-
-@dataclass(frozen=True)
-class MinorityShare:
-    """A `class_weight` that gives the rarer of two classes this share p⁻ of all weight."""
-
-    share: float
-
-    def __post_init__(self) -> None:
-        check_number("share", self.share, "between 0 and 1", lambda share: 0 < share < 1)
-
-
-ClassWeight: TypeAlias = Literal["auto", "balanced"] | Mapping[Any, float] | MinorityShare | None
 
 
 def read_weights(sample_weight: Any, n_rows: int) -> Floats:

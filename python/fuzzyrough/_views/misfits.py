@@ -7,14 +7,13 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from fuzzyrough._api.scores import subset_columns
 from fuzzyrough._engine.evaluator import Evaluator, Recipe
 from fuzzyrough._engine.threads import thread_count
 from fuzzyrough._result.selection import Selection
+from fuzzyrough._run.preparation import subset_columns, table_for
 from fuzzyrough._settings.options import Options
 from fuzzyrough._table.cells import Categories
 from fuzzyrough._table.sources import Source, open_table
-from fuzzyrough._table.table import build_table
 
 _MOST_ROWS_CHECKED = 10_000
 _MOST_ROWS_SHOWN = 10
@@ -48,9 +47,9 @@ def find_misfits(
         return None
     options = Options(task=selection.task, **{name: selection.settings[name] for name in _ROLES})
     rng = np.random.default_rng(selection.settings["random_state"])
-    table = build_table(X, y, sample_weight, options).sampled(_MOST_ROWS_CHECKED, rng)
+    table = table_for(X, y, sample_weight, options).sampled(_MOST_ROWS_CHECKED, rng)
     subset = subset_columns(table.columns, table.layout, selection.features)
-    evaluator = Evaluator(Recipe.of(table, options), (thread_count(n_jobs), None))
+    evaluator = Evaluator(Recipe.of(table, options.preset), (thread_count(n_jobs), None))
     losses = evaluator.row_values(subset)
 
     source, names = open_table(X), selection.features[:_MOST_COLUMNS_SHOWN]

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fuzzyrough._cli.flags.columns import find_column
 from fuzzyrough._cli.flags.common import File
+from fuzzyrough._cli.flags.names import find_column
 from fuzzyrough._cli.flags.reading import ReadFlags
 from fuzzyrough._cli.saving import check_outputs, save_columns
 from fuzzyrough._cli.terminal import show, tell, warn

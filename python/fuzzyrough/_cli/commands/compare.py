@@ -5,16 +5,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fuzzyrough._api.select import read_options
 from fuzzyrough._base.checks import check_choice
 from fuzzyrough._base.extras import require
 from fuzzyrough._cli.flags.columns import ColumnFlags
 from fuzzyrough._cli.flags.common import File, Jobs, Json
+from fuzzyrough._cli.flags.from_options import options_in
 from fuzzyrough._cli.flags.reading import ReadFlags
-from fuzzyrough._cli.flags.search import SearchFlags
+from fuzzyrough._cli.flags.search import LimitFlags, SearchFlags
 from fuzzyrough._cli.problem import pose
 from fuzzyrough._cli.terminal import show, show_json, warn
 from fuzzyrough._settings.methods import METHODS
+from fuzzyrough._settings.options import Options
 from fuzzyrough._views.text import printable
 
 if TYPE_CHECKING:
@@ -41,6 +42,7 @@ def compare(
     json: Json = False,
     n_jobs: Jobs = None,
     columns: ColumnFlags,
+    limits: LimitFlags,
     search: SearchFlags,
     reading: ReadFlags,
 ) -> None:
@@ -60,12 +62,17 @@ def compare(
     for name in named:
         check_choice("--methods", name, METHODS)
     problem = pose(reading.load(file), columns)
-    shared = problem.roles | search.options(problem) | {"task": problem.task}
+    shared = (
+        problem.roles
+        | options_in(limits, problem.names)
+        | options_in(search)
+        | {"task": problem.task}
+    )
     contenders = [
-        read_options(shared | {"method": name})
+        Options.among(shared | {"method": name})
         for name in dict.fromkeys(named or _DEFAULT_METHODS[problem.task])
     ]
-    validation = CrossValidation(problem, read_options(shared), folds, model, n_jobs)
+    validation = CrossValidation(problem, Options.among(shared), folds, model, n_jobs)
     outcomes = [*map(validation.of_method, contenders), validation.of_all_columns()]
     warn(validation.warnings)
     if json:

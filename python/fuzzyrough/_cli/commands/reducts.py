@@ -8,9 +8,9 @@ from fuzzyrough._api import reducts as _reducts
 from fuzzyrough._base.types import Name
 from fuzzyrough._cli.flags.columns import ColumnFlags
 from fuzzyrough._cli.flags.common import File, Jobs, Json, Method
+from fuzzyrough._cli.flags.from_options import read_limit
 from fuzzyrough._cli.flags.measure import MeasureFlags
 from fuzzyrough._cli.flags.reading import ReadFlags
-from fuzzyrough._cli.flags.search import read_limit
 from fuzzyrough._cli.problem import pose
 from fuzzyrough._cli.terminal import counted, show, show_json
 from fuzzyrough._views.text import printable

@@ -5,9 +5,10 @@ from typing import Annotated
 import typer
 
 from fuzzyrough._api import scores as _scores
-from fuzzyrough._cli.flags.columns import ColumnFlags, find_columns
+from fuzzyrough._cli.flags.columns import ColumnFlags
 from fuzzyrough._cli.flags.common import File, Jobs, Json, Method
 from fuzzyrough._cli.flags.measure import MeasureFlags
+from fuzzyrough._cli.flags.names import find_columns
 from fuzzyrough._cli.flags.reading import ReadFlags
 from fuzzyrough._cli.problem import pose
 from fuzzyrough._cli.terminal import counted, show, show_json
@@ -43,7 +44,7 @@ def score(
     )
     value = float(evaluator.scores(subset, "keep")[0])
     names = named or [str(table.columns.names[column]) for column in subset]
-    title = options.used_measure._title
+    title = options.preset.measure._title
     if json:
         show_json(
             {

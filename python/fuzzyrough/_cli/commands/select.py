@@ -5,18 +5,20 @@ from typing import Annotated
 
 import typer
 
-from fuzzyrough._api.select import read_options, run_selection
+from fuzzyrough._api.select import run_selection
 from fuzzyrough._cli import status
 from fuzzyrough._cli.cluster import connect
 from fuzzyrough._cli.flags.columns import ColumnFlags
 from fuzzyrough._cli.flags.common import File, Jobs, Json, Method
+from fuzzyrough._cli.flags.from_options import options_in
 from fuzzyrough._cli.flags.measure import MeasureFlags
 from fuzzyrough._cli.flags.reading import ReadFlags
-from fuzzyrough._cli.flags.search import SearchFlags
+from fuzzyrough._cli.flags.search import LimitFlags, ResamplingFlags, SearchFlags
 from fuzzyrough._cli.problem import pose
 from fuzzyrough._cli.saving import check_outputs, save_columns, save_report
 from fuzzyrough._cli.terminal import in_flags, show, show_json, tell, warn
 from fuzzyrough._run.run import Execution
+from fuzzyrough._settings.options import Options
 from fuzzyrough._views.text import describe
 
 
@@ -34,9 +36,6 @@ def select(
             "--output", "-o", metavar="OUT.csv", help="Write the chosen columns and the target."
         ),
     ] = None,
-    n_resamples: Annotated[
-        int, typer.Option(metavar="N", help="Repeat on samples, to see how stable the choice is.")
-    ] = 0,
     n_jobs: Jobs = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Score on this Dask cluster.")
@@ -45,6 +44,8 @@ def select(
         bool | None, typer.Option(help="By default on long runs in a terminal.", show_default=False)
     ] = None,
     columns: ColumnFlags,
+    limits: LimitFlags,
+    resampling: ResamplingFlags,
     search: SearchFlags,
     measure: MeasureFlags,
     reading: ReadFlags,
@@ -62,11 +63,13 @@ def select(
     check_outputs(file, table=output, page=report)
     scoring = measure.options(method)
     problem = pose(reading.load(file), columns)
-    options = read_options(
-        {"method": method, "n_resamples": n_resamples}
+    options = Options.among(
+        {"method": method}
         | problem.roles
         | scoring
-        | search.options(problem)
+        | options_in(limits, problem.names)
+        | options_in(resampling)
+        | options_in(search)
     )
     with connect(scheduler) as client:
         execution = Execution(n_jobs=n_jobs, client=client, progress=progress, interruptible=True)

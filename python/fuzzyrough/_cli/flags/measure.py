@@ -5,34 +5,20 @@ from dataclasses import dataclass, fields, replace
 from typing import Annotated, Any
 
 from fuzzyrough._base.checks import check_choice
+from fuzzyrough._cli.flags.from_options import options_in, with_options
 from fuzzyrough._cli.flags.groups import flag_maker
 from fuzzyrough._settings.logic import AnyQuantifier, AtLeast, Quantifier
-from fuzzyrough._settings.measures import (
-    OWA,
-    VQRS,
-    ConditionalEntropy,
-    Dependency,
-    JaccardDistance,
-    LeaveOneOut,
-    Measure,
-)
+from fuzzyrough._settings.measures import MEASURES, Measure
 from fuzzyrough._settings.methods import METHODS
 from fuzzyrough._settings.relations import Range, Relation, Sigma
 
 _flag = flag_maker("Measure and relation (the method's unless given)")
-_MEASURES = {
-    "dependency": Dependency(),
-    "owa": OWA(),
-    "vqrs": VQRS(),
-    "entropy": ConditionalEntropy(),
-    "distance": JaccardDistance(),
-    "loo": LeaveOneOut(),
-}
 
 
 @dataclass(frozen=True)
+@with_options("scoring", _flag)
 class MeasureFlags:
-    measure: Annotated[str | None, _flag(f"{', '.join(_MEASURES)}.", "NAME")] = None
+    measure: Annotated[str | None, _flag(f"{', '.join(MEASURES)}.", "NAME")] = None
     quantifier: Annotated[
         str | None, _flag("For vqrs and owa: ALPHA,BETA or a least share.", "A,B")
     ] = None
@@ -46,12 +32,11 @@ class MeasureFlags:
     mismatch: Annotated[float | None, _flag("How alike two categories are.", "X")] = None
     overlap: Annotated[str | None, _flag("For --fuzzy: hamming or max-min.", "NAME")] = None
     closure: Annotated[bool, _flag("Take transitive closures.", None, "--closure")] = False
-    bins: Annotated[int, _flag("For wrs-ar: bins of a column; 4.", "N")] = 4
 
     def options(self, method: str) -> dict[str, Any]:
         """Keyword arguments of `select` and `score`."""
         check_choice("--method", method, METHODS)
-        return {"measure": self._measure(method), "relation": self._relation(), "bins": self.bins}
+        return {"measure": self._measure(method), "relation": self._relation()} | options_in(self)
 
     def _measure(self, method: str) -> Measure | None:
         changes = _given(
@@ -63,8 +48,8 @@ class MeasureFlags:
             return None
         base: Any = METHODS[method].measure
         if self.measure is not None:
-            check_choice("--measure", self.measure, _MEASURES)
-            base = _MEASURES[self.measure]
+            check_choice("--measure", self.measure, MEASURES)
+            base = MEASURES[self.measure]()
         if foreign := sorted(changes.keys() - {field.name for field in fields(base)}):
             flag = f"--{foreign[0].replace('_', '-')}"
             raise ValueError(f"{flag} does not apply to {base._title}: give another --measure")

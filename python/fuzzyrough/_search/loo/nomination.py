@@ -3,14 +3,11 @@
 import numpy as np
 
 from fuzzyrough._base.types import Floats, Indices, Mask
+from fuzzyrough._search.loo import tuning
 from fuzzyrough._search.scorer import Scorer
 from fuzzyrough._table.columns import NOMINAL
 from fuzzyrough._table.table import Table
 
-#: Rows times columns squared; it keeps the screen to a few seconds.
-_BUDGET = 3 * 10**10
-_MOST_ROWS = 10_000
-_MOST_CLASSES = 3
 #: Columns screened against all others at a time, which bounds the memory.
 _BLOCK = 128
 
@@ -21,9 +18,9 @@ def nominate(table: Table, scorer: Scorer, items: Indices, count: int) -> Indice
     Each column becomes two contrasts. Matrix products then correlate the target with the product
     of any two contrasts, at O(n) a pair where the measure itself takes O(n²).
     """
-    rows = np.arange(0, len(table.weights), -(-len(table.weights) // _MOST_ROWS))
+    rows = np.arange(0, len(table.weights), -(-len(table.weights) // tuning.NOMINATION_ROWS))
     responses = _responses(table, rows)
-    most_items = int(np.sqrt(_BUDGET / len(rows) / len(responses)))
+    most_items = int(np.sqrt(tuning.NOMINATION_BUDGET / len(rows) / len(responses)))
     if len(items) > most_items:
         items = np.sort(items[np.argsort(-scorer.add_each([], items), kind="stable")[:most_items]])
     columns = np.array([scorer.columns([item])[0] for item in items.tolist()], dtype=np.intp)
@@ -51,7 +48,9 @@ def _responses(table: Table, rows: Indices) -> list[Floats]:
     else:
         codes, counts = np.unique(values, return_counts=True)
         largest = codes[
-            np.argsort(-counts, kind="stable")[: min(_MOST_CLASSES, max(1, len(codes) - 1))]
+            np.argsort(-counts, kind="stable")[
+                : min(tuning.NOMINATION_CLASSES, max(1, len(codes) - 1))
+            ]
         ]
         targets = [(values == code).astype(np.float64) for code in largest]
     return [weights * (target - np.average(target, weights=weights)) for target in targets]

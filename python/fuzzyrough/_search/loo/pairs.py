@@ -8,17 +8,10 @@ import numpy as np
 from fuzzyrough._base.types import Indices
 from fuzzyrough._core import TOLERANCE
 from fuzzyrough._search.context import Context
+from fuzzyrough._search.loo import tuning
 from fuzzyrough._search.loo.chance import lucky_pair_gain
 from fuzzyrough._search.loo.nomination import nominate
 from fuzzyrough._search.trail import Trail
-
-#: By default a scan is complete while pairs times rows squared stay below this.
-_SCAN_BUDGET = 10**10
-_MOST_SCANNED = 200_000
-#: A nominated pair is scored alone, at about the cost of this many in a complete scan.
-_NOMINEE_COST = 10
-_NOMINEES = (8, 100)
-_STANDARD_ERRORS = 3
 
 
 def add_pair(context: Context, trail: Trail, remaining: Indices) -> bool:
@@ -57,20 +50,28 @@ def _is_significant(context: Context, base: list[int], added: list[int]) -> bool
     shares = context.table.weights / context.table.weights.sum()
     mean = np.sum(shares * changes)
     return bool(
-        abs(mean) > _STANDARD_ERRORS * np.sqrt(np.sum(np.square(shares * (changes - mean))))
+        abs(mean) > tuning.STANDARD_ERRORS * np.sqrt(np.sum(np.square(shares * (changes - mean))))
     )
 
 
 def _pairs_to_scan(context: Context, remaining: Indices) -> Iterator[tuple[int, Indices]]:
     """Each first item with its second items."""
     total, limit = math.comb(len(remaining), 2), context.options.max_pairs
-    affordable = min(_MOST_SCANNED, _SCAN_BUDGET // len(context.table.weights) ** 2)
+    affordable = min(tuning.MOST_SCANNED, tuning.SCAN_BUDGET // len(context.table.weights) ** 2)
     findings = context.findings
-    if limit is None or total <= (max(affordable, _NOMINEES[0]) if limit == "auto" else limit):
+    if limit is None or total <= (
+        max(affordable, tuning.FEWEST_NOMINEES) if limit == "auto" else limit
+    ):
         findings.all_pairs_scanned = findings.all_pairs_scanned is not False
         yield from ((int(remaining[k]), remaining[k + 1 :]) for k in range(len(remaining) - 1))
         return
-    count = int(np.clip(affordable // _NOMINEE_COST, *_NOMINEES)) if limit == "auto" else limit
+    count = (
+        int(
+            np.clip(affordable // tuning.NOMINEE_COST, tuning.FEWEST_NOMINEES, tuning.MOST_NOMINEES)
+        )
+        if limit == "auto"
+        else limit
+    )
     nominees = nominate(context.table, context.scorer, remaining, count)
     if findings.all_pairs_scanned is not False:
         findings.all_pairs_scanned = False

@@ -1,0 +1,87 @@
+"""What a row of the option table says: the values allowed, the flag, and where it applies."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Literal, TypeAlias
+
+from fuzzyrough._base.checks import check_choice, check_count, check_flag, check_number, check_type
+
+Kind: TypeAlias = Literal[
+    "text", "count", "limit", "number", "switch", "column", "columns", "groups", "object"
+]
+
+
+@dataclass(frozen=True)
+class Rule:
+    """The command line reads a flag by the `kind`. `check` takes the option's name and value."""
+
+    kind: Kind
+    check: Callable[[str, Any], None] = lambda name, value: None
+
+    def plain(self, value: Any) -> Any:
+        """The value in a form that a result can store."""
+        if self.kind == "groups" and isinstance(value, Mapping):
+            return {group: _listed(members) for group, members in value.items()}
+        return _listed(value) if self.kind == "columns" else value
+
+
+@dataclass(frozen=True)
+class Flag:
+    #: The set of flags that it is in. A command takes whole sets.
+    group: Literal["columns", "rows", "scoring", "search", "limits", "resampling"]
+    help: str
+    metavar: str | None = None
+    #: By default, the option's name with hyphens.
+    spellings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The settings in which an option has an effect, in words and as a test of the `Options`."""
+
+    words: str
+    holds: Callable[[Any], bool]
+
+
+def option(default: Any, rule: Rule, flag: Flag | None = None, scope: Scope | None = None) -> Any:
+    return field(default=default, metadata={"rule": rule, "flag": flag, "scope": scope})
+
+
+def one_of(choices: Collection[str]) -> Rule:
+    return Rule("text", partial(check_choice, choices=choices))
+
+
+def count(least: int) -> Rule:
+    return Rule("count", partial(check_count, least=least))
+
+
+def limit(least: int) -> Rule:
+    """A count, "auto", or None for no limit."""
+
+    def check(name: str, value: object) -> None:
+        if value is not None and not (isinstance(value, str) and value == "auto"):
+            check_count(name, value, least)
+
+    return Rule("limit", check)
+
+
+def number(expected: str, holds: Callable[[float], bool]) -> Rule:
+    return Rule("number", partial(check_number, expected=expected, holds=holds))
+
+
+def instance(kinds: type, example: str, kind: Kind = "object") -> Rule:
+    return Rule(kind, partial(check_type, kinds=kinds, example=example))
+
+
+SWITCH = Rule("switch", lambda name, value: check_flag(name, False if value is None else value))
+#: Names are looked up, and so checked, once the table is known.
+COLUMNS = Rule("columns")
+COLUMN_OR_VALUES = Rule("column")
+
+
+def _listed(names: Any) -> Any:
+    """A list for any collection or iterator. A tuple stays, since it may be one column's label."""
+    if hasattr(names, "tolist"):
+        return names.tolist()
+    return [*names] if isinstance(names, Iterable) and not isinstance(names, str | tuple) else names
