@@ -27,6 +27,7 @@ mod cancel;
 mod error;
 mod evaluator;
 mod kernel;
+pub mod learned;
 mod logic;
 mod measure;
 mod memory;

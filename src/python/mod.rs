@@ -3,6 +3,7 @@
 mod approximation;
 mod columns;
 mod evaluator;
+mod learned;
 mod options;
 mod runner;
 
@@ -27,12 +28,18 @@ mod _core {
     #[pymodule_export]
     use super::evaluator::Evaluator;
     #[pymodule_export]
+    use super::learned::{points_of, products, run_pass, scale_of};
+    #[pymodule_export]
     use super::options::quantify;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
     #[pymodule_export]
     const TOLERANCE: f64 = crate::TOLERANCE;
+    #[pymodule_export]
+    const PRIOR: f32 = crate::learned::PRIOR;
+    #[pymodule_export]
+    const GAP: f32 = crate::learned::scale::GAP;
     #[pymodule_export]
     const MAX_CLASSES: usize = crate::Table::MAX_CLASSES;
     #[pymodule_export]
