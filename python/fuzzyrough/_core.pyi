@@ -4,31 +4,41 @@ from typing import Self, TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
+from fuzzyrough._engine.passes import Pass, Points
 from fuzzyrough._table.columns import Columns
 
 __all__ = [
+    "GAP",
     "MAX_CLASSES",
     "MAX_MATRIX_ROWS",
+    "PRIOR",
     "TOLERANCE",
     "VERSION",
     "Evaluator",
     "lower",
+    "points_of",
+    "products",
     "quantified",
     "quantify",
     "relation_matrix",
+    "run_pass",
+    "scale_of",
     "upper",
 ]
 
 _Floats: TypeAlias = NDArray[np.float64]
+_Singles: TypeAlias = NDArray[np.float32]
 _Quantifier: TypeAlias = tuple[str, list[float]]
 _Similarity: TypeAlias = tuple[str, float, str, float, str, bool]
 _Relation: TypeAlias = tuple[str, _Similarity, list[tuple[int, _Similarity]]]
-_Measure: TypeAlias = tuple[str, _Quantifier | None]
+_Measure: TypeAlias = tuple[str, _Quantifier | float | None]
 _Change: TypeAlias = bool | tuple[NDArray[np.uintp], NDArray[np.uint32] | None]
 _Runner: TypeAlias = tuple[int, Callable[[], None] | None]
 
+GAP: float
 MAX_CLASSES: int
 MAX_MATRIX_ROWS: int
+PRIOR: float
 TOLERANCE: float
 VERSION: str
 
@@ -43,6 +53,7 @@ class Evaluator:
         relation: _Relation,
         measure: _Measure,
         runner: _Runner,
+        units: NDArray[np.uint32] | None = None,
     ) -> Self: ...
     def with_measure(self, measure: _Measure) -> Evaluator: ...
     def higher_is_better(self) -> bool: ...
@@ -72,3 +83,9 @@ def quantified(
     relation: _Floats, members: _Floats, quantifier: _Quantifier, weights: _Floats, runner: _Runner
 ) -> _Floats: ...
 def quantify(quantifier: _Quantifier, share: float) -> float: ...
+def points_of(
+    columns: Columns, values: _Floats, wanted: Sequence[tuple[int, bool]], runner: _Runner
+) -> tuple[_Singles, _Singles]: ...
+def scale_of(values: _Floats) -> tuple[_Floats, _Floats]: ...
+def run_pass(points: Points, spec: Pass, runner: _Runner) -> _Singles: ...
+def products(left: _Singles, right: _Singles) -> _Singles: ...

@@ -6,7 +6,7 @@ from dataclasses import fields
 import fuzzyrough as fr
 import surface
 from fuzzyrough._api.selector import FIT_PARAMETERS
-from fuzzyrough._run.run import Execution
+from fuzzyrough._run.watch import Execution
 from fuzzyrough._settings.measures import MEASURES, Measure
 from fuzzyrough._settings.options import Options
 

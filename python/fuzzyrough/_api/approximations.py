@@ -14,8 +14,8 @@ from fuzzyrough._settings.logic import AnyQuantifier, Implicator, TNorm, check_q
 from fuzzyrough._settings.options import Groups, Options, TableOptions
 from fuzzyrough._settings.relations import Relation
 from fuzzyrough._table.columns import UNUSED, binned
+from fuzzyrough._table.layout import build_columns
 from fuzzyrough._table.sources import open_table
-from fuzzyrough._table.table import build_columns
 from fuzzyrough._table.weights import read_weights
 
 

@@ -7,9 +7,10 @@ from typing import Any, Unpack
 import numpy as np
 
 from fuzzyrough._base.types import Name
+from fuzzyrough._run.by_subsets import context_for
 from fuzzyrough._run.naming import columns_of
-from fuzzyrough._run.preparation import table_for
-from fuzzyrough._run.run import Execution, Run
+from fuzzyrough._run.preparation import table_to_search
+from fuzzyrough._run.watch import Execution, Watch
 from fuzzyrough._search.context import Context
 from fuzzyrough._search.exhaustive import all_reducts, core_items
 from fuzzyrough._settings.options import Limit, Options, ScoringOptions, scoring_options
@@ -78,9 +79,9 @@ def _named(
     n_jobs: int | None,
     options: Options,
 ) -> list[list[Name]]:
-    table = table_for(X, y, sample_weight, options)
-    run = Run(options, Execution(n_jobs=n_jobs, progress=False))
-    with run.context(table, np.random.default_rng(0)) as (context, _):
+    table = table_to_search(X, y, sample_weight, options)
+    watch = Watch(Execution(n_jobs=n_jobs, progress=False), None)
+    with context_for(table, options, watch, np.random.default_rng(0)) as (context, _):
         return [
             [table.columns.names[k] for k in columns_of(table, items)] for items in find(context)
         ]

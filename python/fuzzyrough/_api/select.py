@@ -7,8 +7,8 @@ from typing import Any
 from fuzzyrough._base.types import Names, Task
 from fuzzyrough._base.warnings import FuzzyRoughWarning
 from fuzzyrough._result.selection import Selection, Step
-from fuzzyrough._run.preparation import table_for
-from fuzzyrough._run.run import Execution, Run
+from fuzzyrough._run.run import Run
+from fuzzyrough._run.watch import Execution
 from fuzzyrough._settings.class_weights import ClassWeight
 from fuzzyrough._settings.measures import Measure
 from fuzzyrough._settings.options import Groups, Limit, Options, SearchName, Seed, Ties
@@ -29,6 +29,8 @@ def select(
     groups: Groups | None = None,
     keep: Names | None = None,
     exclude: Names | None = None,
+    row_groups: Any = None,
+    time: Any = None,
     sample_weight: Any = None,
     class_weight: ClassWeight = "auto",
     degree: float | None = None,
@@ -60,10 +62,12 @@ def select(
         category columns are nominal, dates are numbers, and missing cells are allowed.
     y : array-like or label
         The target, matched to the rows by position, or the name of a column of `X`.
-        Rows without a target are dropped.
+        Rows without a target are dropped. "learned" also takes several targets, as a table or
+        a list of names.
     method : str
         A preset of measure, relation and search: "loo", "quickreduct", "reversereduct", "vqrs",
         "vprs", "pawlak" [1]_, "wfrs-ar", "wrs-ar" [2]_, "f-dbar" or "graf" [3]_.
+        Or "learned", which fits a width for each column: see `rank`.
     measure : Dependency, OWA, VQRS, ConditionalEntropy, JaccardDistance or LeaveOneOut, optional
         Replaces the method's measure.
     relation : Relation, optional
@@ -74,6 +78,7 @@ def select(
         `min_gain` for each column.
     task : {"classification", "regression"}, optional
         By default a float target with any fractional value is continuous, and any other is classes.
+        "loo" and "learned" also take many distinct whole numbers or dates as continuous.
     nominal : labels, positions or "all", optional
         Numeric columns to take as categories.
     fuzzy : mapping of name to columns, optional
@@ -83,11 +88,17 @@ def select(
         attribute counts as one towards `max_features` and `n_features_to_select`.
     keep, exclude : labels or positions, optional
         Columns that are always in the subset, and columns that play no part at all.
+    row_groups : label or array-like, optional
+        For "learned" and "loo": a column, or a value for each row, that says which rows belong
+        together, such as the visits of one patient. Rows of one group never vouch for each other.
+    time : label or array-like, optional
+        For "learned": the same for rows that follow each other in time, as numbers or dates.
+        A column that either option names is not a feature.
     sample_weight : array-like, optional
         Relative row weights. Rows of weight 0 are dropped.
     class_weight : "auto", "balanced", mapping, MinorityShare or None
-        "auto" balances the classes for "loo", "wfrs-ar" and "wrs-ar". A mapping multiplies the
-        weights of each class's rows.
+        "auto" balances the classes for "loo", "wfrs-ar" and "wrs-ar", and goes half way for
+        "learned". A mapping multiplies the weights of each class's rows.
     degree : float, optional
         Stop at this score; for entropy, distance and skill, at this part of the way from no
         columns' score to all columns'. It is 1 for the methods that do not stop by gain.
@@ -121,7 +132,6 @@ def select(
         column is chosen.
     time_limit : float, optional
         Seconds after which to return the best subset so far. The first step is always finished.
-        A backward search that is cut short may still hold more than `max_features`.
     random_state : int, numpy generator or None
         Seeds the sampling, the shuffled copies and the random searches.
     callback : callable, optional
@@ -166,5 +176,4 @@ def select(
 def run_selection(
     X: Any, y: Any, sample_weight: Any, options: Options, execution: Execution
 ) -> Selection:
-    run = Run(options, execution)
-    return run.select(table_for(X, y, sample_weight, options))
+    return Run(options, execution).select(X, y, sample_weight).selection

@@ -16,7 +16,7 @@ from fuzzyrough._base.types import Mask
 from fuzzyrough._result.selection import FORMAT_VERSION
 
 #: The parameters of `select` that hold a value for each row.
-FIT_PARAMETERS = ("sample_weight",)
+FIT_PARAMETERS = ("sample_weight", "row_groups", "time")
 
 
 class FuzzyRoughSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]

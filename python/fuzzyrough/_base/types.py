@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
+Singles: TypeAlias = NDArray[np.float32]
 Indices: TypeAlias = NDArray[np.intp]
 Mask: TypeAlias = NDArray[np.bool_]
 
@@ -16,3 +17,20 @@ Name: TypeAlias = Hashable
 Names: TypeAlias = Name | Iterable[Name]
 
 Task: TypeAlias = Literal["classification", "regression"]
+Action: TypeAlias = Literal["keep", "add", "repeat", "remove"]
+StopReason: TypeAlias = Literal[
+    "degree",
+    "min_gain",
+    "chance",
+    "no_evidence",
+    "stall",
+    "max_features",
+    "n_features_to_select",
+    "exhausted",
+    "minimal",
+    "optimal",
+    "converged",
+    "time_limit",
+    "callback",
+    "interrupted",
+]

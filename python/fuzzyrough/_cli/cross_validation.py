@@ -23,7 +23,7 @@ from fuzzyrough._cli.problem import Problem
 from fuzzyrough._engine.threads import thread_count
 from fuzzyrough._result.selection import Selection
 from fuzzyrough._run.preparation import table_for
-from fuzzyrough._run.run import Execution
+from fuzzyrough._run.watch import Execution
 from fuzzyrough._settings.options import Options
 
 MODELS = ("knn", "linear", "forest")

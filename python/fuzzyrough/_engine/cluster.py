@@ -1,41 +1,43 @@
-"""Scores subsets of columns on a dask.distributed cluster, bit for bit as on one machine."""
+"""Holds a table on the workers of a dask.distributed cluster, and runs tasks on it in parts."""
 
 import threading
+import time
 import uuid
+import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any, TypeVar
 
-import numpy as np
 from distributed import Client, WorkerPlugin, get_worker
 
-from fuzzyrough import _core
-from fuzzyrough._base.types import Floats
-from fuzzyrough._engine.evaluator import Change, Evaluator, Recipe, Runner
-from fuzzyrough._settings.measures import MeasureSpec
+from fuzzyrough._base.warnings import FuzzyRoughWarning
+from fuzzyrough._engine.threads import Runner
 
 T = TypeVar("T")
 
 #: Every task indexes the table anew, so more tasks cost time; but two can be rebalanced.
 _TASKS_PER_THREAD = 2
 _POLL_SECONDS = 0.1
+#: A cluster that scales on demand may well take this long to start its first worker.
+_PATIENCE_SECONDS = 5
+_ATTEMPTS = 3
 
 
-class _TablePlugin(WorkerPlugin):
-    """Holds the table on a worker.
+class Held(WorkerPlugin):
+    """What a worker holds for one run.
 
     Scattered data would be dropped by the memory manager between steps, and lost with its last
     holder. The scheduler sends a plugin once to every worker, those that join later included.
     """
 
-    def __init__(self, recipe: Recipe) -> None:
-        self.recipe = recipe
+    def __init__(self, table: Any) -> None:
+        self.table = table
 
     def setup(self, worker: Any) -> None:
-        self._lock, self._closed = threading.Lock(), False
-        self._evaluators: dict[str, _core.Evaluator] = {}
+        self.lock, self._closed = threading.Lock(), False
+        #: What tasks have built from the table.
+        self.built: dict[str, Any] = {}
 
     def teardown(self, worker: Any) -> None:
         self._closed = True
@@ -49,105 +51,71 @@ class _TablePlugin(WorkerPlugin):
         if self._closed:
             raise CancelledError
 
-    def evaluator(self, measure: MeasureSpec) -> _core.Evaluator:
-        with self._lock:
-            if not self._evaluators:
-                self._evaluators[repr(self.recipe.measure)] = self.recipe.build(self.runner)
-            if repr(measure) not in self._evaluators:
-                first = next(iter(self._evaluators.values()))
-                self._evaluators[repr(measure)] = first.with_measure(measure)
-            return self._evaluators[repr(measure)]
 
-
-def _totals(
-    part: tuple[int, int],
-    name: str,
-    measure: MeasureSpec,
-    base: list[int],
-    change: Change,
-    contenders: int | None,
-) -> tuple[list[int], bool]:
-    table = _plugin(name)
-    return table.evaluator(measure).totals(
-        base, table.recipe.change_spec(change), contenders, part, table.runner
-    )
-
-
-def _row_values(part: tuple[int, int], name: str, measure: MeasureSpec, subset: list[int]) -> Any:
-    table = _plugin(name)
-    values = table.evaluator(measure).row_values(subset, part, table.runner)
-    rows = np.flatnonzero(values)
-    return rows, values[rows]
-
-
-def _plugin(name: str) -> _TablePlugin:
-    plugin = get_worker().plugins.get(name)
-    if not isinstance(plugin, _TablePlugin):
+def _on_worker(task: Callable[..., T], name: str, *arguments: object) -> T:
+    held = get_worker().plugins.get(name)
+    if not isinstance(held, Held):
         raise RuntimeError("a worker lacks the table: is the same fuzzyrough installed on it?")
-    return plugin
+    return task(held, *arguments)
 
 
-class DaskEvaluator(Evaluator):
-    """Splits each call into parts whose fixed-point totals add up exactly, in any order."""
-
-    def __init__(self, recipe: Recipe, runner: Runner, client: Client) -> None:
+class Cluster:
+    def __init__(self, client: Client, table: object, poll: Callable[[], None] | None) -> None:
         if not isinstance(client, Client):
             raise ValueError(f"client must be a dask.distributed Client, not {client!r}")
-        super().__init__(recipe, runner)
         self._client: Any = client
-        self._name = f"fuzzyrough-{uuid.uuid4().hex}"
-        self._references: dict[str, int] = {}
-        # The workers need no names, which may be objects that they cannot unpickle.
-        nameless = replace(recipe, columns=replace(recipe.columns, names=[]))
+        self._name, self._poll = f"fuzzyrough-{uuid.uuid4().hex}", poll
         try:
-            self._client.register_plugin(_TablePlugin(nameless), name=self._name)
+            self._register(Held(table))
         except BaseException:
             with suppress(Exception):
                 self.close()
             raise
 
-    def scores_or_bounds(
-        self, base: Sequence[int], change: Change, contenders: int | None
-    ) -> tuple[Floats, bool]:
-        key, subset = repr(self._measure), self._core.reference_subset()
-        if subset is not None and key not in self._references:
-            self._references[key] = self._summed(subset, "keep", None)[0][0]
-        totals, are_bounds = self._summed(base, change, contenders)
-        return self._core.finish(totals, self._references.get(key)), are_bounds
+    @property
+    def n_parts(self) -> int:
+        return _TASKS_PER_THREAD * max(1, sum(self._client.nthreads().values()))
 
-    def row_values(self, subset: Sequence[int]) -> Floats:
-        values = np.zeros(len(self._recipe.target))
-        for rows, part in self._in_parts(_row_values, [*subset]):
-            values[rows] = part
-        return values
-
-    def close(self) -> None:
-        self._client.unregister_worker_plugin(self._name)
-
-    def _summed(
-        self, base: Sequence[int], change: Change, contenders: int | None
-    ) -> tuple[list[int], bool]:
-        parts, are_bounds = zip(*self._in_parts(_totals, [*base], change, contenders), strict=True)
-        # If unlike processors should disagree on whether to screen, the sum is still a bound.
-        return [sum(lane) for lane in zip(*parts, strict=True)], any(are_bounds)
-
-    def _in_parts(self, task: Callable[..., T], *arguments: object) -> list[T]:
-        count = _TASKS_PER_THREAD * max(1, sum(self._client.nthreads().values()))
+    def map(self, task: Callable[..., T], parts: Sequence[object], *arguments: object) -> list[T]:
+        """`task(held, part, *arguments)` for each part."""
         futures = [
-            self._client.submit(
-                task, (index, count), self._name, self._measure, *arguments, pure=False
-            )
-            for index in range(count)
+            self._client.submit(_on_worker, task, self._name, part, *arguments, pure=False)
+            for part in parts
         ]
+        next_check = time.monotonic() + _PATIENCE_SECONDS
         try:
             while pending := next((future for future in futures if not future.done()), None):
                 # distributed.wait would need the client to be the process's default one.
                 with suppress(TimeoutError):
                     pending.exception(timeout=_POLL_SECONDS)
-                if poll := self._runner[1]:
-                    poll()
+                if self._poll:
+                    self._poll()
+                if time.monotonic() > next_check:
+                    next_check = self._check_for_workers()
             results: list[T] = self._client.gather(futures)
             return results
         finally:
             for future in futures:
                 future.release()
+
+    def close(self) -> None:
+        # A worker that died cannot answer, and holds nothing any more.
+        with suppress(OSError):
+            self._client.unregister_worker_plugin(self._name)
+
+    def _register(self, held: Held) -> None:
+        # A worker that dies meanwhile fails the whole request.
+        for _ in range(_ATTEMPTS - 1):
+            with suppress(OSError):
+                self._client.register_plugin(held, name=self._name)
+                return
+            time.sleep(_POLL_SECONDS)
+        self._client.register_plugin(held, name=self._name)
+
+    def _check_for_workers(self) -> float:
+        """Returns when to check again."""
+        if self._client.nthreads():
+            return time.monotonic() + _PATIENCE_SECONDS
+        message = "The Dask cluster has no workers. Waiting for one; Ctrl-C gives up."
+        warnings.warn(message, FuzzyRoughWarning, stacklevel=2)
+        return float("inf")

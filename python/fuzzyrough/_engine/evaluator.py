@@ -1,7 +1,7 @@
 """Scores subsets of columns on this machine."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Self, TypeAlias
 
@@ -10,14 +10,13 @@ from numpy.typing import NDArray
 
 from fuzzyrough import _core
 from fuzzyrough._base.types import Floats, Indices
+from fuzzyrough._engine.threads import Runner
 from fuzzyrough._settings.measures import MeasureSpec
 from fuzzyrough._settings.methods import Method
 from fuzzyrough._settings.relations import RelationSpec, relation_spec
 from fuzzyrough._table.columns import Columns
-from fuzzyrough._table.table import Layout, Table
-
-#: A number of threads, and a callable that is polled while they work and may raise to stop them.
-Runner: TypeAlias = tuple[int, Callable[[], None] | None]
+from fuzzyrough._table.layout import Layout
+from fuzzyrough._table.table import Table
 
 
 @dataclass(frozen=True)
@@ -41,17 +40,29 @@ class Recipe:
     weights: Floats
     relation: RelationSpec
     measure: MeasureSpec
+    #: Rows of one unit never predict each other. By default each row is its own.
+    units: NDArray[np.uint32] | None
 
     @classmethod
     def of(cls, table: Table, method: Method) -> Self:
         relation, measure = fitted_relation(table.layout, method), method.measure._spec()
         continuous = table.target.labels is None
-        return cls(table.columns, table.target.values, continuous, table.weights, relation, measure)
+        units = None if (groups := table.structure.groups) is None else groups.astype(np.uint32)
+        return cls(
+            table.columns, table.target.values, continuous, table.weights, relation, measure, units
+        )
 
     def build(self, runner: Runner) -> _core.Evaluator:
         target, weights = np.ascontiguousarray(self.target), np.ascontiguousarray(self.weights)
         return _core.Evaluator(
-            self.columns, target, self.continuous, weights, self.relation, self.measure, runner
+            self.columns,
+            target,
+            self.continuous,
+            weights,
+            self.relation,
+            self.measure,
+            runner,
+            self.units,
         )
 
     def change_spec(
@@ -61,9 +72,18 @@ class Recipe:
             return change == "drop"
         shuffle = None
         if change.shuffle_seed is not None:
-            rng = np.random.default_rng(change.shuffle_seed)
-            shuffle = rng.permutation(len(self.target)).astype(np.uint32)
+            shuffle = self._shuffle(np.random.default_rng(change.shuffle_seed)).astype(np.uint32)
         return change.columns.astype(np.uintp), shuffle
+
+    def _shuffle(self, rng: np.random.Generator) -> Indices:
+        shuffle = rng.permutation(len(self.target))
+        if self.units is not None:
+            # Units move whole, so that a copy is as alike within them as its column is.
+            moved = rng.permutation(int(self.units.max()) + 1)[self.units[shuffle]]
+            shuffle[np.argsort(self.units, kind="stable")] = shuffle[
+                np.argsort(moved, kind="stable")
+            ]
+        return shuffle
 
 
 def fitted_relation(layout: Layout, method: Method) -> RelationSpec:

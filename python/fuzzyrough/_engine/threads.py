@@ -1,7 +1,12 @@
 """How many threads a call runs on."""
 
 import os
+from collections.abc import Callable
 from numbers import Integral
+from typing import TypeAlias
+
+#: A number of threads, and a callable that is polled while they work and may raise to stop them.
+Runner: TypeAlias = tuple[int, Callable[[], None] | None]
 
 
 def thread_count(n_jobs: int | None) -> int:

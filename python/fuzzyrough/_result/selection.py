@@ -5,10 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, Self
 
-from fuzzyrough._base.types import Name, Task
+from fuzzyrough._base.types import Action, Name, StopReason, Task
 from fuzzyrough._result import codec
-from fuzzyrough._search.context import StopReason
-from fuzzyrough._search.trail import Action
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -1,11 +1,18 @@
 """From what the user passed to a table, and from the user's names to its columns."""
 
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from fuzzyrough._base.checks import listing
 from fuzzyrough._base.types import Names
 from fuzzyrough._settings.options import Options, TableOptions
+from fuzzyrough._table.building import build_table
 from fuzzyrough._table.columns import Columns
-from fuzzyrough._table.table import Layout, Table, build_table
+from fuzzyrough._table.layout import Layout
+from fuzzyrough._table.names import Lookup
+from fuzzyrough._table.table import Table
 
 
 def table_for(
@@ -13,6 +20,27 @@ def table_for(
 ) -> Table:
     part = options.part(TableOptions)
     return build_table(X, y, sample_weight, part, options.preset, needs_target=needs_target)
+
+
+def table_to_search(X: Any, y: Any, sample_weight: Any, options: Options) -> Table:
+    """As `table_for`, without the columns that the file's reader found to be no features."""
+    marked = getattr(X, "attrs", None)
+    marked = (
+        marked.get("fuzzyrough", {}).get("not_features", []) if isinstance(marked, dict) else []
+    )
+    if not marked:
+        return table_for(X, y, sample_weight, options)
+    lookup = Lookup([name for name in X.columns if not (np.isscalar(y) and name == y)])
+    grouped = [*(options.groups or {}).values(), *(options.fuzzy or {}).values()]
+    wanted = {name for names in (options.keep, *grouped) for name in lookup.listed(names)}
+    wanted |= {lookup.names[k] for k in wanted if isinstance(k, int) and abs(k) < len(lookup.names)}
+    excluded = lookup.listed(options.exclude)
+    left_out = [
+        name for name in marked if name in lookup.names and name not in {*wanted, *excluded}
+    ]
+    table = table_for(X, y, sample_weight, replace(options, exclude=excluded + left_out))
+    note = f"Left out as the rows' names, numbers or notes: {listing(left_out)}."
+    return replace(table, notes=[note] * bool(left_out) + table.notes)
 
 
 def subset_columns(columns: Columns, layout: Layout, features: Names) -> list[int]:

@@ -14,6 +14,11 @@ _RESAMPLE_SHARE = 0.8
 
 
 def resample_of(table: Table, rng: np.random.Generator) -> Table:
+    if table.structure.is_given:
+        # Whole groups go, or one stretch of time.
+        count = round(1 / (1 - _RESAMPLE_SHARE))
+        folds = table.structure.folds(count, rng)
+        return table.take(np.flatnonzero(folds != rng.choice(np.unique(folds))))
     size = max(2, table.target.n_classes, round(_RESAMPLE_SHARE * len(table.rows)))
     return table.sampled(size, rng)
 

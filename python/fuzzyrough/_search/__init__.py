@@ -1,8 +1,9 @@
 """The searches. Each works on a `Context` and leaves its result in a `Trail`."""
 
+from fuzzyrough._base.types import StopReason
 from fuzzyrough._search.ant_colony import ant_colony
 from fuzzyrough._search.backward import backward, prune
-from fuzzyrough._search.context import Context, StopReason
+from fuzzyrough._search.context import Context
 from fuzzyrough._search.exhaustive import exhaustive
 from fuzzyrough._search.forward import by_gain_ratio, fill, greedy
 from fuzzyrough._search.genetic import genetic
@@ -18,7 +19,7 @@ _OVER_SUBSETS = {"exhaustive": exhaustive, "genetic": genetic, "ant-colony": ant
 def run(context: Context, trail: Trail) -> StopReason:
     options, preset = context.options, context.method
     search, size = options.search or preset.search, options.n_features_to_select
-    for item in context.kept:
+    for item in context.kept if search != "backward" else []:
         trail.keep(item, context.scorer.score([*trail.subset, item]))
     start = trail.branch()
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fuzzyrough._base.types import Floats
-from fuzzyrough._search.context import Context, StopReason
+from fuzzyrough._base.types import Floats, StopReason
+from fuzzyrough._search.context import Context
 from fuzzyrough._search.incumbent import Incumbent, Subset
 
 _ANTS = 15

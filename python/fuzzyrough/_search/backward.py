@@ -2,14 +2,18 @@
 
 import numpy as np
 
-from fuzzyrough._search.context import Context, StopReason
+from fuzzyrough._base.types import StopReason
+from fuzzyrough._search.context import Context
 from fuzzyrough._search.trail import Trail
 
 
 def backward(context: Context, trail: Trail) -> StopReason:
     """Starts from all items and drops the one that is missed least, while it can be spared."""
-    score = context.scorer.score([*trail.subset, *context.free.tolist()])
-    trail.subset, trail.score = [*trail.subset, *context.free.tolist()], score
+    everything = [*context.kept, *context.free.tolist()]
+    trail.subset, trail.score = everything, context.scorer.score(everything)
+    # The kept items are in from the start, so keeping them changes no score.
+    for item in context.kept:
+        trail.note_kept(item)
     return drop_weakest(context, trail, context.options.n_features_to_select or 1)
 
 
@@ -36,3 +40,15 @@ def prune(context: Context, trail: Trail) -> None:
             return
         position += int(spare[0])
         trail.remove(trail.subset[position], scores[spare[0]])
+
+
+def cut_to_size(context: Context, trail: Trail) -> Trail:
+    """For a backward search that must end now: the items that are missed most, in one pass."""
+    kept, scorer = len(context.kept), context.scorer
+    order = np.argsort(scorer.drop_each(trail.subset)[kept:], kind="stable")
+    short = Trail(scorer.empty_score, lambda trail, move: None)
+    for item in context.kept:
+        short.keep(item, scorer.score([*short.subset, item]))
+    for item in (trail.subset[kept + k] for k in order[: context.max_size - kept].tolist()):
+        short.add(item, scorer.score([*short.subset, item]))
+    return short

@@ -2,34 +2,17 @@
 
 import sys
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
 
 import numpy as np
 
 from fuzzyrough._base.lazy import lazy
-from fuzzyrough._base.types import Floats, Indices
+from fuzzyrough._base.types import Floats, Indices, StopReason
 from fuzzyrough._core import TOLERANCE
 from fuzzyrough._search.scorer import Scorer
 from fuzzyrough._search.trail import Trail
 from fuzzyrough._settings.methods import Method
 from fuzzyrough._settings.options import SearchOptions
 from fuzzyrough._table.table import Table
-
-StopReason: TypeAlias = Literal[
-    "degree",
-    "min_gain",
-    "chance",
-    "stall",
-    "max_features",
-    "n_features_to_select",
-    "exhausted",
-    "minimal",
-    "optimal",
-    "converged",
-    "time_limit",
-    "callback",
-    "interrupted",
-]
 
 #: With `patience` and no `min_gain`, a step that gains less than this has stalled.
 STALL_GAIN = 0.001

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from fuzzyrough._base.types import Floats, Indices
-from fuzzyrough._search.context import Context, StopReason
+from fuzzyrough._base.types import Floats, Indices, StopReason
+from fuzzyrough._search.context import Context
 from fuzzyrough._search.incumbent import Incumbent
 
 #: By default a search may face this many subsets, and this many subsets times rows squared.

@@ -2,9 +2,9 @@
 
 import math
 
-from fuzzyrough._base.types import Indices
+from fuzzyrough._base.types import Indices, StopReason
 from fuzzyrough._core import TOLERANCE
-from fuzzyrough._search.context import Context, StopReason
+from fuzzyrough._search.context import Context
 from fuzzyrough._search.trail import Trail
 
 

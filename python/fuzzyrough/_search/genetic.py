@@ -1,6 +1,7 @@
 """A genetic search over subsets, in which every child is trimmed before it competes."""
 
-from fuzzyrough._search.context import Context, StopReason
+from fuzzyrough._base.types import StopReason
+from fuzzyrough._search.context import Context
 from fuzzyrough._search.incumbent import Incumbent, Subset
 
 _POPULATION = 30

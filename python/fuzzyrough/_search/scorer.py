@@ -34,7 +34,7 @@ class Scorer:
         ties: Ties,
         check: Callable[[], None],
     ) -> None:
-        self._evaluator, self._groups, self._ties, self._check = evaluator, [*groups], ties, check
+        self._evaluator, self._groups, self._ties, self.check = evaluator, [*groups], ties, check
         #: Times this, a score here is the measure's own.
         self.sign = 1.0 if evaluator.higher_is_better else -1.0
         #: The items that tell any rows apart, ascending.
@@ -56,7 +56,7 @@ class Scorer:
         return self._evaluator.is_relative_to_full_set
 
     def with_measure(self, measure: MeasureSpec) -> "Scorer":
-        return Scorer(self._evaluator.with_measure(measure), self._groups, self._ties, self._check)
+        return Scorer(self._evaluator.with_measure(measure), self._groups, self._ties, self.check)
 
     def columns(self, items: Iterable[int]) -> list[int]:
         return [column for item in items for column in self._members.get(item, [item])]
@@ -73,12 +73,15 @@ class Scorer:
         return 1.0 if self.is_relative_to_full_set else self.score(self.items.tolist())
 
     def score(self, subset: Iterable[int]) -> float:
-        self._check()
+        self.check()
+        if self.is_relative_to_full_set and not self.items.size:
+            # With nothing but constants, every subset is as good as all columns.
+            return 1.0
         return self.sign * float(self._evaluator.scores(self.columns(subset), "keep")[0])
 
     def add_each(self, base: Sequence[int], candidates: Indices) -> Floats:
         """The score of `base` with each candidate."""
-        self._check()
+        self.check()
         if not self._members:
             return self.sign * self._evaluator.scores(base, Add(candidates))
         grouped = np.isin(candidates, [*self._members])
@@ -130,7 +133,7 @@ class Scorer:
         return bool(scores.max() >= score)
 
     def _bounds(self, base: Sequence[int], change: Add, contenders: int) -> tuple[Floats, bool]:
-        self._check()
+        self.check()
         scores, are_bounds = self._evaluator.scores_or_bounds(base, change, contenders)
         return self.sign * scores, are_bounds
 
@@ -139,13 +142,13 @@ class Scorer:
 
     def add_each_shuffled(self, base: Sequence[int], candidates: Indices, seed: int) -> Floats:
         """The score of `base` with a shuffled copy of each of the candidates' columns."""
-        self._check()
+        self.check()
         columns = self._column_array(candidates)
         return self.sign * self._evaluator.scores(self.columns(base), Add(columns, seed))
 
     def drop_each(self, base: Sequence[int]) -> Floats:
         """The score of `base` without each of its items."""
-        self._check()
+        self.check()
         single = self.sign * self._evaluator.scores(self.columns(base), "drop")
         scores, start = np.empty(len(base)), 0
         for k, item in enumerate(base):
@@ -155,8 +158,12 @@ class Scorer:
         return scores
 
     def row_values(self, subset: Iterable[int]) -> Floats:
-        self._check()
+        self.check()
         return self._evaluator.row_values(self.columns(subset))
+
+    def mean_value(self, subset: Iterable[int]) -> float:
+        """The unweighted mean of the rows' values."""
+        return float(self.row_values(subset).mean())
 
     def best(self, scores: Floats) -> int:
         """The position of the best score, with ties settled."""

@@ -2,14 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
 
 import numpy as np
 
-from fuzzyrough._base.types import Floats, Indices
+from fuzzyrough._base.types import Action, Floats, Indices
 from fuzzyrough._core import TOLERANCE
-
-Action: TypeAlias = Literal["keep", "add", "repeat", "remove"]
 
 _ALTERNATIVES = 3
 #: A runner-up is close if it gains at least this much of the winner's gain.
@@ -42,6 +39,10 @@ class Trail:
     def keep(self, item: int, score: float) -> None:
         self.subset.append(item)
         self._record("keep", item, score)
+
+    def note_kept(self, item: int) -> None:
+        """Records an item that is in the subset already."""
+        self._record("keep", item, self.score)
 
     def add(self, item: int, score: float, rivals: tuple[Indices, Floats] | None = None) -> None:
         """`rivals` are the step's candidates and their scores."""

@@ -23,13 +23,15 @@ class Method:
     changes: Relation | None = None
     search: str = "forward"
     #: What "forward" means for this method.
-    forward: Literal["greedy", "cautious", "gain-ratio"] = "greedy"
+    forward: Literal["greedy", "cautious", "gain-ratio", "learned"] = "greedy"
     #: A method stops at a gain below this; one without stops at the degree 1.
     min_gain: float | None = None
     prune: bool = False
     balanced: bool = False
     numbers: Literal["numeric", "nominal", "binned"] = "numeric"
     max_rows: int | None = None
+    #: Whether it corrects what would mislead it. The papers' methods stay exact, and only warn.
+    repairs: bool = False
 
 
 _QUARTER_RANGE = Relation(width=Range(0.25), tnorm="minimum")
@@ -46,7 +48,10 @@ METHODS = {
         min_gain=0.002,
         balanced=True,
         max_rows=10_000,
+        repairs=True,
     ),
+    # It has a relation and class weights of its own.
+    "learned": Method(measure=LeaveOneOut(), relation=Relation(), forward="learned", repairs=True),
     "quickreduct": _QUICKREDUCT,
     "reversereduct": replace(_QUICKREDUCT, search="backward"),
     "vqrs": replace(_QUICKREDUCT, measure=VQRS()),

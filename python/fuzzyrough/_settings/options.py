@@ -17,10 +17,12 @@ from fuzzyrough._settings.measures import Measure
 from fuzzyrough._settings.methods import METHODS, Method
 from fuzzyrough._settings.relations import Relation
 from fuzzyrough._settings.rules import (
+    COLUMN_OR_VALUES,
     COLUMNS,
     SWITCH,
     Flag,
     Rule,
+    Scope,
     count,
     instance,
     limit,
@@ -34,6 +36,14 @@ Ties: TypeAlias = Literal["first", "last"]
 Limit: TypeAlias = int | Literal["auto"] | None
 Groups: TypeAlias = Mapping[Name, Iterable[Name]]
 Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
+
+_SUBSETS = Scope("the methods that score subsets", lambda o: o.method != "learned")
+_GREEDY = Scope("a greedy forward search", lambda o: o.route == "greedy")
+_LOO = Scope("the forward search of method 'loo'", lambda o: o.route == "cautious")
+_EXHAUSTIVE = Scope("search='exhaustive'", lambda o: o.search == "exhaustive")
+_BINNED = Scope("method 'wrs-ar'", lambda o: o.preset.numbers == "binned")
+_GROUPED = Scope("the methods 'learned' and 'loo'", lambda o: o.method in ("learned", "loo"))
+_LEARNED = Scope("method 'learned'", lambda o: o.method == "learned")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +68,7 @@ class TableOptions:
         None,
         instance(Mapping, "a mapping of a name to its membership columns", "groups"),
         Flag("columns", "The memberships of a fuzzy attribute.", "NAME=COLS"),
+        _SUBSETS,
     )
     class_weight: ClassWeight = option(
         "auto",
@@ -66,7 +77,15 @@ class TableOptions:
             "columns", "auto, balanced, none, the rarer class's share, or CLASS=WEIGHT,...", "RULE"
         ),
     )
-    bins: int = option(4, count(2), Flag("scoring", "For wrs-ar: bins of a column; 4.", "N"))
+    bins: int = option(
+        4, count(2), Flag("scoring", "For wrs-ar: bins of a column; 4.", "N"), _BINNED
+    )
+    row_groups: Any = option(
+        None, COLUMN_OR_VALUES, Flag("rows", "Says which rows belong together.", "COL"), _GROUPED
+    )
+    time: Any = option(
+        None, COLUMN_OR_VALUES, Flag("rows", "Puts the rows in order of time.", "COL"), _LEARNED
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,6 +96,7 @@ class SearchOptions:
         None,
         one_of(get_args(SearchName)),
         Flag("search", f"{', '.join(get_args(SearchName))}.", "NAME"),
+        _SUBSETS,
     )
     keep: Names | None = option(
         None, COLUMNS, Flag("limits", "Columns that are always chosen.", "COLS")
@@ -93,25 +113,31 @@ class SearchOptions:
         None,
         number("above 0 and at most 1", lambda degree: 0 < degree <= 1),
         Flag("search", "Stop at this score.", "X"),
+        _SUBSETS,
     )
     min_gain: float | None = option(
         None,
         number("of at least 0", lambda gain: gain >= 0),
         Flag("search", "Stop before a smaller gain.", "X"),
+        _SUBSETS,
     )
     patience: int | None = option(
-        None, count(1), Flag("search", "Weak steps in a row to try.", "N")
+        None, count(1), Flag("search", "Weak steps in a row to try.", "N"), _GREEDY
     )
-    prune: bool | None = option(None, SWITCH, Flag("search", "Drop columns that are not needed."))
+    prune: bool | None = option(
+        None, SWITCH, Flag("search", "Drop columns that are not needed."), _SUBSETS
+    )
     compact: bool = option(
-        False, SWITCH, Flag("search", "For loo: favour fewer columns.", None, ("--compact",))
+        False, SWITCH, Flag("search", "For loo: favour fewer columns.", None, ("--compact",)), _LOO
     )
-    ties: Ties = option("first", one_of(get_args(Ties)), Flag("search", "first or last.", "NAME"))
+    ties: Ties = option(
+        "first", one_of(get_args(Ties)), Flag("search", "first or last.", "NAME"), _SUBSETS
+    )
     max_pairs: Limit = option(
-        "auto", limit(0), Flag("search", "For loo's look-ahead; or auto, none.", "N")
+        "auto", limit(0), Flag("search", "For loo's look-ahead; or auto, none.", "N"), _LOO
     )
     max_subsets: Limit = option(
-        "auto", limit(1), Flag("search", "For exhaustive; or auto, none.", "N")
+        "auto", limit(1), Flag("search", "For exhaustive; or auto, none.", "N"), _EXHAUSTIVE
     )
 
 
@@ -124,10 +150,10 @@ class Options(SearchOptions, TableOptions):
 
     method: str = option("loo", one_of(METHODS))
     measure: Measure | None = option(
-        None, instance(Measure, "a measure, such as Dependency() or VQRS()")
+        None, instance(Measure, "a measure, such as Dependency() or VQRS()"), scope=_SUBSETS
     )
     relation: Relation | None = option(
-        None, instance(Relation, "a Relation, such as Relation(width=Sigma(2))")
+        None, instance(Relation, "a Relation, such as Relation(width=Sigma(2))"), scope=_SUBSETS
     )
     max_rows: Limit = option(
         "auto", limit(2), Flag("limits", "Sample above this; or auto, none.", "N")
@@ -151,9 +177,21 @@ class Options(SearchOptions, TableOptions):
         exact, most = self.n_features_to_select, self.max_features
         if exact is not None and most is not None and exact > most:
             raise ValueError(f"n_features_to_select ({exact}) is above max_features ({most})")
-        is_forward = self.search in (None, "forward")
-        if self.compact and not (self.preset.forward == "cautious" and is_forward):
-            raise ValueError("compact belongs to the forward search of method 'loo'")
+        for name, scope in self.out_of_scope().items():
+            # The others were once passed over in silence, so they get a warning.
+            if self.method == "learned" or name in ("compact", "row_groups", "time"):
+                raise ValueError(f"{name} belongs to {scope}")
+
+    def out_of_scope(self) -> dict[str, str]:
+        """The options that were given but have no effect, each with where it would have one."""
+        return {
+            row.name: scope.words
+            for row in fields(self)
+            if (scope := row.metadata["scope"])
+            and (value := getattr(self, row.name)) is not None
+            and (row.default is None or value != row.default)
+            and not scope.holds(self)
+        }
 
     @classmethod
     def among(cls, arguments: Mapping[str, Any]) -> Self:
@@ -173,9 +211,17 @@ class Options(SearchOptions, TableOptions):
         return replace(method, measure=self.measure or method.measure, changes=self.relation)
 
     @property
+    def route(self) -> str:
+        """The search that runs first."""
+        is_backward = (self.search or self.preset.search) == "backward"
+        return "backward" if is_backward else self.preset.forward
+
+    @property
     def settings(self) -> dict[str, Any]:
-        """What a result stores, to repeat the call."""
-        return {"method": self.method} | vars(self)
+        """What a result stores, to repeat the call. A value for each row is data, and left out."""
+        data = [row.name for row in fields(self) if row.metadata["rule"] is COLUMN_OR_VALUES]
+        kept = {k: value for k, value in vars(self).items() if k not in data or np.isscalar(value)}
+        return {"method": self.method} | kept
 
     def part(self, kind: type[Part]) -> Part:
         return kind(**{row.name: getattr(self, row.name) for row in fields(kind)})
@@ -198,6 +244,8 @@ class ScoringOptions(TypedDict, total=False):
 def scoring_options(method: str, given: ScoringOptions) -> Options:
     if unknown := given.keys() - ScoringOptions.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
+    if method == "learned":
+        raise ValueError("method 'learned' gives no score to a subset: use rank or select")
     return Options(method=method, **given)
 
 

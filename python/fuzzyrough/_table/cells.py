@@ -52,6 +52,9 @@ def from_array(array: NDArray[Any], what: str) -> Cells:
 def from_objects(values: Sequence[Any], what: str) -> Cells:
     """Numbers if every cell that is not missing is a number or a time, otherwise categories."""
     categories = categories_of(values, what)
+    if any(isinstance(label, dt.datetime) and label.tzinfo for label in categories.labels):
+        # Two instants of a repeated hour compare equal within their zone.
+        categories = categories_of([*map(_in_utc, values)], what)
     kinds = {type(label) for label in categories.labels if label is not None}
     if any(issubclass(kind, complex) for kind in kinds):
         raise ValueError(f"Complex data not supported: {what} holds complex numbers")
@@ -108,9 +111,14 @@ def _is_missing(value: Any) -> bool:
     return value is None or (pandas is not None and value is pandas.NA) or bool(value != value)
 
 
+def _in_utc(value: Any) -> Any:
+    return value.astimezone(dt.UTC) if isinstance(value, dt.datetime) and value.tzinfo else value
+
+
 def _seconds(value: dt.date | dt.time | dt.timedelta) -> float:
     if isinstance(value, dt.timedelta):
-        return value.total_seconds()
+        # That of pandas has nanoseconds too.
+        return value.total_seconds() + int(getattr(value, "nanoseconds", 0)) / 1e9
     if isinstance(value, dt.time):
         value = dt.datetime.combine(_EPOCH, value)
     elif not isinstance(value, dt.datetime):

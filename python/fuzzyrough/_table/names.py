@@ -14,20 +14,20 @@ class Lookup:
     """Resolves labels first and whole numbers that are no label as positions."""
 
     def __init__(self, names: Sequence[Name]) -> None:
-        self._names = names
+        self.names = names
 
     @lazy
     def _positions(self) -> dict[Name, int]:
-        return {name: position for position, name in enumerate(self._names)}
+        return {name: position for position, name in enumerate(self.names)}
 
     def one(self, name: Name, option: str) -> int:
         if isinstance(name, bool | np.bool_):
             raise ValueError(f"{option} takes column names or positions, not a mask of booleans")
         if isinstance(name, Name) and name in self._positions:
             return self._positions[name]
-        if isinstance(name, Integral) and -len(self._names) <= int(name) < len(self._names):
-            return int(name) % len(self._names)
-        raise ValueError(f"{option}: there is no column {name!r}{suggestion(name, self._names)}")
+        if isinstance(name, Integral) and -len(self.names) <= int(name) < len(self.names):
+            return int(name) % len(self.names)
+        raise ValueError(f"{option}: there is no column {name!r}{suggestion(name, self.names)}")
 
     def many(self, names: Names | None, option: str) -> list[int]:
         """Positions in the order given, each once."""
@@ -37,7 +37,7 @@ class Lookup:
         """A single name becomes a list of one."""
         if names is None:
             return []
-        if isinstance(names, str) or (isinstance(names, tuple) and names in self._names):
+        if isinstance(names, str) or (isinstance(names, tuple) and names in self.names):
             return [names]
         return [*names] if isinstance(names, Iterable) else [names]
 

@@ -45,6 +45,7 @@ def open_table(X: Any) -> Source:
     if not isinstance(X, np.ndarray | list | tuple):
         import narwhals as nw
 
+        X = as_frame(X)
         frame = nw.from_native(X, pass_through=True)
         if isinstance(frame, nw.LazyFrame):
             raise ValueError("X is a lazy frame: collect it first")
@@ -58,6 +59,13 @@ def open_table(X: Any) -> Source:
     return _from_array(_as_array(X, "X"))
 
 
+def as_frame(X: Any) -> Any:
+    """Arrow's other containers of columns as a table. Anything else stays as it is."""
+    if _is_instance(X, "pyarrow", "RecordBatch", "RecordBatchReader"):
+        return sys.modules["pyarrow"].table(X)
+    return X
+
+
 def open_vector(values: Any, what: str) -> Cells:
     """The cells of a series, a one-dimensional array or a table of one column."""
     if _is_instance(values, "pandas", "Series", "Index", "Categorical"):
@@ -65,6 +73,8 @@ def open_vector(values: Any, what: str) -> Cells:
     if not isinstance(values, np.ndarray | list | tuple):
         import narwhals as nw
 
+        if _is_instance(values, "pyarrow", "Array"):
+            values = sys.modules["pyarrow"].chunked_array([values])
         series = nw.from_native(values, allow_series=True, pass_through=True)
         if isinstance(series, nw.Series):
             return _narwhals_cells(series, what)
@@ -147,6 +157,9 @@ def _pandas_cells(series: Any, what: str) -> Cells:
         return from_array(series.to_numpy(), what)
     if isinstance(dtype, pandas.PeriodDtype):
         return from_array(series.dt.to_timestamp().to_numpy(), what)
+    if dtype.kind == "m":
+        unit = getattr(getattr(dtype, "pyarrow_dtype", None), "unit", "ns")
+        return from_array(series.astype(f"timedelta64[{unit}]").to_numpy(), what)
     if dtype.kind in "iuf":
         numbers = np.asarray(series.to_numpy(np.float64, na_value=np.nan))
         if dtype.kind == "f" or not (np.abs(numbers) >= INEXACT).any():
@@ -159,6 +172,11 @@ def _pandas_cells(series: Any, what: str) -> Cells:
 def _narwhals_cells(series: Any, what: str) -> Cells:
     import narwhals as nw
 
+    if series.dtype == nw.Datetime or series.dtype == nw.Duration:
+        # Python's own times lack nanoseconds, and take a repeated hour's two instants for one.
+        return from_array(np.asarray(series.to_numpy()), what)
+    if series.dtype == nw.Time and series.implementation.is_polars():
+        return np.asarray(series.to_native().to_physical().to_numpy(), dtype=np.float64) / 1e9
     is_wide = series.dtype in (nw.Int128, nw.UInt128)
     if (series.dtype.is_integer() and not is_wide) or series.dtype.is_float():
         if not series.null_count():

@@ -5,8 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from fuzzyrough._base.types import Floats, Indices, Task
+from fuzzyrough._base.types import Floats, Indices, Name, Task
 from fuzzyrough._table.cells import Categories, Cells, as_categories, check_finite
+
+#: Whole numbers are classes up to so many distinct values. Up to the second limit they are if each
+#: has a few rows, and they count up from 0 or 1 or are scattered, as codes are.
+_MOST_PLAIN_CLASSES, _MOST_CODED_CLASSES = 20, 100
+_FEWEST_IN_CLASS = 3
 
 
 @dataclass(frozen=True)
@@ -15,6 +20,11 @@ class Target:
     values: Floats
     #: The label of each class code; None for a continuous target.
     labels: list[Any] | None
+    name: Name | None = None
+
+    @property
+    def title(self) -> str:
+        return target_title(self.name)
 
     @property
     def task(self) -> Task:
@@ -34,6 +44,10 @@ class Target:
         return replace(self, values=self.values[rows])
 
 
+def target_title(name: Name | None) -> str:
+    return "the target" if name is None else f"the target {name!r}"
+
+
 def read_target(cells: Cells, task: Task | None, what: str) -> Target:
     if isinstance(cells, Categories):
         if task == "regression":
@@ -51,3 +65,23 @@ def read_target(cells: Cells, task: Task | None, what: str) -> Target:
 
 def _has_fractions(numbers: Any) -> bool:
     return numbers.dtype.kind == "f" and bool((numbers % 1 > 0).any())
+
+
+def is_quantity(cells: Cells) -> bool:
+    """Whether whole numbers, or dates, measure something and do not name classes."""
+    if isinstance(cells, Categories) or cells.dtype == object or _has_fractions(cells[:100]):
+        return False
+    present = cells[np.isfinite(cells)].astype(np.float64)
+    if not present.size or np.ptp(present) < _MOST_PLAIN_CLASSES:
+        return False
+    distinct, counts = np.unique(present, return_counts=True)
+    if len(distinct) <= _MOST_PLAIN_CLASSES or _has_fractions(distinct):
+        return False
+    span = distinct[-1] - distinct[0]
+    counts_up = distinct[0] in (0, 1) and span == len(distinct) - 1
+    if counts_up and counts.min() == counts.max():
+        # Numbered classes of one size, or an id.
+        return False
+    is_regular = np.median(np.diff(distinct)) * (len(distinct) - 1) > 0.9 * span
+    has_full_classes = counts.min() >= _FEWEST_IN_CLASS and len(distinct) <= _MOST_CODED_CLASSES
+    return not (has_full_classes and (counts_up or not is_regular))

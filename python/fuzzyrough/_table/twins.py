@@ -7,6 +7,8 @@ from fuzzyrough._table.columns import NOMINAL, UNUSED, Columns
 
 #: Of a column's range. It absorbs a conversion of units in 32-bit floats.
 _TOLERANCE = 1e-6
+#: Where the bulk of a column spans less than one part in so many, the tolerance shrinks with it.
+_BULK_SLACK = 1000
 _PROBE_ROWS = 12
 
 
@@ -36,19 +38,37 @@ def twins_of(columns: Columns, column: int) -> list[int]:
             return []
         others = others[_same_positions(ours[probe], columns.values[np.ix_(probe, others)])]
         rows = np.concatenate([ends, np.arange(len(ours))])
-        found = [k for k in others if _same_positions(ours[rows], columns.values[rows, k, None])[0]]
+        tolerance = _tolerances(ours[rows])[:, None] if others.size else _TOLERANCE
+        found = [
+            k
+            for k in others
+            if _same_positions(ours[rows], columns.values[rows, k, None], tolerance)[0]
+        ]
     similarity = columns.similarities.get
     return [k for k in map(int, found) if k != column and similarity(k) == similarity(column)]
 
 
-def _same_positions(ours: Floats, theirs: Floats) -> Mask:
+def _tolerances(ours: Floats) -> Floats:
+    """For each row. One far cell stretches the range, and must not make all others look equal."""
+    with np.errstate(all="ignore"):
+        positions = (ours[2:] - ours[0]) / (ours[1] - ours[0])
+        distinct = np.unique(positions[~np.isnan(positions)])
+    if len(distinct) < 3:
+        return np.full(len(positions), _TOLERANCE)
+    gaps = np.sort(np.diff(distinct))
+    bulk, middle = gaps[(len(gaps) - 1) // 2] * len(gaps), distinct[len(distinct) // 2]
+    tolerances: Floats = _TOLERANCE * np.fmin(1, _BULK_SLACK * bulk + np.abs(positions - middle))
+    return tolerances
+
+
+def _same_positions(ours: Floats, theirs: Floats, tolerance: Floats | float = _TOLERANCE) -> Mask:
     """Whether each column of `theirs` maps linearly onto `ours`, which starts with its ends."""
     with np.errstate(all="ignore"):
         ours, positions = (
             (ours[2:] - ours[0]) / (ours[1] - ours[0]),
             (theirs[2:] - theirs[0]) / (theirs[1] - theirs[0]),
         )
-        agree = np.abs(positions - ours[:, None]) <= _TOLERANCE
+        agree = np.abs(positions - ours[:, None]) <= tolerance
     same: Mask = (agree | (np.isnan(ours)[:, None] & np.isnan(theirs[2:]))).all(axis=0)
     return same
 

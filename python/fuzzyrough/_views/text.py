@@ -7,6 +7,7 @@ STOP_SENTENCES = {
     "degree": "the score reached the degree",
     "min_gain": "no further column gained enough",
     "chance": "no further column did better than shuffled copies",
+    "no_evidence": "no further column showed evidence of adding anything",
     "stall": "several steps in a row gained almost nothing",
     "max_features": "max_features was reached",
     "n_features_to_select": "the number of columns asked for was reached",

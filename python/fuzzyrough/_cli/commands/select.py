@@ -17,7 +17,7 @@ from fuzzyrough._cli.flags.search import LimitFlags, ResamplingFlags, SearchFlag
 from fuzzyrough._cli.problem import pose
 from fuzzyrough._cli.saving import check_outputs, save_columns, save_report
 from fuzzyrough._cli.terminal import in_flags, show, show_json, tell, warn
-from fuzzyrough._run.run import Execution
+from fuzzyrough._run.watch import Execution
 from fuzzyrough._settings.options import Options
 from fuzzyrough._views.text import describe
 

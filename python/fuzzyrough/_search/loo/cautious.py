@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from fuzzyrough._base.types import Indices
+from fuzzyrough._base.types import Indices, StopReason
 from fuzzyrough._search.backward import drop_weakest
-from fuzzyrough._search.context import Context, StopReason
+from fuzzyrough._search.context import Context
 from fuzzyrough._search.loo.chance import beats_chance, hides_signal
 from fuzzyrough._search.loo.pairs import add_pair
 from fuzzyrough._search.trail import Trail

@@ -16,7 +16,8 @@ def beats_chance(context: Context, trail: Trail, candidates: Indices, score: flo
     if score - trail.score > _beyond_doubt(context, len(candidates)):
         return True
     shuffles = min(tuning.MOST_SHUFFLES, max(1, tuning.ENOUGH_COPIES // len(candidates)))
-    if score - trail.score < tuning.TINY_GAIN:
+    # Few groups make luck large, so their gains all face the strict test.
+    if score - trail.score < tuning.TINY_GAIN or context.table.structure.groups is not None:
         affordable = tuning.STRICT_BUDGET // (len(candidates) * len(context.table.weights) ** 2)
         shuffles = max(shuffles, min(tuning.STRICT_SHUFFLES, affordable))
     return not any(
@@ -53,7 +54,7 @@ def lucky_pair_gain(context: Context, n_pairs: int) -> float:
 
 
 def _luck(context: Context, n_tries: int) -> float:
-    weights = context.table.weights
+    weights = context.table.by_group(context.table.weights)
     effective_rows = weights.sum() ** 2 / np.square(weights).sum()
     return float(math.log(2 * n_tries) / effective_rows)
 

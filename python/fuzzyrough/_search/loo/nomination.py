@@ -1,5 +1,7 @@
 """A quick screen for pairs of columns whose product follows the target."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from fuzzyrough._base.types import Floats, Indices, Mask
@@ -24,12 +26,15 @@ def nominate(table: Table, scorer: Scorer, items: Indices, count: int) -> Indice
     if len(items) > most_items:
         items = np.sort(items[np.argsort(-scorer.add_each([], items), kind="stable")[:most_items]])
     columns = np.array([scorer.columns([item])[0] for item in items.tolist()], dtype=np.intp)
-    contrasts = _contrasts(
-        table.columns.values[np.ix_(rows, columns)], table.columns.kinds[columns] == NOMINAL
+    cells, is_nominal = (
+        table.columns.values[np.ix_(rows, columns)],
+        table.columns.kinds[columns] == NOMINAL,
     )
+    contrasts = _contrasts(cells, is_nominal, scorer.check)
 
     best = np.empty((0, 3))
     for start in range(0, len(items), _BLOCK):
+        scorer.check()
         block, later = contrasts[2 * start : 2 * (start + _BLOCK)], contrasts[2 * start :]
         squares = sum(np.square((block * response) @ later.T) for response in responses)
         evidence = np.triu(np.reshape(squares, (len(block) // 2, 2, -1, 2)).sum(axis=(1, 3)), 1)
@@ -56,10 +61,11 @@ def _responses(table: Table, rows: Indices) -> list[Floats]:
     return [weights * (target - np.average(target, weights=weights)) for target in targets]
 
 
-def _contrasts(values: Floats, is_nominal: Mask) -> Floats:
+def _contrasts(values: Floats, is_nominal: Mask, check: Callable[[], None]) -> Floats:
     """Two uncorrelated, standardised rows a column: level and extremity, or two splits."""
     contrasts = np.zeros((values.shape[1], 2, len(values)))
     for column, (first, second), nominal in zip(values.T, contrasts, is_nominal, strict=True):
+        check()
         present = ~np.isnan(column)
         if not present.any():
             continue

@@ -49,9 +49,8 @@ def _is_significant(context: Context, base: list[int], added: list[int]) -> bool
     changes = context.scorer.row_values([*base, *added]) - context.scorer.row_values(base)
     shares = context.table.weights / context.table.weights.sum()
     mean = np.sum(shares * changes)
-    return bool(
-        abs(mean) > tuning.STANDARD_ERRORS * np.sqrt(np.sum(np.square(shares * (changes - mean))))
-    )
+    deviations = context.table.by_group(shares * (changes - mean))
+    return bool(abs(mean) > tuning.STANDARD_ERRORS * np.sqrt(np.sum(np.square(deviations))))
 
 
 def _pairs_to_scan(context: Context, remaining: Indices) -> Iterator[tuple[int, Indices]]:

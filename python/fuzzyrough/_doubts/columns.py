@@ -1,4 +1,4 @@
-"""Warnings about a table that would otherwise mislead its user.
+"""Warnings about single columns: constants, ids and leaks.
 
 Each check first looks at a few rows, which clears nearly every column, so that it costs little
 beside the search.
@@ -16,11 +16,10 @@ from fuzzyrough._table.table import Table
 #: In fewer rows, an id or a perfect predictor is easily an accident.
 _FEWEST_ROWS = 20
 _PROBE_ROWS = 12
-_PROBE_COLUMNS = 64
 _ID_SHARE = 0.9
 
 
-def diagnose(table: Table, varying: Indices) -> list[str]:
+def about_columns(table: Table, varying: Indices) -> list[str]:
     """`varying` lists the columns that are not constant."""
     columns, found = table.columns, []
 
@@ -29,13 +28,6 @@ def diagnose(table: Table, varying: Indices) -> list[str]:
             subject, claim = ("Column", one) if len(names) == 1 else ("Columns", several)
             found.append(f"{subject} {listing(names)} {claim}{advice}.")
 
-    if table.n_missing_targets:
-        rows = (
-            "1 row was"
-            if table.n_missing_targets == 1
-            else f"{table.n_missing_targets:,} rows were"
-        )
-        found.append(f"{rows} dropped for a missing target.")
     is_constant = columns.kinds != UNUSED
     is_constant[[members[0] for members in columns.fuzzy]] = True
     is_constant[varying] = False
@@ -70,18 +62,6 @@ def diagnose(table: Table, varying: Indices) -> list[str]:
         report(
             leaks, "alone predicts", "each predict", " the target perfectly, which is often a leak"
         )
-    if conflicts := _conflicting_rows(table, varying):
-        found.append(
-            f"{conflicts:,} rows are identical to a row of a different class; "
-            "no column can tell them apart."
-        )
-    if table.target.labels and len(table.weights) >= _FEWEST_ROWS:
-        classes = table.target.n_classes
-        if classes > len(table.weights) / 4:
-            found.append(
-                f"The target has {classes:,} classes in {len(table.weights):,} rows. "
-                "If it is a quantity, set task='regression'."
-            )
     return found
 
 
@@ -150,32 +130,3 @@ def _determines(cells: Floats, target: Floats) -> bool:
     last_seen[codes] = target
     # Categories of one row each agree with themselves, and prove nothing.
     return bool((last_seen[codes] == target).all() and 2 * len(np.unique(codes)) <= len(codes))
-
-
-def _conflicting_rows(table: Table, varying: Indices) -> int:
-    """How many rows have an identical row in another class."""
-    if table.target.labels is None or not varying.size:
-        return 0
-    values, classes = table.columns.values, table.target.classes
-    used = np.union1d(varying, [c for members in table.columns.fuzzy for c in members]).astype(
-        np.intp
-    )
-    rows, hashes = np.arange(len(values)), np.zeros(len(values), dtype=np.uint64)
-    start, width = 0, 4
-    while rows.size and start < len(used):
-        # Adding 0 turns −0 into 0; every missing cell becomes the same bits.
-        cells = values[np.ix_(rows, used[start : start + width])] + 0.0
-        bits = np.where(np.isnan(cells), np.inf, cells).view(np.uint64)
-        factors = (
-            np.random.default_rng(start).integers(2**63, size=bits.shape[1], dtype=np.uint64) | 1
-        )
-        hashes = hashes + ((bits ^ (bits >> np.uint64(32))) * factors).sum(axis=1)
-        # Only rows whose hash so far is shared across classes need the next columns.
-        order = np.argsort(hashes)
-        rows, hashes = rows[order], hashes[order]
-        group = np.cumsum(np.concatenate([[0], hashes[1:] != hashes[:-1]]))
-        is_mixed = np.zeros(len(rows), dtype=bool)
-        is_mixed[group[1:][(group[1:] == group[:-1]) & (np.diff(classes[rows]) != 0)]] = True
-        rows, hashes = rows[is_mixed[group]], hashes[is_mixed[group]]
-        start, width = start + width, min(4 * width, _PROBE_COLUMNS)
-    return len(rows)

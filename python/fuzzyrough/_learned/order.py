@@ -1,0 +1,59 @@
+"""Rows that follow each other in time.
+
+Two series that both drift correlate by accident, however long they are. Their changes from one row
+to the next do not, so those are what the tests read.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fuzzyrough._base.types import Floats, Indices, Mask, Singles
+
+#: With this many groups, each can count as one independent unit, and time does not matter.
+ENOUGH_GROUPS = 40
+#: Rows are cut into about so many stretches, of at least so many rows, that count as units.
+_STRETCHES, _SHORTEST_STRETCH = 250, 6
+_DRIFT_ERRORS = 2.5
+_SLOW_STRETCHES = 16
+
+
+@dataclass(frozen=True)
+class Order:
+    #: The row before each row; a first row is its own.
+    previous: Indices
+    stretches: Indices
+    #: Which columns drift.
+    drifts: Mask
+
+
+def order_in_time(
+    times: Floats,
+    groups: Indices | None,
+    cells: Singles,
+    targets: Singles,
+    rng: np.random.Generator,
+) -> Order | None:
+    """None if the order can do no harm."""
+    if groups is not None and len(np.unique(groups)) >= ENOUGH_GROUPS:
+        return None
+    series = np.zeros(len(times), dtype=np.intp) if groups is None else groups
+    # Rows of one moment may be sorted by the target, which must not pass for time.
+    rows = np.lexsort((rng.random(len(times)), times, series))
+    if not any(drifts(line[rows]) for line in targets):
+        return None
+    previous, stretches = np.empty_like(rows), np.empty_like(rows)
+    is_first = np.concatenate([[True], np.diff(series[rows]) != 0])
+    previous[rows] = np.where(is_first, rows, np.roll(rows, 1))
+    stretches[rows] = np.arange(len(rows)) // max(_SHORTEST_STRETCH, len(rows) // _STRETCHES)
+    return Order(previous, stretches, np.array([drifts(line[rows]) for line in cells], dtype=bool))
+
+
+def drifts(series: Singles) -> bool:
+    """Whether neighbours are alike, or long stretches differ, by more than chance explains."""
+    centred = series - series.mean(dtype=np.float64)
+    energy = np.square(centred).sum()
+    if (centred[1:] * centred[:-1]).sum() > _DRIFT_ERRORS * energy / np.sqrt(len(series)):
+        return True
+    sums = np.array([part.sum() for part in np.array_split(centred, _SLOW_STRETCHES)])
+    return bool(np.square(sums).sum() > (1 + _DRIFT_ERRORS * np.sqrt(2 / _SLOW_STRETCHES)) * energy)

@@ -1,0 +1,105 @@
+"""One selection by the learned method."""
+
+import sys
+from contextlib import closing
+from dataclasses import dataclass
+
+import numpy as np
+
+from fuzzyrough._base.extras import require
+from fuzzyrough._base.types import Floats, StopReason
+from fuzzyrough._engine.passes import Passes, Points
+from fuzzyrough._learned import tuning
+from fuzzyrough._learned.evidence import Evidence
+from fuzzyrough._learned.model import Learner
+from fuzzyrough._learned.ordering import Item, Ordered, ordered
+from fuzzyrough._learned.problem import Problem, pose
+from fuzzyrough._learned.search import Search
+from fuzzyrough._run.naming import Outcome, items_of, kept_items, step_of
+from fuzzyrough._run.watch import Watch
+from fuzzyrough._search.trail import Move
+from fuzzyrough._settings.options import Options, SearchOptions
+from fuzzyrough._table.table import Table
+
+
+@dataclass(frozen=True, kw_only=True)
+class Learned(Outcome):
+    problem: Problem
+    found: Ordered
+    #: For each of the problem's columns, if they were asked for.
+    p_values: Floats | None
+
+
+def select_by_widths(
+    table: Table, options: Options, watch: Watch, rng: np.random.Generator, *, with_p_values: bool
+) -> Learned:
+    problem = pose(table, options.class_weight == "auto", rng, watch.runner)
+    items: dict[int, list[int]] = {item: [] for item in items_of(table, problem.varying.tolist())}
+    for line, item in enumerate(items_of(table, problem.columns.tolist())):
+        items[item].append(line)
+    kept = kept_items(table, np.array([*items]), options.part(SearchOptions))
+    members: dict[int, Item] = {**dict.fromkeys(kept, ()), **items}
+    exact = options.n_features_to_select
+    most = exact or options.max_features or sys.maxsize
+
+    with closing(_passes(problem.points, watch)) as passes:
+        learner = Learner(problem, passes, rng)
+        search = Search(
+            learner, Evidence(learner, watch.poll), [k for item in kept for k in members[item]]
+        )
+
+        def on_round(number: int) -> None:
+            watch.has_result = True
+            watch.show(
+                f"round {number}, {len(search.weights):,} columns", number / (tuning.ROUNDS + 1)
+            )
+
+        with watch.stoppable() as ending:
+            if problem.columns.size:
+                search.run(on_round)
+        with watch.overtime():
+            found = ordered(search, members, kept, exact or 0, most, ending.reason is not None)
+            p_values = None
+            if with_p_values and problem.columns.size:
+                # Every column that was found takes noise away, also those past `max_features`.
+                beside = None if ending.reason else search.weights
+                p_values = search.evidence.p_values(search.alone, beside)
+    watch.has_result = True
+
+    is_cut = len({*items_of(table, problem.columns[[*search.weights]].tolist()), *kept}) > most
+    reason: StopReason = "max_features" if is_cut else "no_evidence"
+    reason = ending.reason or ("n_features_to_select" if exact else reason)
+    steps = []
+    with watch.stoppable() as ending:
+        for item, before, score in zip(found.items, found.scores, found.scores[1:], strict=False):
+            steps.append(
+                step_of(table, Move("keep" if item in kept else "add", item, score, score - before))
+            )
+            watch.tell(lambda: steps[-1])
+    return Learned(
+        items=found.items[: len(steps)],
+        steps=steps,
+        score=found.scores[len(steps)],
+        stop_reason=ending.reason or reason,
+        varying=problem.varying,
+        notes=[_DRIFT] if problem.order else [],
+        warnings=[],
+        problem=problem,
+        found=found,
+        p_values=p_values,
+    )
+
+
+_DRIFT = (
+    "The target drifts in time, so columns that drift too were judged by their changes from row to "
+    "row. Interactions among those are not looked for."
+)
+
+
+def _passes(points: Points, watch: Watch) -> Passes:
+    if watch.client is None:
+        return Passes(points, watch.runner)
+    require("distributed", "a client")
+    from fuzzyrough._engine.remote import DaskPasses
+
+    return DaskPasses(points, watch.runner, watch.client)

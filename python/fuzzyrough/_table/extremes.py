@@ -1,0 +1,95 @@
+"""Numeric columns whose spread is set by a few cells: wild values, and long tails."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from fuzzyrough._base.types import Floats, Indices
+
+_FEWEST_ROWS = 20
+_PROBE_ROWS = 24
+#: In a bell-shaped column, the range is about five times the span of the middle half.
+_SUSPECT_RANGE = 10
+#: A wild cell lies so many times the range of the other cells away from them, and together such
+#: cells raise the column's deviation by this factor.
+_WILD_GAP, _WILD_INFLATION = 5, 1.5
+#: More far cells than this share are a cluster of their own, unless they are a code such as −999.
+_WILD_SHARE = 0.05
+_CODE = re.compile(r"-?9{2,}(\.9*|\.0)?")
+
+
+@dataclass(frozen=True)
+class Wild:
+    """A column's wild cells lie outside `low` to `high`."""
+
+    low: float
+    high: float
+    count: int
+    example: float
+
+
+def stretched(values: Floats, columns: Indices) -> Indices:
+    """Those of `columns` whose range is far wider than their middle. This clears most of them."""
+    if len(values) < _FEWEST_ROWS or not columns.size:
+        return columns[:0]
+    probe = np.sort(values[np.arange(_PROBE_ROWS) * len(values) // _PROBE_ROWS].T, axis=1)
+    with np.errstate(all="ignore"):
+        middle = probe[:, 3 * _PROBE_ROWS // 4 - 1] - probe[:, _PROBE_ROWS // 4]
+        span = np.fmax.reduce(values) - np.fmin.reduce(values)
+        # A frequent code for a gap can reach into the middle, but then it repeats.
+        ends = probe[:, [0, -1]] == probe[:, [_PROBE_ROWS // 4, 3 * _PROBE_ROWS // 4 - 1]]
+        is_plain = (span <= _SUSPECT_RANGE * middle) & ~ends.any(axis=1)
+        # Two values, or a few whole numbers, hold nothing wild.
+        is_plain |= (span <= _WILD_GAP) & (probe % 1 == 0).all(axis=1)
+    return np.compress((~is_plain & (span > 0) & np.isfinite(span))[columns], columns)
+
+
+def find_wild(cells: Floats) -> Wild | None:
+    ordered = np.sort(cells[~np.isnan(cells)])
+    count = len(ordered)
+    if count < _FEWEST_ROWS:
+        return None
+    first, last = _inner_ends(ordered)
+    if (first, last) == (0, count - 1):
+        return None
+    low, high = ordered[first], ordered[last]
+    example = ordered[0] if low - ordered[0] > ordered[-1] - high else ordered[-1]
+    scaled = (ordered - low) / abs(example - low)
+    if scaled.std() < _WILD_INFLATION * scaled[first : last + 1].std():
+        return None
+    return Wild(float(low), float(high), count - (last - first + 1), float(example))
+
+
+def _inner_ends(ordered: Floats) -> tuple[int, int]:
+    """The first and the last position of the cells that are not wild."""
+    count, gaps = len(ordered), np.diff(ordered)
+    few = max(1, int(_WILD_SHARE * count))
+    most = [few, few]
+    for side, end in enumerate(ordered[[0, -1]].tolist()):
+        if _CODE.fullmatch(str(end)) and 2 * (copies := int((ordered == end).sum())) < count:
+            most[side] = max(few, copies)
+    # Each side is cut at its innermost gap that dwarfs all that could be left between.
+    first, last = 0, count - 1
+    lows, highs = np.arange(1, most[0] + 1), np.arange(count - 1 - most[1], count - 1)
+    for top, bottom in ((highs[0], lows[-1]), (None, None)):
+        span = ordered[last if top is None else top] - ordered[lows]
+        first = int(lows[(span > 0) & (gaps[lows - 1] / _WILD_GAP > span)].max(initial=0))
+        span = ordered[highs] - ordered[first if bottom is None else bottom]
+        last = int(highs[(span > 0) & (gaps[highs] / _WILD_GAP > span)].min(initial=count - 1))
+    return first, last
+
+
+def bulk_share(cells: Floats) -> float:
+    """The span of the middle half over the deviation: 1.35 for a bell, near 0 for a long tail.
+
+    The commonest value counts once, so that a column of mostly zeros is judged by the rest.
+    """
+    present = cells[~np.isnan(cells)]
+    distinct, counts = np.unique(present, return_counts=True)
+    if len(distinct) < _FEWEST_ROWS:
+        return np.inf
+    counts[counts.argmax()] = 1
+    low, high = distinct[np.searchsorted(np.cumsum(counts), counts.sum() * np.array([0.25, 0.75]))]
+    largest = np.abs(distinct).max()
+    return float((high / largest - low / largest) / (present / largest).std())

@@ -1,0 +1,93 @@
+"""What the options say about single columns, and the columns read accordingly."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from fuzzyrough._base.types import Name
+from fuzzyrough._settings.methods import Method
+from fuzzyrough._settings.options import TableOptions
+from fuzzyrough._table.columns import NOMINAL, Columns, read_columns
+from fuzzyrough._table.names import Lookup
+from fuzzyrough._table.sources import Source
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the options say about single columns, by position."""
+
+    lookup: Lookup
+    excluded: list[int]
+    #: Columns that enter together, by name. Fuzzy-valued attributes are among them.
+    groups: dict[Name, list[int]]
+    #: Nominal as read, before any binning.
+    nominal: list[int]
+
+    def attribute(self, name: Name, option: str) -> list[int]:
+        """The columns that a group's or a column's name stands for."""
+        is_group = isinstance(name, Name) and name in self.groups
+        return self.groups[name] if is_group else [self.lookup.one(name, option)]
+
+    def attributes(self, names: Any, option: str) -> list[int]:
+        found = (self.attribute(name, option) for name in self.lookup.listed(names))
+        return list(dict.fromkeys(column for columns in found for column in columns))
+
+
+def build_columns(
+    source: Source, options: TableOptions, method: Method, withheld: Sequence[int] = ()
+) -> tuple[Columns, Layout]:
+    """The columns at `withheld` are excluded too."""
+    if source.n_rows == 0:
+        raise ValueError("X has no rows")
+    if not source.names:
+        shape = f"(shape=({source.n_rows}, 0))"
+        raise ValueError(
+            f"X has no columns: 0 feature(s) {shape} while a minimum of 1 is required."
+        )
+    lookup = Lookup(source.names)
+    fuzzy, groups = (
+        _groups(options.fuzzy, "fuzzy", lookup),
+        _groups(options.groups, "groups", lookup),
+    )
+    seen: set[int] = set()
+    for column in (column for members in [*fuzzy.values(), *groups.values()] for column in members):
+        if column in seen:
+            raise ValueError(f"column {source.names[column]!r} is in more than one group")
+        seen.add(column)
+    if shared := fuzzy.keys() & groups.keys():
+        raise ValueError(f"{shared.pop()!r} names both a group and a fuzzy-valued attribute")
+
+    layout = Layout(lookup, [], fuzzy | groups, [])
+    excluded = [*dict.fromkeys([*layout.attributes(options.exclude, "exclude"), *withheld])]
+    remaining = {
+        name: kept
+        for name, members in layout.groups.items()
+        if (kept := [c for c in members if c not in excluded])
+    }
+    if method.numbers == "nominal" or (
+        isinstance(options.nominal, str) and options.nominal == "all"
+    ):
+        nominal = list(range(len(source.names)))
+    else:
+        nominal = layout.attributes(options.nominal, "nominal")
+    columns = read_columns(
+        source, nominal, excluded, [remaining[name] for name in fuzzy if name in remaining]
+    )
+    exceptions = method.changes.columns if method.changes else {}
+    similarities = {
+        column: similarity
+        for name, similarity in exceptions.items()
+        for column in layout.attribute(name, "relation")
+    }
+    layout = Layout(lookup, excluded, remaining, columns.of_kind(NOMINAL).tolist())
+    return replace(columns, similarities=similarities), layout
+
+
+def _groups(given: Any, option: str, lookup: Lookup) -> dict[Name, list[int]]:
+    groups = {
+        name: lookup.many(members, f"{option}[{name!r}]") for name, members in (given or {}).items()
+    }
+    for name, members in groups.items():
+        if not members:
+            raise ValueError(f"{option}[{name!r}] lists no columns")
+    return groups

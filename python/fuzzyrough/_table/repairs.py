@@ -1,0 +1,108 @@
+"""Faults of ordinary tables that would mislead a method: found for all, corrected for some."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fuzzyrough._base.checks import listing
+from fuzzyrough._base.types import Indices, Mask
+from fuzzyrough._settings.methods import Method
+from fuzzyrough._table.extremes import Wild, find_wild
+from fuzzyrough._table.table import Table
+
+#: Copies mislead from this share of all rows on, or of one class. Clean tables have a few.
+_COPIES_OF_ALL, _COPIES_OF_CLASS = 0.12, 0.25
+_FEWEST_COPIES = 10
+
+
+def repaired(table: Table, method: Method) -> Table:
+    """The table without copies of rows and, unless the method is proof against them, wild cells."""
+    is_learned = method.forward == "learned"
+    if (copies := copied_rows(table, however_few=is_learned)).size:
+        said = f"{describe_copies(copies, table)} Each counts once."
+        is_many = len(copies) >= _FEWEST_COPIES and _are_many(copies, table)
+        table = replace(
+            table.take(np.delete(np.arange(len(table.rows)), copies)),
+            warnings=table.warnings + [said] * is_many,
+            notes=table.notes + [said] * (not is_many),
+        )
+    return table if is_learned else _tamed(table)
+
+
+def stray_classes(counts: Indices) -> Mask:
+    """Which classes are too small to be given a class's share: often mistyped labels."""
+    is_tiny = ((counts <= 2) & (5 * counts <= counts.max())) | (
+        (counts <= 5) & (100 * counts < counts.sum())
+    )
+    is_stray: Mask = is_tiny & (counts > 0) & (np.count_nonzero(counts[~is_tiny]) >= 2)
+    return is_stray
+
+
+def copied_rows(table: Table, *, however_few: bool = False) -> Indices:
+    """The rows that are copies of earlier ones, if there are enough of them to mislead."""
+    repeats = table.repeats_despite_ids
+    if len(repeats.rows) < (2 if however_few else _FEWEST_COPIES):
+        return repeats.rows[:0]
+    # Equal rows of two patients, or of two days, are two observations.
+    given = (table.structure.groups, table.structure.times)
+    keys = [*(target.values for target in table.targets), *(x for x in given if x is not None)]
+    copies = repeats.surplus(np.column_stack(keys))
+    is_enough = however_few or (len(copies) >= _FEWEST_COPIES and _are_many(copies, table))
+    return copies if is_enough and repeats.are_copies(table.columns.values) else copies[:0]
+
+
+def _are_many(copies: Indices, table: Table) -> bool:
+    counts = np.bincount(classes := table.target.classes)
+    copied = np.bincount(classes[copies], minlength=len(counts))
+    return len(copies) >= _COPIES_OF_ALL * len(classes) or bool(
+        (copied >= np.maximum(_FEWEST_COPIES, _COPIES_OF_CLASS * counts)).any()
+    )
+
+
+def describe_copies(copies: Indices, table: Table) -> str:
+    return (
+        f"{len(copies):,} of {len(table.rows):,} rows repeat an earlier row, and a repeated row "
+        "vouches for itself."
+    )
+
+
+def wild_columns(table: Table) -> dict[int, Wild]:
+    values = table.columns.values
+    suspects = table.stretched.tolist()
+    return {column: wild for column in suspects if (wild := find_wild(values[:, column]))}
+
+
+def wild_target(table: Table) -> Wild | None:
+    return None if table.target.labels else find_wild(table.target.values)
+
+
+def describe_wild_columns(found: dict[int, Wild], table: Table) -> str:
+    names, wild = [table.columns.names[column] for column in found], next(iter(found.values()))
+    subject = f"Column {names[0]!r} has" if len(names) == 1 else f"Columns {listing(names)} have"
+    return f"{subject} {_outliers(wild, sum(each.count for each in found.values()))}"
+
+
+def describe_wild_target(wild: Wild, table: Table) -> str:
+    return f"T{table.target.title[1:]} has {_outliers(wild, wild.count)}"
+
+
+def _outliers(wild: Wild, count: int) -> str:
+    values = "an outlier," if count == 1 else f"{count:,} outliers, such as"
+    return (
+        f"{values} {wild.example:.10g}, where the rest lie from {wild.low:.4g} to {wild.high:.4g}."
+    )
+
+
+def _tamed(table: Table) -> Table:
+    said, remedy = [], "It is taken as the nearest ordinary value; a code for a gap should be NaN."
+    if found := wild_columns(table):
+        values = table.columns.values.copy(order="K")
+        for column, each in found.items():
+            values[:, column] = values[:, column].clip(each.low, each.high)
+        said.append(f"{describe_wild_columns(found, table)} {remedy}")
+        table = replace(table, columns=replace(table.columns, values=values))
+    if wild := wild_target(table):
+        said.append(f"{describe_wild_target(wild, table)} {remedy}")
+        tame = replace(table.target, values=table.target.values.clip(wild.low, wild.high))
+        table = replace(table, targets=[tame])
+    return replace(table, warnings=table.warnings + said)
