@@ -21,7 +21,7 @@ mod stop;
 
 pub use stop::{Stop, StopReason, Ties};
 
-use crate::{Evaluator, Result, TOLERANCE};
+use crate::{Evaluator, Result};
 
 /// What a search found.
 #[derive(Clone, Debug, PartialEq)]
@@ -56,7 +56,7 @@ pub fn forward(evaluator: &Evaluator, stop: Stop) -> Result<Selection> {
         let scores = leaders::add_leaders(evaluator, &indices, &remaining, goal.sign)?;
         let best = stop.ties.best(&scores, goal.sign);
         let gain = goal.sign * (scores[best] - score);
-        if !indices.is_empty() && stop.min_gain.is_some_and(|least| gain < least - TOLERANCE) {
+        if !indices.is_empty() && !stop.gains_enough(gain) {
             break StopReason::MinGain;
         }
         score = scores[best];
@@ -81,4 +81,20 @@ pub fn prune(evaluator: &Evaluator, subset: &[usize], stop: Stop) -> Result<Sele
         steps.push((indices.remove(found), score));
     }
     Ok(Selection { indices, score, steps, stop_reason: StopReason::Minimal })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Column, Measure, Relation, Table, Target};
+
+    #[test]
+    fn a_minimum_gain_of_zero_stops_before_a_column_that_adds_nothing() -> Result<()> {
+        let columns = vec![Column::nominal([0, 0, 1, 1]), Column::nominal([0, 1, 0, 1])];
+        let table = Table::new(columns, Target::classes([0, 0, 1, 1]))?;
+        let evaluator = Evaluator::new(&table, Relation::default(), Measure::Dependency)?;
+        let selection = forward(&evaluator, Stop::below_gain(0.0)?)?;
+        assert_eq!((selection.indices, selection.stop_reason), (vec![0], StopReason::MinGain));
+        Ok(())
+    }
 }

@@ -14,7 +14,7 @@ use crate::{Evaluator, Result, TOLERANCE};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Stop {
     degree: Option<f64>,
-    pub(super) min_gain: Option<f64>,
+    min_gain: Option<f64>,
     pub(super) max_features: usize,
     pub(super) ties: Ties,
 }
@@ -60,7 +60,7 @@ impl Stop {
         Ok(Self { degree: Some(degree), ..Self::default() })
     }
 
-    /// Stops before a column that would improve the score by less than `min_gain`.
+    /// Stops before a column that would improve the score by less than `min_gain`, or not at all.
     /// With no degree to keep, [`prune`](super::prune) drops nothing.
     pub fn below_gain(min_gain: f64) -> Result<Self> {
         require(min_gain >= 0.0 && min_gain.is_finite(), "min_gain", "at least 0", min_gain)?;
@@ -76,6 +76,16 @@ impl Stop {
     /// Sets which of several equally good columns wins.
     pub fn with_ties(self, ties: Ties) -> Self {
         Self { ties, ..self }
+    }
+
+    #[cfg(test)]
+    pub(crate) fn never() -> Self {
+        Self { degree: None, ..Self::default() }
+    }
+
+    /// A minimum of 0 asks for more than nothing.
+    pub(super) fn gains_enough(&self, gain: f64) -> bool {
+        self.min_gain.is_none_or(|least| gain >= (least - TOLERANCE).max(TOLERANCE))
     }
 
     pub(super) fn goal(&self, evaluator: &Evaluator) -> Result<Goal> {
