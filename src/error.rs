@@ -68,6 +68,12 @@ pub enum Error {
     /// The work was stopped through a [`Cancel`](crate::Cancel).
     #[error("the computation was cancelled")]
     Cancelled,
+    /// The measure is not defined for a continuous target.
+    #[error("the {measure} measure needs classes, but the target is continuous")]
+    NeedsClasses {
+        /// The measure's name.
+        measure: &'static str,
+    },
 }
 
 /// A result with this crate's [`Error`].

@@ -6,7 +6,10 @@ mod tests;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use crate::kernel::{self, Block, Change, Estimates, Job, Level, Part, Screen, Space};
+use crate::error::require;
+use crate::kernel::{
+    self, Apart, Block, Change, Estimates, Job, Level, Pairing, Part, Screen, Space,
+};
 use crate::measure::{RowMeasure, Scale};
 use crate::relation::require_columns;
 use crate::total::{self, Total, Totals};
@@ -36,7 +39,9 @@ pub struct Evaluator {
     pub(crate) cancel: Cancel,
     level: Level,
     #[cfg(test)]
-    way: Option<kernel::Way>,
+    pub(crate) way: Option<kernel::Way>,
+    /// The query rows and the reference rows, unless all rows are both.
+    apart: Option<Arc<[Vec<u32>; 2]>>,
     /// The total that scores are relative to, computed on first use.
     reference: Arc<OnceLock<Total>>,
     /// The last base, and the rows that it frees of all rivals. Adding columns keeps them free.
@@ -65,7 +70,7 @@ impl Evaluator {
     }
 
     fn over(space: Arc<Space>, measure: Measure, cancel: Cancel) -> Result<Self> {
-        let row_measure = measure.prepare(&space)?.into();
+        let row_measure = measure.prepare(&space, Pairing::new(&space.table, None))?.into();
         let (reference, settled) = Default::default();
         Ok(Self {
             space,
@@ -75,6 +80,7 @@ impl Evaluator {
             level: Level::new(),
             #[cfg(test)]
             way: None,
+            apart: None,
             reference,
             settled,
         })
@@ -119,6 +125,49 @@ impl Evaluator {
     /// For the dependency, OWA and VQRS measures this is its membership in the positive region.
     pub fn row_values(&self, subset: &[usize]) -> Result<Vec<f64>> {
         self.part_of_row_values(subset, Part::WHOLE)
+    }
+
+    /// As [`row_values`](Self::row_values), for each of `queries`, from the `references` alone.
+    ///
+    /// To judge new rows by known ones, put both in one table. A row is never compared with its
+    /// own unit. Widths, and the target's mean and spread, remain those of the whole table.
+    ///
+    /// ```
+    /// # use fuzzyrough::*;
+    /// let table = Table::new(vec![Column::nominal([0, 1, 0, 0])], Target::classes([0, 1, 0, 1]))?;
+    /// let evaluator = Evaluator::new(&table, Relation::default(), Measure::Dependency)?;
+    /// assert_eq!(evaluator.row_values_against(&[0], &[2, 3], &[0, 1])?, [1.0, 0.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn row_values_against(
+        &self,
+        subset: &[usize],
+        queries: &[usize],
+        references: &[usize],
+    ) -> Result<Vec<f64>> {
+        let values = self.against(queries, references)?.row_values(subset)?;
+        Ok(queries.iter().map(|&row| values[row]).collect())
+    }
+
+    /// An evaluator whose totals are those of `queries`, each compared with `references`.
+    pub(crate) fn against(&self, queries: &[usize], references: &[usize]) -> Result<Self> {
+        let checked = |rows: &[usize]| -> Result<Vec<u32>> {
+            for &row in rows {
+                require(row < self.space.table.rows(), "a row", "within the table", row as f64)?;
+            }
+            Ok(rows.iter().map(|&row| row as u32).collect())
+        };
+        let apart = Some(Arc::new([checked(queries)?, checked(references)?]));
+        let (reference, settled) = Default::default();
+        let evaluator = Self { apart, reference, settled, ..self.clone() };
+        let row_measure = self.measure.prepare(&self.space, evaluator.pairing())?.into();
+        Ok(Self { row_measure, ..evaluator })
+    }
+
+    fn pairing(&self) -> Pairing<'_> {
+        let apart =
+            self.apart.as_deref().map(|[queries, references]| Apart { queries, references });
+        Pairing::new(&self.space.table, apart)
     }
 
     /// See [`totals_or_bounds`](Self::totals_or_bounds).
@@ -251,6 +300,7 @@ impl Evaluator {
         let (needs_rivals, settled) = (self.row_measure.needs_rivals(), None);
         let job = Job {
             space,
+            pairing: self.pairing(),
             base,
             change,
             reduction,

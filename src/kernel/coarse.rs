@@ -1,13 +1,12 @@
-//! The table in 16-bit integers, for the [`screen`](super::screen).
+//! The table in 16-bit integers, for the screen.
 
 use bytemuck::{Pod, Zeroable};
-use fearless_simd::{dispatch, i16x32, prelude::*};
+use fearless_simd::{Level, dispatch, i16x32, prelude::*};
 use rayon::prelude::*;
 
-use super::Job;
-use crate::Result;
 use crate::memory::Buffer;
 use crate::relation::Fitted;
+use crate::{Cancel, Result};
 
 /// The columns of a strip.
 pub(crate) const STRIP: usize = 32;
@@ -89,20 +88,24 @@ impl Grain {
 }
 
 impl Coarse {
-    pub(super) fn new(job: &Job) -> Result<Self> {
-        let (columns, rows) = (&job.space.columns, job.space.table.rows());
+    pub(super) fn new(
+        columns: &[Fitted],
+        rows: usize,
+        level: Level,
+        cancel: &Cancel,
+    ) -> Result<Self> {
         let mut points = Buffer::zeroed(columns.len().div_ceil(STRIP) * rows)?;
         let strips = columns.par_chunks(STRIP).zip(points.par_chunks_mut(rows));
         let strips = strips.map(|(columns, points)| {
             let mut strip = Strip::default();
             for (lane, column) in columns.iter().enumerate() {
-                job.cancel.check()?;
+                cancel.check()?;
                 let grain = Grain::of(column);
                 (strip.limits.0[lane], strip.factors.0[lane]) = (grain.limit, grain.factor);
                 strip.errors[lane] = grain.error;
                 strip.is_scaled |= grain.is_scaled();
                 strip.has_gaps |= column.axis().is_some_and(|axis| axis.has_gaps);
-                dispatch!(job.level, _ => round(column, &grain, lane, points));
+                dispatch!(level, _ => round(column, &grain, lane, points));
             }
             Ok(strip)
         });

@@ -1,8 +1,25 @@
-//! What the kernels hand to their sink.
+//! What the kernels compute, and how they hand it to their sink.
 
 use std::ops::Range;
 
-use super::Reduction;
+use crate::{Implicator, Quantifier};
+
+/// What to compute for row i from R(i, j) and the weights p, over the rows j paired with it.
+#[derive(Clone, Copy)]
+pub(crate) enum Reduction<'a> {
+    /// `strongest` is the largest conflict: R to a row of another class, or 1 − I(R, R_target).
+    Conflict(Implicator),
+    /// `strongest` is the ordered weighted average of the conflicts, largest first.
+    RankedConflict(Quantifier),
+    /// Of the largest R in each other class, `other` is the sum and `strongest` the largest.
+    ClassConflicts,
+    /// Σ p·R over the row's `own` class and over all `other` classes. Of the other classes' sums,
+    /// `strongest` is the largest, and `squares` adds their squares. For a continuous target,
+    /// `own` is Σ p·min(R, R_target) and `other` is what remains of Σ p·R.
+    ClassSums,
+    /// `own` is Σ p·R·z for the given z, and `other` is Σ p·R.
+    Moment(&'a [f64]),
+}
 
 /// The result of a [`Reduction`] for one row and one lane.
 #[derive(Clone, Copy, Default)]
@@ -26,7 +43,7 @@ impl Results {
     /// Makes room for `len` values and clears those that `reduction` fills.
     pub(super) fn reset(&mut self, len: usize, reduction: Reduction) {
         for values in [&mut self.own, &mut self.other, &mut self.squares] {
-            if matches!(reduction, Reduction::ClassSums | Reduction::Moment(_)) {
+            if !matches!(reduction, Reduction::Conflict(_) | Reduction::RankedConflict(_)) {
                 values.clear();
             }
             values.resize(len, 0.0);
@@ -74,4 +91,20 @@ impl Block<'_> {
             |(((&own, &other), &strongest), &squares)| Reduced { own, other, strongest, squares },
         )
     }
+}
+
+/// How far a row's estimates may be from the truth.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Margin {
+    pub(crate) own: f64,
+    /// For the other classes' sums together, or for the largest conflict.
+    pub(crate) other: f64,
+}
+
+/// Estimates for some rows. The block's lanes are one strip of the table's columns.
+pub(crate) struct Estimates<'a> {
+    pub(crate) block: Block<'a>,
+    /// A margin is the row's times the lane's. Rows without one are free of rivals.
+    pub(crate) row_margins: &'a [Option<Margin>],
+    pub(crate) lane_margins: &'a [f64],
 }

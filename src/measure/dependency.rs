@@ -1,7 +1,6 @@
 //! Fuzzy-rough dependency (Cornelis and Jensen 2008, equation 21), and its OWA form.
 
-use super::bound::{Bounded, positive};
-use super::{RowMeasure, Scale};
+use super::row::{Bounded, RowMeasure, Scale, positive};
 use crate::kernel::{Margin, Reduced, Reduction};
 
 /// A row is in the positive region as far as no row conflicts with it.
@@ -32,7 +31,7 @@ impl RowMeasure for Dependency {
 
 impl Bounded for Dependency {
     #[inline(always)]
-    fn best_case(&self, _weight: f64, estimate: Reduced, margin: Margin) -> f64 {
+    fn best_case(&self, _row: usize, _weight: f64, estimate: Reduced, margin: Margin) -> f64 {
         1.0 - positive(estimate.strongest - margin.other)
     }
 }

@@ -1,7 +1,6 @@
 //! The fuzzy Jaccard distance (Cao et al. 2016, equation 11).
 
-use super::RowMeasure;
-use super::bound::Bounded;
+use super::row::{Bounded, RowMeasure};
 use crate::kernel::{Margin, Reduced};
 
 /// The part of a row's neighbourhood that lies outside its class.
@@ -24,7 +23,7 @@ impl RowMeasure for Distance {
 
 impl Bounded for Distance {
     #[inline(always)]
-    fn best_case(&self, weight: f64, estimate: Reduced, margin: Margin) -> f64 {
+    fn best_case(&self, _row: usize, weight: f64, estimate: Reduced, margin: Margin) -> f64 {
         1.0 - estimate.hopeful(margin).own_share(weight)
     }
 }

@@ -1,7 +1,6 @@
 //! Weighted entropies (Liu, Zhou and Feng 2011).
 
-use super::RowMeasure;
-use super::bound::Bounded;
+use super::row::{Bounded, RowMeasure};
 use crate::kernel::{Margin, Reduced};
 
 /// H(D|B), their equation 12.
@@ -33,7 +32,7 @@ impl RowMeasure for Conditional {
 
 impl Bounded for Conditional {
     #[inline(always)]
-    fn best_case(&self, weight: f64, estimate: Reduced, margin: Margin) -> f64 {
+    fn best_case(&self, _row: usize, weight: f64, estimate: Reduced, margin: Margin) -> f64 {
         let Reduced { own, other, .. } = estimate.hopeful(margin);
         log2_from_below(1.0 + other / (own + weight))
     }

@@ -3,8 +3,7 @@
 //! One extra row's worth of weight stands for knowing nothing, so a row without neighbours gets
 //! the prediction of the empty set, and a column earns nothing by isolating rows.
 
-use super::bound::{Bounded, larger};
-use super::{RowMeasure, Scale};
+use super::row::{Bounded, RowMeasure, Scale, larger};
 use crate::kernel::{Margin, Reduced, Reduction, Space};
 
 pub(super) fn prepare(space: &Space) -> Box<dyn RowMeasure> {
@@ -47,7 +46,7 @@ impl Bounded for Brier {
     /// The loss is (1 − q)² for the own class's q, times one plus the concentration of the rest:
     /// the sum of the squares of the other classes' parts of 1 − q.
     #[inline(always)]
-    fn best_case(&self, _weight: f64, estimate: Reduced, margin: Margin) -> f64 {
+    fn best_case(&self, _row: usize, _weight: f64, estimate: Reduced, margin: Margin) -> f64 {
         let (per_class, rivals_prior) = (self.per_class, self.prior - self.per_class);
         let Reduced { own, other, .. } = estimate.hopeful(margin);
         let missed = (other + rivals_prior) / (own + other + self.prior);

@@ -1,7 +1,6 @@
 //! VQRS dependency (Cornelis and Jensen 2008, equations 24 to 26).
 
-use super::bound::{Bounded, larger, positive};
-use super::{RowMeasure, Scale};
+use super::row::{Bounded, RowMeasure, Scale, larger, positive};
 use crate::Quantifier;
 use crate::kernel::{Margin, Reduced};
 
@@ -34,7 +33,7 @@ impl RowMeasure for Vqrs {
 
 impl Bounded for Vqrs {
     #[inline(always)]
-    fn best_case(&self, weight: f64, estimate: Reduced, margin: Margin) -> f64 {
+    fn best_case(&self, _row: usize, weight: f64, estimate: Reduced, margin: Margin) -> f64 {
         let own = estimate.hopeful(margin).own_share(weight);
         let strongest = if self.own_class { 0.0 } else { estimate.strongest + margin.other };
         let weaker = positive(estimate.other - estimate.strongest - margin.other);

@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 
 use numpy::{PyArray1, PyReadonlyArray1};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use super::columns::Columns;
@@ -51,6 +52,8 @@ impl PartSpec {
 #[pymethods]
 impl Evaluator {
     #[new]
+    #[pyo3(signature = (columns, target, continuous, weights, relation, measure, runner, units=None))]
+    #[expect(clippy::too_many_arguments, reason = "it mirrors the call from Python")]
     fn new(
         columns: Columns<'_>,
         target: PyReadonlyArray1<'_, f64>,
@@ -59,19 +62,28 @@ impl Evaluator {
         relation: RelationSpec,
         measure: MeasureSpec,
         runner: Runner,
+        units: Option<PyReadonlyArray1<'_, u32>>,
     ) -> PyResult<Self> {
         let (relation, measure, copy) = (relation.build()?, measure.build()?, columns.copier());
         let (py, target, weights) = (target.py(), target.as_slice()?, weights.as_slice()?);
         require_length("the list of weights", target.len(), weights.len())?;
         // Python has dropped the rows of weight 0, and counts on the rest staying in the table.
-        // A 0 here has underflowed, so it is refused as any vanishing weight is.
-        let weights = &Vec::from_iter(weights.iter().map(|weight| weight.max(f64::MIN_POSITIVE)));
+        // A 0 here has underflowed, so there is no number left to quote.
+        if weights.iter().any(|weight| (0.0..f64::MIN_POSITIVE).contains(weight)) {
+            return Err(PyValueError::new_err(
+                "a weight's share must be 0 or at least 1e-100, but one is too small to compute",
+            ));
+        }
+        let units = units.as_ref().map(|units| units.as_array());
         let evaluator = runner.run(py, |cancel| {
             let target = match continuous {
                 true => Target::continuous(target),
                 false => Target::classes(target.iter().map(|&code| code as u32)),
             };
-            let table = Table::new(copy(cancel)?, target)?.with_weights(weights)?;
+            let mut table = Table::new(copy(cancel)?, target)?.with_weights(weights)?;
+            if let Some(units) = units {
+                table = table.with_units(units)?;
+            }
             crate::Evaluator::cancellable(&table, relation, measure, cancel.clone())
         })?;
         evaluator.map(Self).map_err(|error| columns.explain(error))

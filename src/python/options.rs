@@ -3,6 +3,7 @@
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
+use crate::measure::Parameters;
 use crate::{Implicator, Measure, Overlap, Quantifier, Relation, Shape, Similarity, TNorm, Width};
 
 fn unknown<T>(what: &str, name: &str) -> PyResult<T> {
@@ -61,6 +62,7 @@ impl SimilaritySpec {
         let shape = match shape.as_str() {
             "triangular" => Shape::Triangular,
             "gaussian" => Shape::Gaussian,
+            "quadratic" => Shape::Quadratic,
             _ => return unknown("shape", shape),
         };
         let overlap = match overlap.as_str() {
@@ -86,23 +88,25 @@ impl RelationSpec {
     }
 }
 
-/// A name, which for dependency is that of the implicator, and the quantifier if there is one.
 #[derive(FromPyObject)]
-pub(super) struct MeasureSpec(String, Option<QuantifierSpec>);
+enum ParameterSpec {
+    Quantifier(QuantifierSpec),
+    Level(f64),
+}
+
+/// A name, which for dependency is that of the implicator, and the parameter if there is one.
+#[derive(FromPyObject)]
+pub(super) struct MeasureSpec(String, Option<ParameterSpec>);
 
 impl MeasureSpec {
     pub(super) fn build(&self) -> PyResult<Measure> {
-        let quantifier = self.1.as_ref().map(QuantifierSpec::build).transpose()?;
-        Ok(match (self.0.as_str(), quantifier) {
-            ("owa", Some(quantifier)) => Measure::Owa(quantifier),
-            ("vqrs", Some(quantifier)) => Measure::Vqrs(quantifier),
-            ("vqrs-own-class", Some(quantifier)) => Measure::VqrsOwnClass(quantifier),
-            ("conditional-entropy", _) => Measure::ConditionalEntropy,
-            ("entropy", _) => Measure::Entropy,
-            ("joint-entropy", _) => Measure::JointEntropy,
-            ("distance", _) => Measure::Distance,
-            ("leave-one-out", _) => Measure::LeaveOneOut,
-            (name, _) => Measure::DependencyWith(implicator(name)?),
-        })
+        let mut given = Parameters { implicator: implicator(&self.0).ok(), ..Default::default() };
+        match &self.1 {
+            Some(ParameterSpec::Quantifier(spec)) => given.quantifier = Some(spec.build()?),
+            Some(ParameterSpec::Level(level)) => given.level = Some(*level),
+            None => {}
+        }
+        let name = if given.implicator.is_some() { "dependency-with" } else { &self.0 };
+        Measure::named(name, &given).map_or_else(|| unknown("measure", name), Ok)
     }
 }

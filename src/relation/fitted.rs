@@ -13,6 +13,7 @@ pub(crate) enum Fitted {
     /// The form that the SIMD kernels and the index work on.
     Axis(Axis),
     Gaussian(Axis),
+    Quadratic(Axis),
     Fuzzy {
         memberships: Values,
         sets: usize,
@@ -108,6 +109,7 @@ impl Fitted {
                 let fitted = match similarity.shape {
                     Shape::Triangular => Self::Axis(axis),
                     Shape::Gaussian => Self::Gaussian(axis),
+                    Shape::Quadratic => Self::Quadratic(axis),
                 };
                 Ok(match similarity.closure {
                     true => Self::Closure(Arc::new(Closure::of_line(&column.values, &fitted))),
@@ -134,6 +136,7 @@ impl Fitted {
         match self {
             Self::Axis(axis) => 1.0 - axis.distance(i, j).min(axis.cap),
             Self::Gaussian(axis) => (-0.5 * axis.distance(i, j).powi(2)).exp(),
+            Self::Quadratic(axis) => (1.0 - axis.distance(i, j).powi(2)).max(0.0),
             Self::Fuzzy { memberships, sets, overlap } => {
                 let row = |row: usize| &memberships[row * sets..][..*sets];
                 fuzzy_similarity(row(i), row(j), *overlap)

@@ -21,6 +21,8 @@ pub enum Shape {
     Triangular,
     /// exp(−d²/2h²)
     Gaussian,
+    /// max(0, 1 − d²/h²). Under the Łukasiewicz t-norm, these add up to a Euclidean distance.
+    Quadratic,
 }
 
 /// How two membership vectors of a fuzzy-valued column are compared.

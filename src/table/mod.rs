@@ -1,8 +1,10 @@
-//! Columns, a target and row weights.
+//! Columns, a target, row weights and units.
 
 mod column;
 mod target;
 mod values;
+
+use std::hash::Hash;
 
 pub use column::Column;
 pub(crate) use column::Kind;
@@ -31,6 +33,8 @@ pub struct Table {
     pub(crate) columns: Vec<Column>,
     pub(crate) target: Target,
     weights: Vec<f64>,
+    /// Each row's unit, unless each is its own.
+    pub(crate) units: Option<Vec<u32>>,
 }
 
 impl Table {
@@ -51,7 +55,7 @@ impl Table {
         for &value in target.continuous.iter().flat_map(|column| column.values.iter()) {
             require(value.is_finite(), "a continuous target", "finite", value)?;
         }
-        Ok(Self { columns, target, weights: vec![1.0 / rows as f64; rows] })
+        Ok(Self { columns, target, weights: vec![1.0 / rows as f64; rows], units: None })
     }
 
     /// Gives the rows relative weights. Rows of weight 0 leave the table.
@@ -67,7 +71,28 @@ impl Table {
             return Ok(Self { weights, ..self });
         }
         let columns = self.columns.iter().map(|column| column.take(&kept)).collect();
-        Ok(Self { columns, target: self.target.take(&kept), weights })
+        let table = Self { columns, target: self.target.take(&kept), weights, units: None };
+        match self.units {
+            Some(units) => table.with_units(kept.iter().map(|&row| units[row])),
+            None => Ok(table),
+        }
+    }
+
+    /// Puts rows with equal labels in one unit, such as the visits of one patient. Rows of a unit
+    /// are never compared, so they neither support nor contradict each other.
+    ///
+    /// ```
+    /// # use fuzzyrough::*;
+    /// let table = Table::new(vec![Column::nominal([0, 0, 1])], Target::classes([0, 1, 1]))?;
+    /// let table = table.with_units(["a", "a", "b"])?;
+    /// let evaluator = Evaluator::new(&table, Relation::default(), Measure::Dependency)?;
+    /// assert_eq!(evaluator.row_values(&[0])?, [1.0, 1.0, 1.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn with_units<T: Hash + Eq>(self, labels: impl IntoIterator<Item = T>) -> Result<Self> {
+        let (units, count) = column::encode(labels);
+        require_length("the list of units", self.rows(), units.len())?;
+        Ok(Self { units: (count < self.rows()).then_some(units), ..self })
     }
 
     /// Rescales the weights within each class, so that all classes weigh the same.

@@ -20,7 +20,7 @@ fn measures() -> [Measure; 6] {
 }
 
 /// How much better than the twin's mean each lane's bound is. Empty if the call is not screened.
-fn slack(rng: &mut Rng, case: &Case, measure: Measure, columns: &[usize]) -> Vec<f64> {
+pub(super) fn slack(rng: &mut Rng, case: &Case, measure: Measure, columns: &[usize]) -> Vec<f64> {
     let (size, shuffle) = (rng.usize(..5), random_shuffle(rng, case.table.rows()));
     let base = random_subset(rng, case.matrices.len(), size);
     let change = Change::Add { columns, shuffle: rng.bool().then_some(&shuffle) };
@@ -102,7 +102,7 @@ fn a_screened_search_takes_the_steps_of_an_exact_one() {
         let rows = rng.usize(8..60);
         let case = Case::new(rng, rows, 70, mix, Some(2));
         let ties = if rng.bool() { search::Ties::First } else { search::Ties::Last };
-        let stop = search::Stop::below_gain(0.0).unwrap().with_max_features(6).unwrap();
+        let stop = search::Stop::never().with_max_features(6).unwrap();
         let [exact, screened] = [Way::Pairs, Way::Screen].map(|way| {
             let evaluator = forced(&case, measures()[seed as usize % 6], Level::new(), way);
             search::forward(&evaluator, stop.with_ties(ties)).unwrap()

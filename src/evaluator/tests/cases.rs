@@ -13,7 +13,7 @@ pub enum Mix {
     Axes,
     /// Also columns that span from tens to a million widths, and categories that barely differ.
     Tails,
-    /// Also Gaussian, fuzzy-valued and closed columns.
+    /// Also Gaussian, quadratic, fuzzy-valued and closed columns.
     Any,
     Crisp,
 }
@@ -24,6 +24,8 @@ pub struct Case {
     pub tnorm: TNorm,
     pub matrices: Vec<Matrix>,
     pub decision: Decision,
+    /// The reference rows, if they are apart from the queries.
+    pub references: Option<Vec<usize>>,
 }
 
 impl Case {
@@ -66,8 +68,18 @@ impl Case {
         let weights: Vec<f64> = (0..rows).map(|_| (spread * rng.f64()).exp()).collect();
         let p = weights.iter().map(|weight| weight / weights.iter().sum::<f64>()).collect();
         let table = Table::new(built, target).unwrap().with_weights(&weights).unwrap();
-        let decision = Decision { y, classes, relation: naive::relation(&cells), p };
-        Self { table, relation, tnorm, matrices, decision }
+        let (units, queries, is_reference) =
+            ((0..rows).collect(), (0..rows).collect(), vec![true; rows]);
+        let decision = Decision {
+            y,
+            classes,
+            relation: naive::relation(&cells),
+            p,
+            units,
+            queries,
+            is_reference,
+        };
+        Self { table, relation, tnorm, matrices, decision, references: None }
     }
 
     pub fn matrix(&self, subset: &[usize]) -> Matrix {
@@ -110,7 +122,11 @@ fn random_cells(rng: &mut Rng, rows: usize, mix: Mix) -> Cells {
     Cells::Numeric(
         values,
         width,
-        if mix == Mix::Any && kind == 4 { Shape::Gaussian } else { Shape::Triangular },
+        match kind {
+            4 if mix == Mix::Any => Shape::Gaussian,
+            5 if mix == Mix::Any => Shape::Quadratic,
+            _ => Shape::Triangular,
+        },
     )
 }
 

@@ -3,6 +3,8 @@
 mod bounds;
 mod cases;
 mod naive;
+mod of_classes;
+mod pairing;
 mod settled;
 
 use fastrand::Rng;
@@ -70,7 +72,11 @@ fn expected(case: &Case, measure: Measure, base: &[usize], change: Change) -> Ve
 /// An evaluator that takes `way` wherever it applies. For a conflict, `Dense` stands for `Nearest`.
 fn forced(case: &Case, measure: Measure, level: Level, way: Way) -> Evaluator {
     let evaluator = Evaluator::new(&case.table, case.relation.clone(), measure).unwrap();
-    Evaluator { level, way: Some(way), ..evaluator }
+    let evaluator = Evaluator { level, way: Some(way), ..evaluator };
+    match &case.references {
+        Some(references) => evaluator.against(&case.decision.queries, references).unwrap(),
+        None => evaluator,
+    }
 }
 
 /// Compares one call with the twin's, at every level and by both exact ways.

@@ -36,6 +36,7 @@ pub fn relation(cells: &Cells) -> Matrix {
                 (d, _) if d.is_nan() => 1.0,
                 (d, Shape::Triangular) => (1.0 - d).max(0.0),
                 (d, Shape::Gaussian) => (-d * d / 2.0).exp(),
+                (d, Shape::Quadratic) => (1.0 - d * d).max(0.0),
             })
         }
         Cells::Fuzzy(a, overlap) => matrix(a.len(), |i, j| {
@@ -72,15 +73,22 @@ pub struct Decision {
     pub classes: Option<usize>,
     pub relation: Matrix,
     pub p: Vec<f64>,
+    pub units: Vec<usize>,
+    pub queries: Vec<usize>,
+    pub is_reference: Vec<bool>,
 }
 
 impl Decision {
     pub fn row_value(&self, measure: Measure, r: &Matrix, i: usize) -> f64 {
         let (n, d, p, y) = (r.len(), &self.relation[i], &self.p, &self.y);
+        // A row is related to itself, and to no other row that it is not compared with.
+        let is_compared = |j: usize| self.is_reference[j] && self.units[j] != self.units[i];
+        let r = Vec::from_iter((0..n).map(|j| r[i][j] * f64::from(j == i || is_compared(j))));
+        let r = &r;
         let sum = |term: &dyn Fn(usize) -> f64| (0..n).map(|j| p[j] * term(j)).sum::<f64>();
-        let (all, own) = (sum(&|j| r[i][j]), sum(&|j| r[i][j].min(d[j])));
-        let others = |j: usize| if j == i { 0.0 } else { n as f64 * r[i][j] };
-        let lower = |implicator: Implicator| (0..n).map(move |j| implicator.apply(r[i][j], d[j]));
+        let (all, own) = (sum(&|j| r[j]), sum(&|j| r[j].min(d[j])));
+        let others = |j: usize| if j == i { 0.0 } else { n as f64 * r[j] };
+        let lower = |implicator: Implicator| (0..n).map(move |j| implicator.apply(r[j], d[j]));
         match (measure, self.classes) {
             (Measure::Dependency, _) => lower(Implicator::Lukasiewicz).fold(1.0, f64::min),
             (Measure::DependencyWith(implicator), _) => lower(implicator).fold(1.0, f64::min),
@@ -91,7 +99,7 @@ impl Decision {
                 (0..n).map(|k| (upto(k + 1) - upto(k)) * terms[k].0).sum()
             }
             (Measure::Vqrs(q), Some(classes)) => {
-                let share = |c| sum(&|j| r[i][j] * f64::from(y[j] == c as f64)) / all;
+                let share = |c| sum(&|j| r[j] * f64::from(y[j] == c as f64)) / all;
                 q.apply((0..classes).map(share).fold(0.0, f64::max))
             }
             (Measure::Vqrs(q) | Measure::VqrsOwnClass(q), _) => q.apply(own / all),
@@ -99,6 +107,21 @@ impl Decision {
             (Measure::Entropy, _) => -all.log2(),
             (Measure::JointEntropy, _) => -own.log2(),
             (Measure::Distance, _) => 1.0 - own / all,
+            (Measure::Boundary, classes) => {
+                let classes = classes.unwrap();
+                let boundary = |c: usize| {
+                    let member = |j: usize| f64::from(y[j] == c as f64);
+                    let upper = (0..n).map(|j| r[j].min(member(j))).fold(0.0, f64::max);
+                    upper - (0..n).map(|j| 1.0 - r[j] + member(j)).fold(1.0, f64::min)
+                };
+                1.0 - (0..classes).map(boundary).sum::<f64>() / classes as f64
+            }
+            (Measure::Discernibility, _) => {
+                sum(&|j| (1.0 - r[j]) * f64::from(is_compared(j) && y[j] != y[i]))
+            }
+            (Measure::Neighbourhood(level), _) => {
+                f64::from((0..n).all(|j| r[j] < level || y[j] == y[i]))
+            }
             (Measure::LeaveOneOut, Some(classes)) => (0..classes)
                 .map(|c| {
                     let m = sum(&|j| others(j) * f64::from(y[j] == c as f64));
@@ -114,6 +137,6 @@ impl Decision {
     }
 
     pub fn mean(&self, measure: Measure, r: &Matrix) -> f64 {
-        (0..r.len()).map(|i| self.p[i] * self.row_value(measure, r, i)).sum()
+        self.queries.iter().map(|&i| self.p[i] * self.row_value(measure, r, i)).sum()
     }
 }

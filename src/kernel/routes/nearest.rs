@@ -6,22 +6,27 @@
 
 use fearless_simd::{dispatch, f64x8, mask64x8, prelude::*};
 
-use super::added::{Added, Ranges};
-use super::reach::{Between, above_each, any_above, largest, places, queries, to_box, to_children};
-use super::settled::{settle, unsettled};
-use super::simd::{LANES, Norm, capped, narrowed, outlined, with_norm};
-use super::tree::{Branch, LEAF_ROWS, PerRow, Tree};
-use super::{Block, Job, Reduction, Results};
 use crate::Result;
+use crate::kernel::index::branch::{Branch, LEAF_ROWS, PerRow};
+use crate::kernel::index::exclusion::Exclusion;
+use crate::kernel::index::reach::{
+    Between, above_each, any_above, largest, places, queries, to_box, to_children,
+};
+use crate::kernel::index::settled::{settle, unsettled};
+use crate::kernel::index::tree::Tree;
+use crate::kernel::job::Job;
+use crate::kernel::layout::added::{Added, Ranges};
+use crate::kernel::results::{Block, Reduction, Results};
+use crate::kernel::simd::{LANES, Norm, capped, narrowed, outlined, with_norm};
 
 /// The lanes whose bits fit one word.
 const WORD: usize = u64::BITS as usize;
 
-pub(super) fn applies(job: &Job, tree: &Tree) -> bool {
+pub(crate) fn applies(job: &Job, tree: &Tree) -> bool {
     matches!(job.reduction, Reduction::Conflict(_)) && job.is_over_axes(tree)
 }
 
-pub(super) fn run(job: &Job, tree: &Tree) -> Result<()> {
+pub(crate) fn run(job: &Job, tree: &Tree) -> Result<()> {
     let rows = tree.lane_rows(job.change);
     job.each_panel(job.change.lanes(job.base), |lanes| {
         let added = Added::new(job, tree, lanes.clone(), &rows)?;
@@ -78,7 +83,7 @@ impl Worker<'_> {
             self.results.strongest[place * width..][points.len().max(1)..width].fill(1.0);
         }
         let mut met = 0;
-        for &root in tree.roots.iter().filter(|root| open != 0 && !root.holds(leaf)) {
+        for root in tree.other_classes(leaf).filter(|_| open != 0) {
             met |= dispatch!(job.level, simd => with_norm!(job.space.tnorm, N => {
                 self.search::<_, N>(simd, leaf, open, root)
             }))?;
@@ -165,6 +170,14 @@ impl Worker<'_> {
             let base = between.relate::<S, N>(simd, place, floor);
             met |= u64::from(any_above(base, floor)) << place;
             self.bases[place % LEAF_ROWS] = PerRow::of(base);
+        }
+        let exclusion = Exclusion::between(self.tree, leaf.index as usize, others.index as usize);
+        if exclusion.applies() {
+            for place in places(met) {
+                let base = exclusion.cleared(simd, place, self.bases[place % LEAF_ROWS].load(simd));
+                met ^= u64::from(!any_above(base, self.floors.get(place))) << place;
+                self.bases[place % LEAF_ROWS] = PerRow::of(base);
+            }
         }
         for place in places(met) {
             self.raise::<S, N>(simd, place, others);

@@ -1,13 +1,15 @@
 //! Reductions over the related pairs of rows, in blocks of neighbouring rows over rayon.
 
-use super::classes::{Route, by_class};
-use super::panel::Panel;
-use super::reach::{Query, queries};
-use super::settled::{settle, unsettled};
-use super::simd::LANES;
-use super::tree::{Branch, Tree};
-use super::walk::{BATCH, Walk};
-use super::{Block, Job, Reduction, Results};
+use crate::kernel::index::branch::Branch;
+use crate::kernel::index::classes::{Route, by_class};
+use crate::kernel::index::reach::{Query, queries};
+use crate::kernel::index::settled::{settle, unsettled};
+use crate::kernel::index::tree::Tree;
+use crate::kernel::index::walk::{BATCH, Walk};
+use crate::kernel::job::Job;
+use crate::kernel::layout::panel::Panel;
+use crate::kernel::results::{Block, Reduction, Results};
+use crate::kernel::simd::LANES;
 use crate::{Implicator, Quantifier, Result};
 
 /// The rows of a block all visit this much of a panel, while it is in the L2 cache, then move on.
@@ -15,7 +17,7 @@ const TILE_BYTES: usize = 640 * 1024;
 /// A search for the largest conflict raises its floor after this many rows.
 const CONFLICT_BATCH: usize = 16;
 
-pub(super) fn run(job: &Job, tree: &Tree) -> Result<()> {
+pub(crate) fn run(job: &Job, tree: &Tree) -> Result<()> {
     let moments = match job.reduction {
         Reduction::Moment(z) => {
             tree.order.iter().zip(&tree.weights).map(|(&row, p)| z[row as usize] * p).collect()
@@ -30,7 +32,11 @@ pub(super) fn run(job: &Job, tree: &Tree) -> Result<()> {
             tree,
             panel: &panel,
             moments: &moments,
-            walk: Walk::new(job, tree, matches!(job.reduction, Reduction::Conflict(_))),
+            walk: Walk::new(
+                job,
+                tree,
+                matches!(job.reduction, Reduction::Conflict(_) | Reduction::ClassConflicts),
+            ),
             results: Results::default(),
             sums: Vec::new(),
         };
@@ -47,7 +53,7 @@ struct Worker<'a> {
     moments: &'a [f64],
     walk: Walk<'a>,
     results: Results,
-    /// The block's sums over the class in hand.
+    /// The block's sums over the class in hand, or one row's largest conflicts so far.
     sums: Vec<f64>,
 }
 
@@ -57,10 +63,19 @@ impl Worker<'_> {
         let rows = &self.tree.order[leaf.positions()];
         self.results.reset(rows.len() * stride, job.reduction);
         match job.reduction {
-            Reduction::Conflict(implicator) => self
-                .each_unsettled(leaf, |worker, query| worker.largest_conflict(query, implicator))?,
-            Reduction::RankedConflict(quantifier) => self
-                .each_unsettled(leaf, |worker, query| worker.ranked_conflict(query, quantifier))?,
+            Reduction::Conflict(implicator) => self.each_unsettled(leaf, |worker, query| {
+                worker.visit_rivals(leaf);
+                worker.largest_conflict(query, implicator)
+            })?,
+            Reduction::RankedConflict(quantifier) => {
+                self.each_unsettled(leaf, |worker, query| {
+                    worker.visit_rivals(leaf);
+                    worker.ranked_conflict(query, quantifier)
+                })?
+            }
+            Reduction::ClassConflicts => {
+                self.each_unsettled(leaf, |worker, query| worker.class_conflicts(leaf, query))?
+            }
             Reduction::ClassSums | Reduction::Moment(_) => {
                 self.sums.resize(rows.len() * stride, 0.0);
                 by_class(job, self.tree, leaf, self)?;
@@ -71,7 +86,7 @@ impl Worker<'_> {
         Ok(())
     }
 
-    /// Starts a walk over each row's rivals and runs `search`, which says whether it met any.
+    /// Runs `search` for each row, which says whether it met a rival.
     fn each_unsettled(
         &mut self,
         leaf: Branch,
@@ -79,16 +94,36 @@ impl Worker<'_> {
     ) -> Result<()> {
         for query in queries(leaf, unsettled(self.job, self.tree, leaf)) {
             self.job.cancel.check()?;
-            for &root in &self.tree.roots {
-                if self.job.space.target.is_some() || !root.positions().contains(&query.position) {
-                    self.walk.visit(root);
-                }
-            }
             if !search(self, query) {
                 settle(self.job, self.tree, leaf, 1 << query.place);
             }
         }
         Ok(())
+    }
+
+    /// Under a continuous target there is one class, and any row of it can conflict.
+    fn visit_rivals(&mut self, leaf: Branch) {
+        let own = self.job.space.target.as_ref().and_then(|_| self.tree.own_class(leaf));
+        self.tree.other_classes(leaf).chain(own).for_each(|root| self.walk.visit(root));
+    }
+
+    /// One search for each other class, since a near rival in one says nothing of the next.
+    fn class_conflicts(&mut self, leaf: Branch, query: Query) -> bool {
+        let (tree, width) = (self.tree, self.panel.width());
+        let (at, mut met) = (query.place * width..(query.place + 1) * width, false);
+        self.sums.clear();
+        self.sums.resize(width, 0.0);
+        for root in tree.other_classes(leaf) {
+            self.walk.visit(root);
+            met |= self.largest_conflict(query, Implicator::default());
+            let found = &mut self.results.strongest[at.clone()];
+            let so_far = self.results.other[at.clone()].iter_mut().zip(&mut self.sums);
+            for (found, (sum, largest)) in found.iter_mut().zip(so_far) {
+                (*sum, *largest, *found) = (*sum + *found, largest.max(*found), 0.0);
+            }
+        }
+        self.results.strongest[at].copy_from_slice(&self.sums);
+        met
     }
 
     /// R_target between the query and the row at a position. Rows of other classes have 0.

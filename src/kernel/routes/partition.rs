@@ -2,17 +2,21 @@
 
 use rayon::prelude::*;
 
-use super::{Change, Job, Reduction, Results};
 use crate::Result;
+use crate::kernel::job::{Change, Job};
+use crate::kernel::results::{Reduction, Results};
 
-pub(super) fn applies(job: &Job) -> bool {
+pub(crate) fn applies(job: &Job) -> bool {
     let added = job.change.added();
-    matches!(job.reduction, Reduction::Conflict(_) | Reduction::ClassSums)
+    matches!(
+        job.reduction,
+        Reduction::Conflict(_) | Reduction::ClassConflicts | Reduction::ClassSums
+    ) && job.pairing.is_plain()
         && job.space.target.is_none()
         && job.base.iter().chain(added).all(|&column| job.space.columns[column].crisp().is_some())
 }
 
-pub(super) fn run(job: &Job) -> Result<()> {
+pub(crate) fn run(job: &Job) -> Result<()> {
     let rows = job.space.table.rows();
     let whole = Partition { labels: vec![0; rows], count: 1 };
     let refine = |partition: &Partition, &column: &usize| {
@@ -147,6 +151,9 @@ fn reduce(job: &Job, partition: &Partition, results: &mut Results) {
             }
         } else if classes.len() > 1 {
             rows().for_each(|(row, _)| results.strongest[row] = 1.0);
+            if let Reduction::ClassConflicts = job.reduction {
+                rows().for_each(|(row, _)| results.other[row] = (classes.len() - 1) as f64);
+            }
         }
         classes.drain(..).for_each(|class| sums[class] = 0.0);
     }

@@ -3,110 +3,53 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use bytemuck::{Pod, Zeroable};
-use fearless_simd::{dispatch, f64x8, prelude::*};
+use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
-use super::simd::{LANES, Pack};
-use super::{Change, Job, Level, Space};
+use super::arrange::{PARALLEL_ROWS, SPLIT_AXES, arrange, child_size};
+use super::branch::{Branch, LEAF_ROWS, PerRow, extent};
+use crate::Result;
+use crate::kernel::job::{Change, Job};
+use crate::kernel::simd::{LANES, Pack};
+use crate::kernel::space::Space;
 use crate::memory::Buffer;
 use crate::relation::{Axis, Fitted};
-use crate::{Cancel, Result};
 
-pub(super) const LEAF_PACKS: usize = 4;
-pub(super) const LEAF_ROWS: usize = LEAF_PACKS * LANES;
 /// Few pairs outlive this many columns, so copying more into the leaves would not pay.
-pub(super) const MAX_AXES: usize = 512;
-/// A split weighs this many axes, on this many rows.
-const SPLIT_AXES: usize = 64;
-const SPLIT_SAMPLE: usize = 16;
-const SPARE_AXES: usize = 4;
-/// Below this many rows, handing work to another thread costs more than it saves.
-const PARALLEL_ROWS: usize = 2048;
+pub(crate) const MAX_AXES: usize = 512;
 
-/// One value for each row of a leaf.
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[repr(transparent)]
-pub(super) struct PerRow(pub(super) [Pack; LEAF_PACKS]);
-
-impl PerRow {
-    #[inline(always)]
-    pub(super) fn of<S: Simd>([a, b, c, d]: [f64x8<S>; LEAF_PACKS]) -> Self {
-        Self([Pack(a.to_array()), Pack(b.to_array()), Pack(c.to_array()), Pack(d.to_array())])
-    }
-
-    #[inline(always)]
-    pub(super) fn load<S: Simd>(&self, simd: S) -> [f64x8<S>; LEAF_PACKS] {
-        let [a, b, c, d] = &self.0;
-        [a.load(simd), b.load(simd), c.load(simd), d.load(simd)]
-    }
-
-    #[inline(always)]
-    pub(super) fn set(&mut self, place: usize, value: f64) {
-        bytemuck::cast_mut::<_, [f64; LEAF_ROWS]>(self)[place % LEAF_ROWS] = value;
-    }
-
-    #[inline(always)]
-    pub(super) fn get(&self, place: usize) -> f64 {
-        bytemuck::cast_ref::<_, [f64; LEAF_ROWS]>(self)[place % LEAF_ROWS]
-    }
-}
-
-/// A subtree: the rows at `len` positions from `start`. With at most [`LEAF_ROWS`] it is a leaf.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Branch {
-    pub(super) start: u32,
-    pub(super) len: u32,
-    /// Its number among the leaves or among the nodes.
-    pub(super) index: u32,
-    /// How many children it has.
-    pub(super) children: u32,
-}
-
-impl Branch {
-    #[inline(always)]
-    pub(super) fn is_leaf(self) -> bool {
-        self.children == 0
-    }
-
-    /// A bit for each row of a leaf.
-    #[inline(always)]
-    pub(super) fn rows(self) -> u64 {
-        (1 << self.len) - 1
-    }
-
-    pub(super) fn holds(self, leaf: Self) -> bool {
-        self.positions().contains(&(leaf.start as usize))
-    }
-
-    pub(super) fn positions(self) -> Range<usize> {
-        self.start as usize..(self.start + self.len) as usize
-    }
-}
-
-pub(super) struct Tree<'a> {
-    /// The row at each position. Classes are contiguous, and so is every subtree.
-    pub(super) order: Vec<u32>,
+pub(crate) struct Tree<'a> {
+    /// The row at each position. Every subtree is contiguous.
+    pub(crate) order: Vec<u32>,
     /// The weight at each position.
-    pub(super) weights: Vec<f64>,
-    pub(super) roots: Vec<Branch>,
-    pub(super) leaves: Vec<Branch>,
+    pub(crate) weights: Vec<f64>,
+    /// Each class that has reference rows, and the branch that holds them.
+    roots: Vec<(u32, Branch)>,
+    /// The class of each row of the table.
+    labels: &'a [u32],
+    /// Those of the reference rows, then those of the queries if they are apart.
+    pub(crate) leaves: Vec<Branch>,
+    reference_leaves: usize,
+    first_query_leaf: usize,
+    /// By leaf: the unit at each place. Empty under the plain pairing.
+    pub(super) units: Vec<[u32; LEAF_ROWS]>,
     /// The children of each node; those that do not exist are empty.
-    pub(super) nodes: Vec<[Branch; LANES]>,
-    pub(super) axes: Vec<&'a Axis>,
+    pub(crate) nodes: Vec<[Branch; LANES]>,
+    pub(crate) axes: Vec<&'a Axis>,
     /// Their caps, and whether any of them is rough.
-    pub(super) caps: Vec<f64>,
-    pub(super) is_rough: bool,
+    pub(crate) caps: Vec<f64>,
+    pub(crate) is_rough: bool,
     /// Base columns that are not in the tree, and are applied pair by pair.
-    pub(super) others: Vec<&'a Fitted>,
+    pub(crate) others: Vec<&'a Fitted>,
     /// By leaf, then by axis: the points of the leaf's rows.
     points: Buffer<PerRow>,
     /// By node, then by axis: each child's lowest and highest point.
-    pub(super) boxes: Vec<[Pack; 2]>,
+    pub(crate) boxes: Vec<[Pack; 2]>,
 }
 
 impl<'a> Tree<'a> {
-    pub(super) fn new(job: &Job<'a>, rows: &[u32]) -> Result<Self> {
+    /// Queries that are apart from the reference `rows` get branches of their own.
+    pub(crate) fn new(job: &Job<'a>, rows: &[u32]) -> Result<Self> {
         let (mut axes, mut others) = (Vec::new(), Vec::new());
         for column in job.base.iter().map(|&column| &job.space.columns[column]) {
             match column.axis() {
@@ -115,6 +58,10 @@ impl<'a> Tree<'a> {
             }
         }
         let mut classes = rows_by_class(job.space, rows);
+        let reference_classes = classes.len();
+        if let Some(apart) = job.pairing.apart {
+            classes.extend(rows_by_class(job.space, apart.queries));
+        }
         let split_axes = &axes[..axes.len().min(SPLIT_AXES)];
         classes.par_iter_mut().try_for_each(|rows| arrange(rows, split_axes, job.cancel))?;
 
@@ -123,7 +70,11 @@ impl<'a> Tree<'a> {
             weights: order.iter().map(|&row| job.space.weights[row as usize]).collect(),
             order,
             roots: Vec::new(),
+            labels: &job.space.table.target.labels,
             leaves: Vec::new(),
+            reference_leaves: 0,
+            first_query_leaf: 0,
+            units: Vec::new(),
             nodes: Vec::new(),
             caps: axes.iter().map(|axis| axis.cap).collect(),
             is_rough: axes.iter().any(|axis| axis.is_rough()),
@@ -135,12 +86,51 @@ impl<'a> Tree<'a> {
         let mut start = 0;
         for rows in classes {
             let root = tree.branch(start..start + rows.len());
-            tree.roots.push(root);
+            if tree.roots.len() < reference_classes {
+                tree.roots.push((tree.class_of(root), root));
+                tree.reference_leaves = tree.leaves.len();
+            }
             start += rows.len();
+        }
+        if job.pairing.apart.is_some() {
+            tree.first_query_leaf = tree.reference_leaves;
+        }
+        if !job.pairing.is_plain() {
+            tree.units = tree.leaves.iter().map(|&leaf| tree.units_of(job, leaf)).collect();
         }
         tree.points = tree.gather(&tree.axes, &tree.order, job)?;
         tree.fill_boxes(job.level);
         Ok(tree)
+    }
+
+    /// Spare places repeat the last row, as they do among the points.
+    fn units_of(&self, job: &Job, leaf: Branch) -> [u32; LEAF_ROWS] {
+        let rows = &self.order[leaf.positions()];
+        std::array::from_fn(|place| job.pairing.unit(rows[place.min(rows.len() - 1)]))
+    }
+
+    pub(crate) fn query_leaves(&self) -> &[Branch] {
+        &self.leaves[self.first_query_leaf..]
+    }
+
+    pub(crate) fn reference_leaves(&self) -> &[Branch] {
+        &self.leaves[..self.reference_leaves]
+    }
+
+    pub(crate) fn class_of(&self, branch: Branch) -> u32 {
+        self.labels[self.order[branch.start as usize] as usize]
+    }
+
+    /// The reference rows of each class but that of `leaf`.
+    pub(crate) fn other_classes(&self, leaf: Branch) -> impl Iterator<Item = Branch> {
+        let own = self.class_of(leaf);
+        self.roots.iter().filter(move |(class, _)| *class != own).map(|&(_, root)| root)
+    }
+
+    /// The reference rows of the class of `leaf`, if there are any.
+    pub(crate) fn own_class(&self, leaf: Branch) -> Option<Branch> {
+        let own = self.class_of(leaf);
+        self.roots.iter().find(|(class, _)| *class == own).map(|&(_, root)| root)
     }
 
     /// Creates the subtree over `positions`. Children are numbered before their parents.
@@ -162,12 +152,12 @@ impl<'a> Tree<'a> {
 
     /// A leaf's points, by axis.
     #[inline(always)]
-    pub(super) fn points_of(&self, leaf: usize) -> &[PerRow] {
+    pub(crate) fn points_of(&self, leaf: usize) -> &[PerRow] {
         &self.points[leaf * self.axes.len()..][..self.axes.len()]
     }
 
     /// The row at which added columns are read, for each position.
-    pub(super) fn lane_rows(&self, change: Change) -> Cow<'_, [u32]> {
+    pub(crate) fn lane_rows(&self, change: Change) -> Cow<'_, [u32]> {
         match change {
             Change::Add { shuffle: Some(shuffle), .. } => {
                 self.order.iter().map(|&row| shuffle[row as usize]).collect()
@@ -177,7 +167,7 @@ impl<'a> Tree<'a> {
     }
 
     /// The points of `rows`, by leaf and then by axis.
-    pub(super) fn gather(&self, axes: &[&Axis], rows: &[u32], job: &Job) -> Result<Buffer<PerRow>> {
+    pub(crate) fn gather(&self, axes: &[&Axis], rows: &[u32], job: &Job) -> Result<Buffer<PerRow>> {
         let mut points = Buffer::zeroed(self.leaves.len() * axes.len())?;
         // Reading one column for many leaves keeps it in the cache.
         let share = self.leaves.len().div_ceil(rayon::current_num_threads());
@@ -228,22 +218,6 @@ impl<'a> Tree<'a> {
     }
 }
 
-/// The lowest and the highest point. A missing cell is near every point, so it spans the line.
-#[inline(always)]
-pub(super) fn extent<S: Simd>(simd: S, packs: &[Pack]) -> (f64, f64) {
-    let (mut low, mut high) = (packs[0].load(simd), packs[0].load(simd));
-    let mut present = low.simd_eq(low);
-    for pack in &packs[1..] {
-        let points = pack.load(simd);
-        (low, high, present) =
-            (low.min(points), high.max(points), present & points.simd_eq(points));
-    }
-    match present.all_true() {
-        true => (low.reduce_min(), high.reduce_max()),
-        false => (f64::NEG_INFINITY, f64::INFINITY),
-    }
-}
-
 /// The `rows` of each class that has any, with room for a sort key.
 fn rows_by_class(space: &Space, rows: &[u32]) -> Vec<Vec<(f32, u32)>> {
     let target = &space.table.target;
@@ -253,52 +227,4 @@ fn rows_by_class(space: &Space, rows: &[u32]) -> Vec<Vec<(f32, u32)>> {
     }
     classes.retain(|rows| !rows.is_empty());
     classes
-}
-
-/// The rows in each child of a node with `rows`. Only the last child is not full.
-fn child_size(rows: usize) -> usize {
-    let mut size = LEAF_ROWS;
-    while size * LANES < rows {
-        size *= LANES;
-    }
-    size
-}
-
-/// Orders `rows` by halving them along the axis on which they differ most, down to the leaves.
-fn arrange(rows: &mut [(f32, u32)], axes: &[&Axis], cancel: &Cancel) -> Result<()> {
-    if rows.len() <= LEAF_ROWS {
-        return Ok(());
-    }
-    cancel.check()?;
-    let mut spreads: Vec<_> = axes.iter().map(|&axis| (sampled_spread(rows, axis), axis)).collect();
-    spreads.sort_by(|a, b| b.0.total_cmp(&a.0));
-    // The few splits that are left will hardly choose any but the widest axes.
-    let choice = SPARE_AXES + 2 * (rows.len() / LEAF_ROWS).ilog2() as usize;
-    let axes = &Vec::from_iter(spreads.iter().take(choice).map(|&(_, axis)| axis));
-    let Some(point) = axes.first().map(|axis| axis.points()) else { return Ok(()) };
-    for (key, row) in rows.iter_mut() {
-        // The order affects speed only, so a short key will do. Missing cells go last.
-        *key = (point(*row as usize) as f32).min(f32::MAX);
-    }
-    let size = child_size(rows.len());
-    let (middle, parallel) = (rows.len().div_ceil(size) / 2 * size, rows.len() > PARALLEL_ROWS);
-    rows.select_nth_unstable_by(middle, |a, b| a.0.total_cmp(&b.0));
-    let (low, high) = rows.split_at_mut(middle);
-    if parallel {
-        let (low, high) =
-            rayon::join(|| arrange(low, axes, cancel), || arrange(high, axes, cancel));
-        low.and(high)
-    } else {
-        arrange(low, axes, cancel).and(arrange(high, axes, cancel))
-    }
-}
-
-/// The summed distance between some pairs of rows. The cap keeps outliers from deciding.
-fn sampled_spread(rows: &[(f32, u32)], axis: &Axis) -> f64 {
-    let (step, point) = (rows.len() / SPLIT_SAMPLE, axis.points());
-    // Seven is coprime to the sample size: this visits each sampled row once, far from the last.
-    let point = |k: usize| point(rows[k * 7 % SPLIT_SAMPLE * step].1 as usize);
-    let points: [f64; SPLIT_SAMPLE] = std::array::from_fn(point);
-    let reach = if axis.categories.is_some() { axis.cap } else { 2.0 };
-    points.windows(2).map(|pair| (pair[0] - pair[1]).abs().max(0.0).min(reach)).sum()
 }

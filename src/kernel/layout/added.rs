@@ -5,21 +5,22 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 
-use super::Job;
-use super::simd::{LANES, Pack};
-use super::tree::{Branch, PerRow, Tree, extent};
 use crate::Result;
+use crate::kernel::index::branch::{Branch, PerRow, extent};
+use crate::kernel::index::tree::Tree;
+use crate::kernel::job::Job;
+use crate::kernel::simd::{LANES, Pack};
 use crate::memory::Buffer;
 use crate::relation::Axis;
 
-pub(super) struct Added<'a> {
-    pub(super) axes: Vec<&'a Axis>,
+pub(crate) struct Added<'a> {
+    pub(crate) axes: Vec<&'a Axis>,
     points: Buffer<PerRow>,
 }
 
 /// The ranges of the added columns in each branch, with eight lanes to a vector.
-pub(super) struct Ranges {
-    pub(super) caps: Vec<Pack>,
+pub(crate) struct Ranges {
+    pub(crate) caps: Vec<Pack>,
     /// For the leaves, then for the nodes; by vector: the lowest and the highest points.
     boxes: Vec<[Pack; 2]>,
     leaves: usize,
@@ -27,7 +28,7 @@ pub(super) struct Ranges {
 
 impl<'a> Added<'a> {
     /// `rows` are the tree's [`lane_rows`](Tree::lane_rows).
-    pub(super) fn new(
+    pub(crate) fn new(
         job: &Job<'a>,
         tree: &Tree,
         lanes: Range<usize>,
@@ -40,13 +41,13 @@ impl<'a> Added<'a> {
 
     /// A leaf's points, by lane.
     #[inline(always)]
-    pub(super) fn points_of(&self, leaf: Branch) -> &[PerRow] {
+    pub(crate) fn points_of(&self, leaf: Branch) -> &[PerRow] {
         &self.points[leaf.index as usize * self.axes.len()..][..self.axes.len()]
     }
 }
 
 impl Ranges {
-    pub(super) fn new(job: &Job, tree: &Tree, added: &Added) -> Self {
+    pub(crate) fn new(job: &Job, tree: &Tree, added: &Added) -> Self {
         let packs = added.axes.len().div_ceil(LANES);
         let mut caps = vec![Pack::default(); packs];
         for (lane, axis) in added.axes.iter().enumerate() {
@@ -78,7 +79,7 @@ impl Ranges {
     }
 
     #[inline(always)]
-    pub(super) fn of(&self, branch: Branch) -> &[[Pack; 2]] {
+    pub(crate) fn of(&self, branch: Branch) -> &[[Pack; 2]] {
         let slot = branch.index as usize + if branch.is_leaf() { 0 } else { self.leaves };
         &self.boxes[slot * self.caps.len()..][..self.caps.len()]
     }

@@ -5,19 +5,22 @@
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
 
-use super::added::Added;
-use super::classes::{Route, by_class};
-use super::reach::{Between, any_above, queries};
-use super::simd::{LANES, Norm, capped, joined, outlined, with_norm};
-use super::tree::{Branch, LEAF_PACKS, LEAF_ROWS, PerRow, Tree};
-use super::{Block, Job, Reduction, Results};
+use crate::kernel::index::branch::{Branch, LEAF_PACKS, LEAF_ROWS, PerRow};
+use crate::kernel::index::classes::{Route, by_class};
+use crate::kernel::index::exclusion::Exclusion;
+use crate::kernel::index::reach::{Between, any_above, queries};
+use crate::kernel::index::tree::Tree;
+use crate::kernel::job::Job;
+use crate::kernel::layout::added::Added;
+use crate::kernel::results::{Block, Reduction, Results};
+use crate::kernel::simd::{LANES, Norm, capped, joined, outlined, with_norm};
 use crate::{Result, TNorm};
 
-pub(super) fn applies(job: &Job, tree: &Tree) -> bool {
+pub(crate) fn applies(job: &Job, tree: &Tree) -> bool {
     matches!(job.reduction, Reduction::ClassSums) && job.is_over_axes(tree)
 }
 
-pub(super) fn run(job: &Job, tree: &Tree) -> Result<()> {
+pub(crate) fn run(job: &Job, tree: &Tree) -> Result<()> {
     let rows = tree.lane_rows(job.change);
     job.each_panel(job.change.lanes(job.base), |lanes| {
         let added = Added::new(job, tree, lanes.clone(), &rows)?;
@@ -106,9 +109,10 @@ impl Worker<'_> {
             len += usize::from(any_above(found, 0.0));
         }
         self.len = len;
-        if leaf.index == others.index {
+        let exclusion = Exclusion::between(self.tree, others.index as usize, leaf.index as usize);
+        if exclusion.applies() {
             for Related { degrees, place, .. } in &mut self.related[..len] {
-                degrees.set(*place, 0.0);
+                *degrees = PerRow::of(exclusion.cleared(simd, *place, degrees.load(simd)));
             }
         }
     }

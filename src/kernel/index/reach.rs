@@ -2,27 +2,28 @@
 
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 
-use super::simd::{Norm, Pack, capped, narrowed};
-use super::tree::{Branch, LEAF_PACKS, PerRow, Tree};
+use super::branch::{Branch, LEAF_PACKS, PerRow};
+use super::tree::Tree;
 use crate::TNorm;
+use crate::kernel::simd::{Norm, Pack, capped, narrowed};
 
 /// Testing after every axis whether any row is left would cost more than it saves.
 const AXES_PER_TEST: usize = 8;
 
 /// One value for each row of a leaf, in registers.
-pub(super) type Degrees<S> = [f64x8<S>; LEAF_PACKS];
+pub(crate) type Degrees<S> = [f64x8<S>; LEAF_PACKS];
 
 /// A row to compare with the others.
 #[derive(Clone, Copy)]
-pub(super) struct Query {
-    pub(super) position: usize,
-    pub(super) leaf: usize,
-    pub(super) place: usize,
+pub(crate) struct Query {
+    pub(crate) position: usize,
+    pub(crate) leaf: usize,
+    pub(crate) place: usize,
 }
 
 /// The places of the bits that are set, ascending.
 #[inline(always)]
-pub(super) fn places(mut bits: u64) -> impl Iterator<Item = usize> {
+pub(crate) fn places(mut bits: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let place = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
         bits &= bits - 1;
@@ -32,7 +33,7 @@ pub(super) fn places(mut bits: u64) -> impl Iterator<Item = usize> {
 
 /// The rows of `leaf` whose bits are set in `open`.
 #[inline(always)]
-pub(super) fn queries(leaf: Branch, open: u64) -> impl Iterator<Item = Query> {
+pub(crate) fn queries(leaf: Branch, open: u64) -> impl Iterator<Item = Query> {
     let (start, index) = (leaf.start as usize, leaf.index as usize);
     places(open & leaf.rows()).map(move |place| Query {
         position: start + place,
@@ -41,39 +42,31 @@ pub(super) fn queries(leaf: Branch, open: u64) -> impl Iterator<Item = Query> {
     })
 }
 
-impl Query {
-    /// A bit for each row of `leaf` other than the query itself.
-    #[inline(always)]
-    pub(super) fn others_in(self, leaf: Branch) -> u64 {
-        leaf.rows() & !(u64::from(leaf.index as usize == self.leaf) << self.place)
-    }
-}
-
 /// A bit for each of `degrees` that is above its floor.
 #[inline(always)]
-pub(super) fn above_each<S: Simd>([a, b, c, d]: &Degrees<S>, floors: &Degrees<S>) -> u64 {
+pub(crate) fn above_each<S: Simd>([a, b, c, d]: &Degrees<S>, floors: &Degrees<S>) -> u64 {
     let low = a.simd_gt(floors[0]).narrow(b.simd_gt(floors[1]));
     low.narrow(c.simd_gt(floors[2]).narrow(d.simd_gt(floors[3]))).to_bitmask()
 }
 
 #[inline(always)]
-pub(super) fn above<S: Simd>(degrees: &Degrees<S>, floor: f64) -> u64 {
+pub(crate) fn above<S: Simd>(degrees: &Degrees<S>, floor: f64) -> u64 {
     above_each(degrees, &[f64x8::splat(degrees[0].simd, floor); LEAF_PACKS])
 }
 
 #[inline(always)]
-pub(super) fn any_above<S: Simd>([a, b, c, d]: Degrees<S>, floor: f64) -> bool {
+pub(crate) fn any_above<S: Simd>([a, b, c, d]: Degrees<S>, floor: f64) -> bool {
     a.max(b).max(c.max(d)).simd_gt(floor).any_true()
 }
 
 #[inline(always)]
-pub(super) fn largest<S: Simd>([a, b, c, d]: Degrees<S>) -> f64 {
+pub(crate) fn largest<S: Simd>([a, b, c, d]: Degrees<S>) -> f64 {
     a.max(b).max(c.max(d)).reduce_max()
 }
 
 /// Two leaves' points: those of the queries, and those of the rows that they are compared with.
 #[derive(Clone, Copy)]
-pub(super) struct Between<'a> {
+pub(crate) struct Between<'a> {
     ours: &'a [PerRow],
     theirs: &'a [PerRow],
     caps: &'a [f64],
@@ -82,7 +75,7 @@ pub(super) struct Between<'a> {
 
 impl<'a> Between<'a> {
     #[inline(always)]
-    pub(super) fn new(tree: &'a Tree, ours: usize, theirs: usize) -> Self {
+    pub(crate) fn new(tree: &'a Tree, ours: usize, theirs: usize) -> Self {
         let (ours, theirs) = (tree.points_of(ours), tree.points_of(theirs));
         Self { ours, theirs, caps: &tree.caps, is_rough: tree.is_rough }
     }
@@ -90,13 +83,13 @@ impl<'a> Between<'a> {
     /// The relation from the query at `place` to each row, where unrelated rows may be below 0.
     /// Once no row is above `floor`, it may stop early.
     #[inline(always)]
-    pub(super) fn relate<S: Simd, N: Norm>(self, simd: S, place: usize, floor: f64) -> Degrees<S> {
+    pub(crate) fn relate<S: Simd, N: Norm>(self, simd: S, place: usize, floor: f64) -> Degrees<S> {
         self.relate_without::<S, N, false>(simd, place, floor).0
     }
 
     /// With `FARTHEST`, each pair's largest distance is returned apart from the relation.
     #[inline(always)]
-    pub(super) fn relate_without<S: Simd, N: Norm, const FARTHEST: bool>(
+    pub(crate) fn relate_without<S: Simd, N: Norm, const FARTHEST: bool>(
         self,
         simd: S,
         place: usize,
@@ -156,13 +149,13 @@ impl<'a> Between<'a> {
 
 /// The distance from each point to the nearest place between a `low` and a `high` one.
 #[inline(always)]
-pub(super) fn to_box<S: Simd>(point: f64x8<S>, [low, high]: &[Pack; 2], cap: f64x8<S>) -> f64x8<S> {
+pub(crate) fn to_box<S: Simd>(point: f64x8<S>, [low, high]: &[Pack; 2], cap: f64x8<S>) -> f64x8<S> {
     capped((low.load(point.simd) - point).max(point - high.load(point.simd)), cap)
 }
 
 /// For each child of `node`, a bound on the relation between the query and any of its rows.
 #[inline(always)]
-pub(super) fn to_children<S: Simd>(
+pub(crate) fn to_children<S: Simd>(
     simd: S,
     tree: &Tree,
     tnorm: TNorm,

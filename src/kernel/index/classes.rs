@@ -2,15 +2,17 @@
 
 use fearless_simd::{dispatch, prelude::*};
 
+use super::branch::Branch;
 use super::reach::{queries, to_children};
 use super::settled::{settle, unsettled};
-use super::simd::LANES;
-use super::tree::{Branch, Tree};
-use super::{Change, Job, Reduction};
+use super::tree::Tree;
 use crate::Result;
+use crate::kernel::job::{Change, Job};
+use crate::kernel::results::Reduction;
+use crate::kernel::simd::LANES;
 
 /// A way to reduce over the rows of one class. Rows of the leaf in hand are bits of a `u64`.
-pub(super) trait Route {
+pub(crate) trait Route {
     /// Whether `add` takes this branch in one go.
     fn takes_whole(&self, branch: Branch) -> bool {
         branch.is_leaf()
@@ -24,7 +26,7 @@ pub(super) trait Route {
 }
 
 /// Runs `route` for the rows of `leaf`, and returns those that were not found free of rivals.
-pub(super) fn by_class(
+pub(crate) fn by_class(
     job: &Job,
     tree: &Tree,
     leaf: Branch,
@@ -36,17 +38,17 @@ pub(super) fn by_class(
         Ok(met)
     };
     let (mut open, mut rivalled) = (unsettled(job, tree, leaf), 0);
-    for &root in tree.roots.iter().filter(|root| !root.holds(leaf)) {
+    for root in tree.other_classes(leaf) {
         rivalled |= add_class(root, open, false)?;
     }
     if job.needs_rivals && job.space.target.is_none() {
         settle(job, tree, leaf, open & !rivalled);
         open &= rivalled;
     }
-    if !matches!(job.reduction, Reduction::Conflict(_)) {
-        for &root in tree.roots.iter().filter(|root| root.holds(leaf)) {
-            add_class(root, open, true)?;
-        }
+    if !matches!(job.reduction, Reduction::Conflict(_))
+        && let Some(root) = tree.own_class(leaf)
+    {
+        add_class(root, open, true)?;
     }
     Ok(open)
 }

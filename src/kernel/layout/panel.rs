@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
-use fearless_simd::{dispatch, f64x8, prelude::*};
+use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use rayon::prelude::*;
 
-use super::simd::{LANES, Norm, Pack, capped, joined, narrowed, outlined, widened, with_norm};
-use super::walk::Live;
-use super::{Change, Job, Level};
+use crate::kernel::index::walk::Live;
+use crate::kernel::job::{Change, Job};
+use crate::kernel::simd::{
+    LANES, Norm, Pack, capped, joined, narrowed, outlined, widened, with_norm,
+};
 use crate::memory::Buffer;
 use crate::relation::{Axis, Fitted};
 use crate::{Result, TNorm};
@@ -26,8 +28,8 @@ struct Strip<'a> {
     others: Vec<(usize, &'a Fitted)>,
 }
 
-pub(super) struct Panel<'a> {
-    pub(super) lanes: Range<usize>,
+pub(crate) struct Panel<'a> {
+    pub(crate) lanes: Range<usize>,
     strips: Vec<Strip<'a>>,
     /// The row that the lanes read at each position.
     rows: &'a [u32],
@@ -37,7 +39,7 @@ pub(super) struct Panel<'a> {
 }
 
 impl<'a> Panel<'a> {
-    pub(super) fn new(job: &Job<'a>, lanes: Range<usize>, rows: &'a [u32]) -> Result<Self> {
+    pub(crate) fn new(job: &Job<'a>, lanes: Range<usize>, rows: &'a [u32]) -> Result<Self> {
         let columns = match job.change {
             Change::Keep => &[],
             Change::Add { columns, .. } => &columns[lanes.clone()],
@@ -50,12 +52,12 @@ impl<'a> Panel<'a> {
     }
 
     /// The lanes, rounded up to whole vectors: the length of every `out` below.
-    pub(super) fn width(&self) -> usize {
+    pub(crate) fn width(&self) -> usize {
         self.lanes.len().next_multiple_of(LANES)
     }
 
     /// Adds Σ weight · R over the `live` rows to each lane of `out`.
-    pub(super) fn add_sums(&self, query: usize, live: &Live, weights: &[f64], out: &mut [f64]) {
+    pub(crate) fn add_sums(&self, query: usize, live: &Live, weights: &[f64], out: &mut [f64]) {
         if self.strips.is_empty() {
             out[0] += live.pairs().map(|(other, related)| weights[other] * related).sum::<f64>();
         } else {
@@ -64,7 +66,7 @@ impl<'a> Panel<'a> {
     }
 
     /// Raises each lane of `out` to the largest R among the `live` rows; returns the lowest lane.
-    pub(super) fn raise_maxima(&self, query: usize, live: &Live, out: &mut [f64]) -> f64 {
+    pub(crate) fn raise_maxima(&self, query: usize, live: &Live, out: &mut [f64]) -> f64 {
         if self.strips.is_empty() {
             out[0] = live.pairs().fold(out[0], |largest, (_, related)| largest.max(related));
             return out[0];
@@ -81,7 +83,7 @@ impl<'a> Panel<'a> {
 
     /// Calls `each(position, first lane, R of those lanes)` for the `live` rows: the general route,
     /// for reductions that have no loop of their own.
-    pub(super) fn for_each(
+    pub(crate) fn for_each(
         &self,
         query: usize,
         live: &Live,

@@ -16,41 +16,24 @@ use std::ops::Range;
 
 use fearless_simd::{dispatch, f32x16, f64x8, i16x32, i32x16, prelude::*, u16x32};
 
-use super::classes::{Route, by_class};
-use super::coarse::{Coarse, GAP, ONE, STRIP, Shorts, Strip};
-use super::reach::{Between, above, places, queries};
-use super::simd::{LANES, Norm, outlined, with_norm};
-use super::tree::{Branch, LEAF_ROWS, Tree};
-use super::{Block, Job, Reduction, Results};
-use crate::memory::Buffer;
+use crate::kernel::coarse::{Coarse, GAP, ONE, STRIP, Shorts, Strip};
+use crate::kernel::index::branch::{Branch, LEAF_ROWS};
+use crate::kernel::index::classes::{Route, by_class};
+use crate::kernel::index::exclusion::Exclusion;
+use crate::kernel::index::reach::{Between, above, places, queries};
+use crate::kernel::index::tree::Tree;
+use crate::kernel::job::Job;
+use crate::kernel::layout::paired::{LEAF_PAIRS, Paired, both, doubled, paired, strips_of};
+use crate::kernel::results::{Block, Estimates, Margin, Reduction, Results};
+use crate::kernel::simd::{LANES, Norm, outlined, with_norm};
 use crate::{Result, TNorm};
 
 /// A leaf's rows times this times [`ONE`] fits 31 bits.
 const WEIGHT_STEPS: f32 = 16_383.0;
 /// Covers the rounding of the floats on the way, which is a few hundred times smaller.
 const SAFETY: f64 = 1.02;
-const LEAF_PAIRS: usize = LEAF_ROWS / 2;
 
-/// A strip's points of two rows, interleaved.
-type Paired = [Shorts; 2];
-
-/// How far a row's estimates may be from the truth.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Margin {
-    pub(crate) own: f64,
-    /// For the other classes' sums together, or for the largest conflict.
-    pub(crate) other: f64,
-}
-
-/// Estimates for some rows. The block's lanes are one strip of the table's columns.
-pub(crate) struct Estimates<'a> {
-    pub(crate) block: Block<'a>,
-    /// A margin is the row's times the lane's. Rows without one are free of rivals.
-    pub(crate) row_margins: &'a [Option<Margin>],
-    pub(crate) lane_margins: &'a [f64],
-}
-
-pub(super) fn applies(job: &Job, tree: &Tree) -> bool {
+pub(crate) fn applies(job: &Job, tree: &Tree) -> bool {
     let has_kernel = match job.reduction {
         Reduction::ClassSums => true,
         Reduction::Conflict(_) => job.space.tnorm != TNorm::Product,
@@ -59,18 +42,12 @@ pub(super) fn applies(job: &Job, tree: &Tree) -> bool {
     has_kernel && job.space.target.is_none() && tree.others.is_empty()
 }
 
-/// The strips that hold any candidate, ascending.
-pub(super) fn strips_of(job: &Job) -> Vec<usize> {
-    let mut is_used = vec![false; job.space.columns.len().div_ceil(STRIP)];
-    job.change.added().iter().for_each(|column| is_used[column / STRIP] = true);
-    (0..is_used.len()).filter(|&strip| is_used[strip]).collect()
-}
-
-pub(super) fn run(job: &Job, tree: &Tree, sink: &(dyn Fn(&Estimates) + Sync)) -> Result<()> {
+pub(crate) fn run(job: &Job, tree: &Tree, sink: &(dyn Fn(&Estimates) + Sync)) -> Result<()> {
     let coarse = match job.space.coarse.get() {
         Some(coarse) => coarse,
         None => {
-            let built = Coarse::new(job)?;
+            let built =
+                Coarse::new(&job.space.columns, job.space.table.rows(), job.level, job.cancel)?;
             job.space.coarse.get_or_init(|| built)
         }
     };
@@ -106,32 +83,6 @@ pub(super) fn run(job: &Job, tree: &Tree, sink: &(dyn Fn(&Estimates) + Sync)) ->
             Ok(())
         })
     })
-}
-
-/// The points of the `used` strips in the tree's order: by leaf, then by strip.
-fn paired(
-    job: &Job,
-    tree: &Tree,
-    coarse: &Coarse,
-    used: &[usize],
-    rows: &[u32],
-) -> Result<Buffer<[Paired; LEAF_PAIRS]>> {
-    let (mut points, all) = (Buffer::zeroed(tree.leaves.len() * used.len())?, &coarse.points[..]);
-    let table_rows = job.space.table.rows();
-    dispatch!(job.level, simd => for (k, &strip) in used.iter().enumerate() {
-        let source = &all[strip * table_rows..][..table_rows];
-        // The processor fetches ahead only what is read in order.
-        std::hint::black_box(source.iter().fold(0, |any, points| any | points.0[0]));
-        for (points, leaf) in points[k..].iter_mut().step_by(used.len()).zip(&tree.leaves) {
-            let points: &mut [Paired; LEAF_PAIRS] = points;
-            for (pair, rows) in points.iter_mut().zip(rows[leaf.positions()].chunks(2)) {
-                let [a, b] = [rows[0], rows[rows.len() - 1]].map(|row| &source[row as usize]);
-                let (low, high) = a.load(simd).interleave(b.load(simd));
-                *pair = [Shorts(low.to_array()), Shorts(high.to_array())];
-            }
-        }
-    });
-    Ok(points)
 }
 
 /// What one query needs to know of the other leaf.
@@ -240,17 +191,16 @@ impl Worker<'_> {
         let weights = [f32x16::from_slice(simd, low), f32x16::from_slice(simd, high)];
         let (rounded_weights, weight_step) = rounded(weights);
         let between = Between::new(self.tree, leaf.index as usize, others.index as usize);
+        let exclusion = Exclusion::between(self.tree, leaf.index as usize, others.index as usize);
         let mut met = 0;
         for query in queries(leaf, open) {
             let found = between.relate::<S, N>(simd, query.place, 0.0);
-            let live = above(&found, 0.0) & query.others_in(others);
+            let found = exclusion.cleared(simd, query.place, found);
+            let live = above(&found, 0.0) & others.rows();
             if live == 0 {
                 continue;
             }
-            let mut base = [found[0].narrow(found[1]), found[2].narrow(found[3])];
-            if leaf.index == others.index {
-                base[query.place / LEAF_PAIRS % 2][query.place % LEAF_PAIRS] = 0.0;
-            }
+            let base = [found[0].narrow(found[1]), found[2].narrow(found[3])];
             let count = f64::from(live.count_ones());
             let (base, step, mass) = if N::KIND == TNorm::Product {
                 let weighed = [base[0] * weights[0], base[1] * weights[1]];
@@ -351,19 +301,6 @@ impl Worker<'_> {
             },
         )
     }
-}
-
-/// The two values of one pair of rows, in every lane.
-#[inline(always)]
-fn both<S: Simd>(simd: S, values: &Shorts, pair: usize) -> i16x32<S> {
-    let words: &[i32; LEAF_PAIRS] = bytemuck::cast_ref(values);
-    i32x16::splat(simd, words[pair]).bitcast()
-}
-
-/// Each value twice, as a [`Paired`] needs them.
-#[inline(always)]
-fn doubled<S: Simd>(simd: S, values: &Shorts) -> [i16x32<S>; 2] {
-    values.load(simd).interleave(values.load(simd)).into()
 }
 
 /// Non-negative values as multiples of a step, and that step.

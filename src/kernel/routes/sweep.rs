@@ -2,11 +2,12 @@
 
 use rayon::prelude::*;
 
-use super::{Change, Job, Reduction, Results};
 use crate::Result;
+use crate::kernel::job::{Change, Job};
+use crate::kernel::results::{Reduction, Results};
 use crate::relation::Axis;
 
-pub(super) fn applies(job: &Job) -> bool {
+pub(crate) fn applies(job: &Job) -> bool {
     let Change::Add { columns, .. } = job.change else { return false };
     // About where sorting becomes cheaper than comparing all pairs.
     let fewest_rows = match job.reduction {
@@ -18,11 +19,12 @@ pub(super) fn applies(job: &Job) -> bool {
         _ => return false,
     };
     job.base.is_empty()
+        && job.pairing.is_plain()
         && job.space.table.rows() >= fewest_rows
         && columns.iter().all(|&column| job.space.columns[column].axis().is_some())
 }
 
-pub(super) fn run(job: &Job) -> Result<()> {
+pub(crate) fn run(job: &Job) -> Result<()> {
     let Change::Add { columns, shuffle } = job.change else { return Ok(()) };
     let (table, labels) = (&job.space.table, &job.space.table.target.labels);
     let lanes = job.part.of(columns.len());

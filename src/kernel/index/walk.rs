@@ -1,38 +1,40 @@
 //! Finds the rows that the base columns still relate to one query row.
 
-use fearless_simd::{dispatch, f64x8, prelude::*};
+use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 
+use super::branch::{Branch, LEAF_ROWS, PerRow};
+use super::exclusion::Exclusion;
 use super::reach::{Between, Query, above, places, to_children};
-use super::simd::{LANES, Norm, outlined, with_norm};
-use super::tree::{Branch, LEAF_ROWS, PerRow, Tree};
-use super::{Change, Job, Level};
+use super::tree::Tree;
 use crate::TNorm;
+use crate::kernel::job::{Change, Job};
+use crate::kernel::simd::{LANES, Norm, outlined, with_norm};
 
 /// The most pairs that one batch is asked for. With their values they fit the L1 cache.
-pub(super) const BATCH: usize = 256;
+pub(crate) const BATCH: usize = 256;
 const CAPACITY: usize = BATCH + LEAF_ROWS;
 
 /// A batch of rows that are related to the query.
-pub(super) struct Live {
-    pub(super) len: usize,
+pub(crate) struct Live {
+    pub(crate) len: usize,
     positions: [u64; CAPACITY],
     /// The relation under the base. When columns are dropped: without the farthest column.
     related: [f64; CAPACITY],
     /// When columns are dropped: the largest distance in any column.
-    pub(super) farthest: [f64; CAPACITY],
+    pub(crate) farthest: [f64; CAPACITY],
 }
 
 impl Live {
     /// Each row's position and relation.
     #[inline(always)]
-    pub(super) fn pairs(&self) -> impl Iterator<Item = (usize, f64)> {
+    pub(crate) fn pairs(&self) -> impl Iterator<Item = (usize, f64)> {
         let pairs = self.positions[..self.len].iter().zip(&self.related);
         pairs.map(|(&position, &related)| (position as usize, related))
     }
 }
 
 /// A depth-first search that can pause, so that its caller can raise the floor between batches.
-pub(super) struct Walk<'a> {
+pub(crate) struct Walk<'a> {
     tree: &'a Tree<'a>,
     level: Level,
     tnorm: TNorm,
@@ -40,11 +42,11 @@ pub(super) struct Walk<'a> {
     nearest_first: bool,
     /// Subtrees to visit, each with a bound on the relation of its rows.
     stack: Vec<(f64, Branch)>,
-    pub(super) live: Live,
+    pub(crate) live: Live,
 }
 
 impl<'a> Walk<'a> {
-    pub(super) fn new(job: &Job, tree: &'a Tree<'a>, nearest_first: bool) -> Self {
+    pub(crate) fn new(job: &Job, tree: &'a Tree<'a>, nearest_first: bool) -> Self {
         let live = Live {
             len: 0,
             positions: [0; CAPACITY],
@@ -56,12 +58,12 @@ impl<'a> Walk<'a> {
         Self { tree, level, tnorm, dropping, nearest_first, stack: Vec::new(), live }
     }
 
-    pub(super) fn visit(&mut self, branch: Branch) {
+    pub(crate) fn visit(&mut self, branch: Branch) {
         self.stack.push((1.0, branch));
     }
 
     /// Refills `live` with about `wanted` rows related by more than `floor`; false at the end.
-    pub(super) fn advance(&mut self, query: Query, floor: f64, wanted: usize) -> bool {
+    pub(crate) fn advance(&mut self, query: Query, floor: f64, wanted: usize) -> bool {
         self.live.len = 0;
         while self.live.len == 0 && !self.stack.is_empty() {
             dispatch!(self.level, simd => with_norm!(self.tnorm, N => match self.dropping {
@@ -133,7 +135,8 @@ impl<'a> Walk<'a> {
         let between = Between::new(self.tree, query.leaf, leaf.index as usize);
         let (related, farthest) =
             between.relate_without::<S, N, DROPPING>(simd, query.place, floor);
-        let alive = above(&related, floor) & query.others_in(leaf);
+        let exclusion = Exclusion::between(self.tree, query.leaf, leaf.index as usize);
+        let alive = above(&related, floor) & leaf.rows() & !exclusion.left_out(simd, query.place);
         let (related, farthest) = (PerRow::of(related), PerRow::of(farthest));
         let (mut len, live) = (self.live.len, &mut self.live);
         for place in places(alive) {

@@ -1,0 +1,93 @@
+//! What a caller asks of the kernels.
+
+use std::sync::atomic::AtomicBool;
+
+use fearless_simd::Level;
+
+use super::pairing::Pairing;
+use super::results::{Block, Estimates, Reduction};
+use super::space::Space;
+use crate::Cancel;
+
+/// More lanes share one search for related rows; fewer keep a block's results in the cache.
+pub(super) const PANEL_LANES: usize = 256;
+/// A sink adds a block up in 64 bits, which hold only so many terms.
+pub(super) const BLOCK_ROWS: usize = 512;
+
+/// A route over a tree.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Way {
+    Pairs,
+    Dense,
+    Nearest,
+    Screen,
+}
+
+/// The subsets to reduce, each one a lane, as changes to a base subset.
+#[derive(Clone, Copy)]
+pub(crate) enum Change<'a> {
+    /// The base itself.
+    Keep,
+    /// The base with each of `columns`. With `shuffle`, row i of them is read at `shuffle[i]`.
+    Add { columns: &'a [usize], shuffle: Option<&'a [u32]> },
+    /// The base without each of its columns.
+    Drop,
+}
+
+/// One of `count` shares of a job. Together they give the sink the same blocks as the whole.
+#[derive(Clone, Copy)]
+pub(crate) struct Part {
+    pub(crate) index: usize,
+    pub(crate) count: usize,
+}
+
+impl Part {
+    pub(crate) const WHOLE: Self = Self { index: 0, count: 1 };
+
+    pub(super) fn of(self, items: usize) -> Vec<usize> {
+        (self.index..items).step_by(self.count).collect()
+    }
+}
+
+/// Leave to give estimates in place of results, if that is cheaper.
+#[derive(Clone, Copy)]
+pub(crate) struct Screen<'a> {
+    /// About how many lanes the caller will then ask for exactly.
+    pub(crate) contenders: usize,
+    pub(crate) sink: &'a (dyn Fn(&Estimates) + Sync),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Job<'a> {
+    pub(crate) space: &'a Space,
+    pub(crate) pairing: Pairing<'a>,
+    pub(crate) base: &'a [usize],
+    pub(crate) change: Change<'a>,
+    pub(crate) reduction: Reduction<'a>,
+    pub(crate) part: Part,
+    pub(crate) level: Level,
+    pub(crate) cancel: &'a Cancel,
+    /// Rows known to have no rival under the base. The kernel skips them and marks more.
+    pub(crate) settled: Option<&'a [AtomicBool]>,
+    /// Whether `own` may be left at 0 for a row that no other class is related to.
+    pub(crate) needs_rivals: bool,
+    pub(crate) sink: &'a (dyn Fn(&Block) + Sync),
+    pub(crate) screen: Option<Screen<'a>>,
+    /// The route to take where it applies, whatever it costs.
+    #[cfg(test)]
+    pub(crate) way: Option<Way>,
+}
+
+impl<'a> Change<'a> {
+    pub(crate) fn added(self) -> &'a [usize] {
+        if let Self::Add { columns, .. } = self { columns } else { &[] }
+    }
+
+    pub(crate) fn lanes(self, base: &[usize]) -> usize {
+        match self {
+            Self::Keep => 1,
+            Self::Add { columns, .. } => columns.len(),
+            Self::Drop => base.len(),
+        }
+    }
+}

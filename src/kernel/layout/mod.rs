@@ -1,0 +1,5 @@
+//! Copies of the candidates' columns, each in the order that one route reads.
+
+pub(super) mod added;
+pub(super) mod paired;
+pub(super) mod panel;
