@@ -163,12 +163,11 @@ fn relative_error(timings: &[Timing], prices: &PerTerm) -> f64 {
 
 /// Non-negative least squares on the relative errors, by coordinate descent.
 fn fit(timings: &[Timing]) -> PerTerm {
-    let sum = |term: &dyn Fn(&dyn Fn(usize) -> f64) -> f64| -> f64 {
-        timings.iter().map(|timing| term(&|k| timing.counts[k] / timing.nanoseconds)).sum()
-    };
+    let shares = || timings.iter().map(|t| t.counts.map(|count| count / t.nanoseconds));
+    let product = |j: usize, k: usize| shares().map(|share| share[j] * share[k]).sum();
     let products: [PerTerm; NANOSECONDS.len()] =
-        std::array::from_fn(|j| std::array::from_fn(|k| sum(&|share| share(j) * share(k))));
-    let totals: PerTerm = std::array::from_fn(|k| sum(&|share| share(k)));
+        std::array::from_fn(|j| std::array::from_fn(|k| product(j, k)));
+    let totals: PerTerm = std::array::from_fn(|k| shares().map(|share| share[k]).sum());
     let mut prices = PerTerm::default();
     for k in (0..prices.len()).cycle().take(ROUNDS * prices.len()) {
         let reached: f64 = products[k].iter().zip(&prices).map(|(a, b)| a * b).sum();
