@@ -29,6 +29,7 @@ from fuzzyrough._settings.measures import (
 from fuzzyrough._settings.relations import Range, Relation, Sigma, Similarity
 
 if _TYPE_CHECKING:
+    from fuzzyrough._api.rules import Discretiser, RuleClassifier
     from fuzzyrough._api.selector import FuzzyRoughSelector
     from fuzzyrough._files import read_table
 
@@ -38,6 +39,7 @@ __all__ = [
     "AtLeast",
     "ConditionalEntropy",
     "Dependency",
+    "Discretiser",
     "FuzzyRoughSelector",
     "FuzzyRoughWarning",
     "JaccardDistance",
@@ -47,6 +49,7 @@ __all__ = [
     "Quantifier",
     "Range",
     "Relation",
+    "RuleClassifier",
     "Selection",
     "Sigma",
     "Similarity",
@@ -65,7 +68,11 @@ __all__ = [
     "upper_approximation",
 ]
 # pandas and scikit-learn take far longer to import than most selections take to run.
-_ESTIMATORS = {"FuzzyRoughSelector": "_api.selector"}
+_ESTIMATORS = {
+    "Discretiser": "_api.rules",
+    "FuzzyRoughSelector": "_api.selector",
+    "RuleClassifier": "_api.rules",
+}
 _ON_DEMAND = {"read_table": "_files", **_ESTIMATORS}
 if not _TYPE_CHECKING and _find_spec("sklearn") is None:
     __all__ = [name for name in __all__ if name not in _ESTIMATORS]

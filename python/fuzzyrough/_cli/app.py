@@ -12,6 +12,7 @@ from fuzzyrough._cli import status
 from fuzzyrough._cli.commands.apply import apply
 from fuzzyrough._cli.commands.compare import compare
 from fuzzyrough._cli.commands.reducts import reducts
+from fuzzyrough._cli.commands.rules import rules
 from fuzzyrough._cli.commands.score import score
 from fuzzyrough._cli.commands.select import select
 from fuzzyrough._cli.flags.groups import with_flag_groups
@@ -26,7 +27,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _command in (select, score, reducts, compare, apply):
+for _command in (select, score, reducts, compare, apply, rules):
     app.command()(with_flag_groups(_command))
 
 

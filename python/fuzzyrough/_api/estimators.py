@@ -1,0 +1,83 @@
+"""What the scikit-learn estimators that predict or transform new rows share."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import DataConversionWarning
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fuzzyrough._base.types import Floats, Indices, Names
+from fuzzyrough._result.selection import FORMAT_VERSION
+from fuzzyrough._table.schema import UNSEEN, Schema, read_classes, read_schema
+from fuzzyrough._table.sources import open_table
+
+
+class TableEstimator(BaseEstimator):  # type: ignore[misc]
+    """An estimator that takes mixed tables as they are.
+
+    A subclass keeps its fitted state as plain data, so that its pickles outlive any private class.
+    It calls `_remember` once nothing can fail, so that a refused fit leaves the last one whole.
+    """
+
+    _schema: Schema
+
+    def _check_target(self, y: Any) -> None:
+        name = type(self).__name__
+        if y is None:
+            raise ValueError(f"{name} requires y to be passed, but the target y is None")
+        if np.isscalar(y):
+            raise ValueError(f"{name} needs the target's values as y, not the name {y!r}")
+        if tuple(getattr(y, "shape", ()))[1:] == (1,):
+            message = "A column-vector y was passed when a 1d array was expected."
+            warnings.warn(message, DataConversionWarning, stacklevel=4)
+
+    def _read_labelled(
+        self, X: Any, y: Any, nominal: Names | None
+    ) -> tuple[Schema, Floats, NDArray[Any], Indices]:
+        """The schema, the rows that have a target, the sorted classes and each row's position."""
+        self._check_target(y)
+        schema, values = read_schema(X, nominal)
+        labels, classes = read_classes(y, len(values))
+        has_target = classes != UNSEEN
+        return schema, values[has_target], _as_array(labels), classes[has_target]
+
+    def _remember(self, X: Any, schema: Schema) -> None:
+        validate_data(self, X, skip_check_array=True)
+        self._schema, self.n_features_in_ = schema, len(schema.names)
+
+    def _encode(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        # Its message for a wrong shape is clearer than scikit-learn's.
+        open_table(X)
+        validate_data(self, X, skip_check_array=True, reset=False)
+        return self._schema.encode(X)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.target_tags.required = True
+        return tags
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = {**super().__getstate__(), "format_version": FORMAT_VERSION}
+        return state | ({"_schema": vars(self._schema)} if "_schema" in state else {})
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        stored = dict(state)
+        if (version := stored.pop("format_version")) > FORMAT_VERSION:
+            raise ValueError(f"this estimator is stored in format {version}: upgrade fuzzyrough")
+        if "_schema" in stored:
+            stored["_schema"] = Schema(**stored["_schema"])
+        # Options that came after the pickle was made take their defaults.
+        super().__setstate__(vars(type(self)()) | stored)
+
+
+def _as_array(labels: list[Any]) -> NDArray[Any]:
+    """Labels as an array, of objects wherever numpy would change one."""
+    objects = np.fromiter(labels, dtype=object)
+    if {type(label) for label in labels} not in ({bool}, {int}, {float}, {str}):
+        return objects
+    typed = np.array(labels)
+    return typed if typed.tolist() == labels else objects

@@ -1,0 +1,174 @@
+"""The scikit-learn estimators for cuts and rules."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn import get_config
+from sklearn.base import ClassifierMixin, OneToOneFeatureMixin, TransformerMixin
+
+from fuzzyrough._api.estimators import TableEstimator
+from fuzzyrough._base.types import Floats, Names
+from fuzzyrough._rules.cuts import by_column, find_cuts, intervals
+from fuzzyrough._rules.lem2 import vote
+from fuzzyrough._rules.model import coded, kept_columns, learn
+from fuzzyrough._rules.wording import worded_cuts, worded_rules
+from fuzzyrough._table.schema import original_columns
+
+
+class Discretiser(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # type: ignore[misc]
+    """Cuts numeric columns where they tell the classes apart, by Nguyen's heuristic [1]_.
+
+    A number or date becomes the count of its column's cuts at or below it, and a gap stays a gap.
+    Numeric columns without a cut are dropped. Nominal columns pass through unchanged.
+
+    Parameters
+    ----------
+    max_cuts : int, optional
+        At most this many cuts over all columns. By default cuts are added until none separates two
+        rows of different classes, and a table that takes more than 2,000 is refused.
+    nominal : labels, positions or "all", optional
+        Numeric columns to take as categories.
+
+    Attributes
+    ----------
+    cuts_ : list of (column, cut)
+        In the order chosen.
+    n_features_in_ : int
+    feature_names_in_ : array of str
+        Only if X is a frame whose column names are all strings.
+
+    References
+    ----------
+    .. [1] Nguyen, On efficient handling of continuous attributes in large data bases,
+       Fundamenta Informaticae 48, 2001.
+
+    Examples
+    --------
+    >>> Discretiser().fit([[1, 5], [2, 7], [4, 6]], ["a", "a", "b"]).cuts_
+    [('x0', 3.0)]
+    """
+
+    def __init__(self, max_cuts: int | None = None, nominal: Names | None = None) -> None:
+        self.max_cuts = max_cuts
+        self.nominal = nominal
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Choose the cuts. Rows without a target are left out."""
+        schema, values, _, classes = self._read_labelled(X, y, self.nominal)
+        cuts = find_cuts(values, schema.numeric, classes, self.max_cuts)
+        self._remember(X, schema)
+        self._cuts, self.cuts_ = cuts, worded_cuts(cuts, schema)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """The kept columns in X's order: an array or, after `set_output`, a frame."""
+        values, cuts = self._encode(X), by_column(self._cuts)
+        original = original_columns(X)
+        columns = [
+            intervals(values[:, column], cuts[column]) if column in cuts else original(column)
+            for column in kept_columns(self._schema, self._cuts)
+        ]
+        if not columns:
+            return np.empty((len(values), 0))
+        default = get_config()["transform_output"]
+        wanted = getattr(self, "_sklearn_output_config", {}).get("transform", default)
+        if wanted == "default":
+            is_numeric = all(np.asarray(column).dtype.kind in "iuf" for column in columns)
+            kind = np.float64 if is_numeric else object
+            return np.column_stack([np.asarray(column, dtype=kind) for column in columns])
+        return _as_frame(dict(zip(self.get_feature_names_out(), columns, strict=True)), X, wanted)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        """The names of the kept columns."""
+        return super().get_feature_names_out(input_features)[kept_columns(self._schema, self._cuts)]
+
+
+class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
+    """If-then rules by LEM2 [1]_, on the intervals of a `Discretiser`.
+
+    Every rule is certain: all training rows that meet it have its class. The rules that a new row
+    meets vote with their support times their length; if it meets none, partly met rules vote.
+
+    Parameters
+    ----------
+    max_cuts, nominal
+        As for `Discretiser`. Fewer cuts give fewer rules, which cover fewer rows.
+
+    Attributes
+    ----------
+    rules_ : list
+        Class by class, in the order found. A rule prints as a sentence, and has a `label`, a
+        `support` and `conditions`, each with a `column` and a `value`, or `low` and `high`.
+    cuts_ : list of (column, cut)
+        In the order chosen.
+    classes_ : array
+        Sorted.
+    n_features_in_ : int
+    feature_names_in_ : array of str
+        Only if X is a frame whose column names are all strings.
+
+    References
+    ----------
+    .. [1] Grzymala-Busse, A new version of the rule induction system LERS,
+       Fundamenta Informaticae 31, 1997.
+
+    Examples
+    --------
+    >>> RuleClassifier().fit([[1, 5], [2, 7], [4, 6]], ["a", "a", "b"]).rules_
+    [if x0 < 3 then 'a' (2 rows), if x0 >= 3 then 'b' (1 row)]
+    """
+
+    def __init__(self, max_cuts: int | None = None, nominal: Names | None = None) -> None:
+        self.max_cuts = max_cuts
+        self.nominal = nominal
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Find the cuts and the rules. Rows without a target are left out."""
+        schema, values, labels, classes = self._read_labelled(X, y, self.nominal)
+        cuts, rules = learn(schema, values, classes, self.max_cuts)
+        self._remember(X, schema)
+        self._cuts, self._rules, self._class_counts = cuts, rules, np.bincount(classes).tolist()
+        self.classes_, self.cuts_ = labels, worded_cuts(cuts, schema)
+        self._word_rules()
+        return self
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Each class's share of the votes."""
+        values = self._encode(X)
+        return vote(self._rules, coded(self._schema, self._cuts, values), self._class_counts)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The class with the most votes; on a tie, the first."""
+        winners = self.predict_proba(X).argmax(axis=1)
+        return np.asarray(self.classes_[winners])
+
+    def _word_rules(self) -> None:
+        self.rules_ = worded_rules(self._rules, self._schema, self._cuts, self.classes_.tolist())
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "rules_"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "_rules" in state:
+            self._word_rules()
+
+
+def _as_frame(columns: dict[str, Any], X: Any, library: str) -> Any:
+    """A frame whose columns keep their own types, which one array of objects would lose."""
+    import pandas as pd
+
+    if library == "pandas":
+        cells = {name: getattr(column, "array", column) for name, column in columns.items()}
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        return pd.DataFrame(cells, index=index).infer_objects()
+    import polars as pl
+
+    return pl.DataFrame(
+        {
+            name: np.where(pd.isna(column), None, column).tolist()
+            for name, column in columns.items()
+        },
+        strict=False,
+    )

@@ -1,0 +1,1 @@
+"""Cuts and if-then rules, by crisp rough sets."""
