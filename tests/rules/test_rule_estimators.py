@@ -81,6 +81,14 @@ def test_new_rows_may_come_in_another_container():
         assert model.predict_proba(frame).tolist() == [[1, 0], [0, 1], [0.5, 0.5]]
 
 
+def test_structured_and_masked_arrays():
+    records = np.rec.fromarrays([[1, 1, 1, 1], ["a", "a", "b", "b"]], names="size,kind")
+    assert fr.RuleClassifier().fit(records, Y).predict(records).tolist() == Y
+    masked = np.ma.masked_equal([[1], [1], [9], [9]], 9)
+    cells = fr.Discretiser(nominal="all").fit_transform(masked, Y)
+    assert cells.ravel().tolist() == [1, 1, None, None]
+
+
 def test_nominal_columns_pass_through():
     discretiser = fr.Discretiser().set_output(transform="pandas").fit(MIXED, Y)
     expected = MIXED[["day", "kind"]].assign(day=[0.0, 0, 1, 1])

@@ -52,7 +52,9 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         # Its message for a wrong shape is clearer than scikit-learn's.
         open_table(X)
-        validate_data(self, X, skip_check_array=True, reset=False)
+        # scikit-learn cannot count the columns of a structured array.
+        if not (isinstance(X, np.ndarray) and X.dtype.names):
+            validate_data(self, X, skip_check_array=True, reset=False)
         return self._schema.encode(X)
 
     def __sklearn_tags__(self) -> Any:

@@ -167,7 +167,7 @@ def _as_frame(columns: dict[str, Any], X: Any, library: str) -> Any:
 
     return pl.DataFrame(
         {
-            name: np.where(pd.isna(column), None, column).tolist()
+            name: np.where(pd.isna(column), np.array(None), column).tolist()
             for name, column in columns.items()
         },
         strict=False,

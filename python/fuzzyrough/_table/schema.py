@@ -164,7 +164,7 @@ def _numbers(cells: Cells, unit: Unit, what: str) -> Floats:
     if isinstance(cells, Categories):
         # A category column may hold numbers, or only gaps.
         for label in cells.labels:
-            is_quantity = isinstance(label, Real | Decimal | _TIMES) and type(label) is not bool
+            is_quantity = type(label) is not bool and isinstance(label, Real | Decimal | _TIMES)
             if label is not None and not (is_quantity and _unit_of(label) == unit):
                 raise ValueError(f"{what} holds {label!r}, but held {unit} in training")
         cells = np.asarray(from_objects(cells.labels, what))[cells.codes]
