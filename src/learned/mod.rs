@@ -92,7 +92,8 @@ impl Model {
         });
         let caps = caps.collect::<Vec<_>>().into_iter().collect::<Result<_>>()?;
         let (targets, means, deviation) = standardised_targets(table);
-        let (units, weights) = ((0..table.rows() as u32).collect(), table.weights().to_vec());
+        let units = table.units.clone().unwrap_or_else(|| (0..table.rows() as u32).collect());
+        let weights = table.weights().to_vec();
         Ok(Self { cells, caps, targets, means, deviation, units, weights, cancel: Cancel::new() })
     }
 

@@ -11,8 +11,8 @@ from fuzzyrough._views.text import printable
 _PYTHON_SPELLING = re.compile(
     r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
     r"|(?P<aside> \(\w+=\w* in Python\))"
-    r"|\b(?P<option>max_(?:features|rows|pairs|subsets)|n_(?:features_to_select|resamples|jobs)"
-    r"|min_gain|time_limit|class_weight|random_state|(?:task|nominal|exclude|search|method)(?==))\b"
+    r"|\b(?P<option>max_(?:features|rows|pairs|subsets|cuts)|row_groups|n_(?:features_to_select|resamples|jobs)"
+    r"|min_gain|time_limit|class_weight|random_state|(?:task|nominal|exclude|search|method|time|keep)(?==))\b"
     r"(?:=(?P<value>'[\w-]+'|\w+))?"
 )
 

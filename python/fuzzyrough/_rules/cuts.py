@@ -47,7 +47,7 @@ def find_cuts(
         if max_cuts is None and len(cuts) == MAX_CUTS:
             raise ValueError(
                 f"telling the classes apart takes more than the limit of {MAX_CUTS:,} cuts, "
-                "as it does when labels are noisy: set max_cuts (--max-cuts in the command)"
+                "as it does when labels are noisy: set max_cuts"
             )
         cut = _cut_above(columns[best], cells[best], below[best])
         cuts.append(cut)

@@ -33,7 +33,7 @@ def induce(codes: Indices, classes: Indices) -> list[CodedRule]:
         raise ValueError(
             f"{n_rows:,} rows × {n_distinct:,} distinct rows × {n_columns:,} columns is past the "
             f"limit of {MAX_WORK:,} for rules: select columns first, sample the rows, "
-            "or set max_cuts (--max-cuts in the command)"
+            "or set max_cuts"
         )
     if not (n_distinct and n_columns):
         return []

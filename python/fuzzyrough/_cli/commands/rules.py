@@ -19,7 +19,7 @@ from fuzzyrough._rules.lem2 import covered
 from fuzzyrough._rules.model import coded, learn
 from fuzzyrough._rules.wording import Rule, worded_cuts, worded_rules
 from fuzzyrough._run.preparation import table_for
-from fuzzyrough._run.run import Execution
+from fuzzyrough._run.watch import Execution
 from fuzzyrough._settings.options import Options
 from fuzzyrough._table.schema import read_classes, read_schema
 from fuzzyrough._views.text import printable
