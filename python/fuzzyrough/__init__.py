@@ -1,6 +1,6 @@
 """Feature selection by fuzzy-rough sets, for mixed, noisy or imbalanced tables.
 
-Start with `select`, or with `FuzzyRoughSelector` in scikit-learn.
+Start with `rank` or `select`, or with `FuzzyRoughSelector` in scikit-learn.
 """
 
 from importlib import import_module as _import_module
@@ -9,22 +9,27 @@ from sys import modules as _modules
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from fuzzyrough._api.approximations import lower_approximation, relation_matrix, upper_approximation
+from fuzzyrough._api.rank import rank
 from fuzzyrough._api.reducts import core, reducts
 from fuzzyrough._api.scores import entropy, joint_entropy, positive_region, score
 from fuzzyrough._api.select import select
 from fuzzyrough._base.extras import require as _require
 from fuzzyrough._base.warnings import FuzzyRoughWarning
 from fuzzyrough._core import VERSION as __version__
+from fuzzyrough._result.ranking import Ranking
 from fuzzyrough._result.selection import Selection, Step
 from fuzzyrough._settings.class_weights import MinorityShare
 from fuzzyrough._settings.logic import AtLeast, MoreThan, Quantifier
 from fuzzyrough._settings.measures import (
     OWA,
     VQRS,
+    Boundary,
     ConditionalEntropy,
     Dependency,
+    Discernibility,
     JaccardDistance,
     LeaveOneOut,
+    Neighbourhood,
 )
 from fuzzyrough._settings.relations import Range, Relation, Sigma, Similarity
 
@@ -37,8 +42,10 @@ __all__ = [
     "OWA",
     "VQRS",
     "AtLeast",
+    "Boundary",
     "ConditionalEntropy",
     "Dependency",
+    "Discernibility",
     "Discretiser",
     "FuzzyRoughSelector",
     "FuzzyRoughWarning",
@@ -46,8 +53,10 @@ __all__ = [
     "LeaveOneOut",
     "MinorityShare",
     "MoreThan",
+    "Neighbourhood",
     "Quantifier",
     "Range",
+    "Ranking",
     "Relation",
     "RuleClassifier",
     "Selection",
@@ -60,6 +69,7 @@ __all__ = [
     "joint_entropy",
     "lower_approximation",
     "positive_region",
+    "rank",
     "read_table",
     "reducts",
     "relation_matrix",

@@ -10,7 +10,7 @@ from sklearn.exceptions import DataConversionWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fuzzyrough._base.types import Floats, Indices, Names
-from fuzzyrough._result.selection import FORMAT_VERSION
+from fuzzyrough._result.stored import FORMAT_VERSION
 from fuzzyrough._table.schema import UNSEEN, Schema, read_classes, read_schema
 from fuzzyrough._table.sources import open_table
 

@@ -9,7 +9,7 @@ from fuzzyrough._base.types import Floats, Names
 from fuzzyrough._engine.evaluator import Evaluator, Recipe
 from fuzzyrough._engine.threads import thread_count
 from fuzzyrough._run.preparation import subset_columns, table_for
-from fuzzyrough._settings.measures import MeasureSpec
+from fuzzyrough._settings.measures import OWA, VQRS, Dependency, MeasureSpec, Neighbourhood
 from fuzzyrough._settings.options import Options, ScoringOptions, scoring_options
 from fuzzyrough._table.table import Table
 
@@ -52,8 +52,8 @@ def positive_region(
 ) -> Floats:
     """Each row's membership in the positive region of `features` (by default, of all columns).
 
-    The measure must be Dependency, OWA or VQRS. A row that was dropped, for a missing target or a
-    weight of 0, gets NaN. The parameters are those of `score`.
+    The measure must be Dependency, OWA, VQRS or Neighbourhood. A row that was dropped, for a
+    missing target or a weight of 0, gets NaN. The parameters are those of `score`.
 
     Examples
     --------
@@ -63,7 +63,8 @@ def positive_region(
     table, evaluator, subset = prepare(
         X, y, features, sample_weight, n_jobs, scoring_options(method, options)
     )
-    if not evaluator.is_relative_to_full_set:
+    measure = scoring_options(method, options).preset.measure
+    if not isinstance(measure, Dependency | OWA | VQRS | Neighbourhood):
         raise ValueError("a positive region needs the measure Dependency, OWA or VQRS")
     region = np.full(table.n_input_rows, np.nan)
     region[table.rows] = evaluator.row_values(subset)

@@ -17,7 +17,7 @@ from fuzzyrough._settings.relations import Relation
 
 def select(
     X: Any,
-    y: Any,
+    y: Any = None,
     method: str = "loo",
     *,
     measure: Measure | None = None,
@@ -67,9 +67,11 @@ def select(
     method : str
         A preset of measure, relation and search: "loo", "quickreduct", "reversereduct", "vqrs",
         "vprs", "pawlak" [1]_, "wfrs-ar", "wrs-ar" [2]_, "f-dbar" or "graf" [3]_.
-        Or "learned", which fits a width for each column: see `rank`.
-    measure : Dependency, OWA, VQRS, ConditionalEntropy, JaccardDistance or LeaveOneOut, optional
-        Replaces the method's measure.
+        "learned" fits a width for each column: see `rank`. "boundary", "discernibility" and
+        "neighbourhood" are "quickreduct" with those measures, and "unsupervised" needs no `y`.
+    measure : optional
+        Replaces the method's measure: Dependency, OWA, VQRS, ConditionalEntropy, JaccardDistance,
+        LeaveOneOut, Boundary, Discernibility or Neighbourhood.
     relation : Relation, optional
         Changes the method's relation, for all columns or for some.
     search : {"forward", "backward", "exhaustive", "genetic", "ant-colony"}, optional

@@ -87,7 +87,7 @@ class Recipe:
 
 
 def fitted_relation(layout: Layout, method: Method) -> RelationSpec:
-    return relation_spec(
+    return method.measure._relation() or relation_spec(
         method.changes, method.relation, lambda name: layout.attribute(name, "relation")
     )
 

@@ -4,21 +4,10 @@ from collections.abc import Collection
 
 import numpy as np
 
-from fuzzyrough._base.types import Floats, Singles
-from fuzzyrough._core import products
+from fuzzyrough._base.types import Singles
 from fuzzyrough._learned import tuning
+from fuzzyrough._learned.likeness import likeness
 from fuzzyrough._learned.model import Learner, Weights
-
-
-def likeness(ours: Singles, theirs: Singles) -> Floats:
-    """The correlation of each line of distances in `ours` with each in `theirs`."""
-
-    def unit(lines: Singles) -> Singles:
-        centred = lines - lines.mean(axis=1, keepdims=True)
-        scaled: Singles = centred / (np.sqrt(np.square(centred).sum(axis=1, keepdims=True)) + 1e-9)
-        return scaled
-
-    return products(unit(ours), unit(theirs)).astype(np.float64)
 
 
 def pruned(learner: Learner, weights: Weights, kept: Collection[int]) -> Weights:

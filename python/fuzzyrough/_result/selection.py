@@ -3,15 +3,14 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from fuzzyrough._base.types import Action, Name, StopReason, Task
 from fuzzyrough._result import codec
+from fuzzyrough._result.stored import FORMAT_VERSION, check_version, damage_reported, parsed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,7 +50,8 @@ class Selection:
     score : float
         Their score by the measure.
     full_score : float or None
-        The score of all columns; None if the search was stopped before it was known.
+        The score of all columns; None if the search was stopped before it was known, and
+        for "learned".
     steps : list of Step
     stop_reason : str
         A short code. Printing the selection gives it as a sentence.
@@ -67,8 +67,9 @@ class Selection:
         With `n_resamples`: the mean Jaccard overlap of two resamples' subsets.
     measure : str
     higher_is_better : bool
-    task : {"classification", "regression"}
+    task : {"classification", "regression", "unsupervised"}
     target : label or None
+        A tuple of labels for several targets.
     n_rows, n_rows_used : int
         The rows given, and those left after dropping and sampling.
     n_features : int
@@ -77,7 +78,7 @@ class Selection:
         The columns that were taken as categories.
     settings : dict
         The options, so that ``select(X, y, **selection.settings)`` repeats the selection.
-        Row weights are data, and are not among them.
+        A value for each row, such as its weight, is data, and is not among them.
     """
 
     features: list[Name]
@@ -94,7 +95,7 @@ class Selection:
     overlap: float | None
     measure: str
     higher_is_better: bool
-    task: Task
+    task: Task | Literal["unsupervised"]
     target: Name | None
     n_rows: int
     n_rows_used: int
@@ -114,33 +115,21 @@ class Selection:
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
         """The selection that `to_dict` or the command's ``--json`` wrote."""
-        version = stored.get("format_version") if isinstance(stored, Mapping) else None
-        if not isinstance(version, int):
-            raise ValueError("this is not a saved selection: it has no format_version")
-        if version > FORMAT_VERSION:
-            raise ValueError(
-                f"this selection has format_version {version}: upgrade fuzzyrough to read it"
-            )
-        try:
+        check_version(stored, "selection")
+        # A saved ranking holds its selection.
+        stored = stored.get("selection", stored)
+        with damage_reported("selection"):
             values = {field.name: codec.decode(stored[field.name]) for field in fields(cls)}
-            if not isinstance(values["features"], list) or len(values["features"]) != len(
-                values["indices"]
-            ):
+            features = values["features"]
+            if not isinstance(features, list) or len(features) != len(values["indices"]):
                 raise ValueError("features and indices do not match")
             values["steps"] = [Step(**step) for step in values["steps"]]
             return cls(**values)
-        except (KeyError, TypeError, ValueError) as error:
-            problem = f"{error} is missing" if isinstance(error, KeyError) else error
-            raise ValueError(f"this saved selection is damaged: {problem}") from None
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
         """The selection that `to_json` or the command's ``--json`` wrote."""
-        try:
-            stored = json.loads(text)
-        except ValueError as error:
-            raise ValueError(f"this is not a saved selection: it is not JSON ({error})") from None
-        return cls.from_dict(stored)
+        return cls.from_dict(parsed(text, "selection"))
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the score after each step, on `ax` or on a new figure. Needs the extra `plot`."""

@@ -1,12 +1,15 @@
 """How well a subset of columns determines the target. The formulas are in `src/measure`."""
 
 from dataclasses import dataclass
-from typing import ClassVar, TypeAlias, get_args
+from typing import ClassVar, Literal, TypeAlias, get_args
 
-from fuzzyrough._base.checks import check_choice, check_flag
+from fuzzyrough._base.checks import check_choice, check_flag, check_number
+from fuzzyrough._core import TOLERANCE
 from fuzzyrough._settings.logic import MOST, AnyQuantifier, Implicator, check_quantifier
+from fuzzyrough._settings.relations import RelationSpec
 
-MeasureSpec: TypeAlias = tuple[str, tuple[str, list[float]] | None]
+Norm: TypeAlias = Literal["euclidean", "max"]
+MeasureSpec: TypeAlias = tuple[str, tuple[str, list[float]] | float | None]
 
 
 class Measure:
@@ -18,6 +21,10 @@ class Measure:
 
     def _spec(self) -> MeasureSpec:
         raise NotImplementedError
+
+    def _relation(self) -> RelationSpec | None:
+        """The relation, if the measure brings its own."""
+        return None
 
 
 @dataclass(frozen=True)
@@ -112,6 +119,60 @@ class LeaveOneOut(Measure):
         return "leave-one-out", None
 
 
+@dataclass(frozen=True)
+class Boundary(Measure):
+    """Jensen and Shen's boundary region: what lies outside it, over that for all columns."""
+
+    _title = "boundary-region measure"
+    _monotone = True
+
+    def _spec(self) -> MeasureSpec:
+        return "boundary", None
+
+
+@dataclass(frozen=True)
+class Discernibility(Measure):
+    """Jensen and Shen's discernibility of the pairs of different classes, over all columns'."""
+
+    _title = "discernibility"
+    _monotone = True
+
+    def _spec(self) -> MeasureSpec:
+        return "discernibility", None
+
+
+@dataclass(frozen=True)
+class Neighbourhood(Measure):
+    """Hu et al.'s dependency: the rows whose neighbours all share their class.
+
+    Rows are neighbours if their categories are equal, and their numbers lie within `delta` in the
+    "euclidean" or "max" `norm`, each column's range being 1. This takes the place of a relation.
+    """
+
+    delta: float = 0.15
+    norm: Norm = "euclidean"
+    _title = "neighbourhood dependency"
+    _monotone = True
+
+    def __post_init__(self) -> None:
+        check_number("delta", self.delta, "from 0 to below 1", lambda delta: 0 <= delta < 1)
+        check_choice("norm", self.norm, get_args(Norm))
+
+    @property
+    def _width(self) -> float:
+        """A little past `delta`, so that the kernels can pass over most other rows."""
+        return max(1.1 * (self.delta + TOLERANCE), 1e-6)
+
+    def _spec(self) -> MeasureSpec:
+        reach = (self.delta + TOLERANCE) / self._width
+        return "neighbourhood", 1 - (reach if self.norm == "max" else reach**2)
+
+    def _relation(self) -> RelationSpec:
+        is_max = self.norm == "max"
+        tnorm, shape = ("minimum", "triangular") if is_max else ("lukasiewicz", "quadratic")
+        return tnorm, ("range", self._width, shape, 0.0, "hamming", False), []
+
+
 #: Every measure, under its name on the command line. Stored results find their classes here too.
 MEASURES: dict[str, type[Measure]] = {
     "dependency": Dependency,
@@ -120,4 +181,7 @@ MEASURES: dict[str, type[Measure]] = {
     "entropy": ConditionalEntropy,
     "distance": JaccardDistance,
     "loo": LeaveOneOut,
+    "boundary": Boundary,
+    "discernibility": Discernibility,
+    "neighbourhood": Neighbourhood,
 }

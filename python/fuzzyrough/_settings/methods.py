@@ -6,11 +6,14 @@ from typing import Literal
 from fuzzyrough._settings.logic import AtLeast
 from fuzzyrough._settings.measures import (
     VQRS,
+    Boundary,
     ConditionalEntropy,
     Dependency,
+    Discernibility,
     JaccardDistance,
     LeaveOneOut,
     Measure,
+    Neighbourhood,
 )
 from fuzzyrough._settings.relations import Range, Relation, Sigma
 
@@ -61,4 +64,8 @@ METHODS = {
     "wrs-ar": replace(_WFRS_AR, numbers="binned"),
     "f-dbar": Method(measure=JaccardDistance(), relation=_QUARTER_RANGE, prune=True),
     "graf": replace(_WFRS_AR, forward="gain-ratio", min_gain=0, balanced=False),
+    "boundary": replace(_QUICKREDUCT, measure=Boundary()),
+    "discernibility": replace(_QUICKREDUCT, measure=Discernibility()),
+    "neighbourhood": replace(_QUICKREDUCT, measure=Neighbourhood()),
+    "unsupervised": replace(_QUICKREDUCT, search="unsupervised"),
 }

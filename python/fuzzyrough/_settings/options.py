@@ -44,6 +44,10 @@ _EXHAUSTIVE = Scope("search='exhaustive'", lambda o: o.search == "exhaustive")
 _BINNED = Scope("method 'wrs-ar'", lambda o: o.preset.numbers == "binned")
 _GROUPED = Scope("the methods 'learned' and 'loo'", lambda o: o.method in ("learned", "loo"))
 _LEARNED = Scope("method 'learned'", lambda o: o.method == "learned")
+_WITHOUT_TARGET = {
+    *("method", "relation", "nominal", "fuzzy", "groups", "keep", "exclude", "degree"),
+    *("max_rows", "time_limit", "random_state", "n_resamples"),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -177,6 +181,12 @@ class Options(SearchOptions, TableOptions):
         exact, most = self.n_features_to_select, self.max_features
         if exact is not None and most is not None and exact > most:
             raise ValueError(f"n_features_to_select ({exact}) is above max_features ({most})")
+        if self.relation is not None and self.preset.measure._relation():
+            raise ValueError(
+                f"relation cannot be given with {self.preset.measure}, which has its own"
+            )
+        if self.method == "unsupervised" and (extra := self._given() - _WITHOUT_TARGET):
+            raise ValueError(f"{min(extra)} does not apply to method 'unsupervised'")
         for name, scope in self.out_of_scope().items():
             # The others were once passed over in silence, so they get a warning.
             if self.method == "learned" or name in ("compact", "row_groups", "time"):
@@ -184,13 +194,19 @@ class Options(SearchOptions, TableOptions):
 
     def out_of_scope(self) -> dict[str, str]:
         """The options that were given but have no effect, each with where it would have one."""
+        given, scopes = self._given(), {row.name: row.metadata["scope"] for row in fields(self)}
         return {
-            row.name: scope.words
+            name: scope.words
+            for name, scope in scopes.items()
+            if name in given and scope and not scope.holds(self)
+        }
+
+    def _given(self) -> set[str]:
+        return {
+            row.name
             for row in fields(self)
-            if (scope := row.metadata["scope"])
-            and (value := getattr(self, row.name)) is not None
+            if (value := getattr(self, row.name)) is not None
             and (row.default is None or value != row.default)
-            and not scope.holds(self)
         }
 
     @classmethod
@@ -244,8 +260,8 @@ class ScoringOptions(TypedDict, total=False):
 def scoring_options(method: str, given: ScoringOptions) -> Options:
     if unknown := given.keys() - ScoringOptions.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
-    if method == "learned":
-        raise ValueError("method 'learned' gives no score to a subset: use rank or select")
+    if method in ("learned", "unsupervised"):
+        raise ValueError(f"method {method!r} gives no score to a subset of your own: use select")
     return Options(method=method, **given)
 
 

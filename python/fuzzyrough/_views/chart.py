@@ -36,9 +36,13 @@ def chart_of(curve: Curve, full_score: float | None) -> Chart:
     scores = curve.scores if full_score is None else [*curve.scores, full_score]
     # Rounded, so that a score of −1e-17 does not add an interval to the axis.
     low, high = round(min(0, *scores), 6), round(max(scores), 6)
-    high = max(high, low + _LEAST_SPAN)
-    least = (high - low) / _MOST_INTERVALS
+    return Chart(curve, ticks_between(low, max(high, low + _LEAST_SPAN), _MOST_INTERVALS))
+
+
+def ticks_between(low: float, high: float, most_intervals: int) -> list[float]:
+    """Round numbers, from at most `low` to at least `high`."""
+    least = (high - low) / most_intervals
     unit = 10.0 ** math.floor(math.log10(least))
     interval = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= least)
     multiples = range(math.floor(low / interval), math.ceil(high / interval) + 1)
-    return Chart(curve, [k * interval for k in multiples])
+    return [k * interval for k in multiples]

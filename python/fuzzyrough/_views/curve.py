@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from fuzzyrough._result.selection import Selection, Step
-from fuzzyrough._views.text import printable
+from fuzzyrough._views.text import shortened
 
 _MOST_LABELS = 24
 _LONGEST_LABEL = 22
@@ -33,7 +33,5 @@ def score_title(selection: Selection) -> str:
 
 
 def _label(step: Step) -> str:
-    name = printable(step.feature)
-    if len(name) > _LONGEST_LABEL:
-        name = f"{name[: _LONGEST_LABEL - 1]}…"
+    name = shortened(step.feature, _LONGEST_LABEL)
     return f"− {name}" if step.action == "remove" else name

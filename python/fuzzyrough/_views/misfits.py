@@ -1,10 +1,8 @@
 """The rows whose target the chosen columns predict worst: often wrong labels."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import narwhals as nw
 import numpy as np
 
 from fuzzyrough._engine.evaluator import Evaluator, Recipe
@@ -12,13 +10,14 @@ from fuzzyrough._engine.threads import thread_count
 from fuzzyrough._result.selection import Selection
 from fuzzyrough._run.preparation import subset_columns, table_for
 from fuzzyrough._settings.options import Options
-from fuzzyrough._table.cells import Categories
-from fuzzyrough._table.sources import Source, open_table
+from fuzzyrough._table.display import cell_reader
+from fuzzyrough._table.roles import split_targets
+from fuzzyrough._table.sources import open_table
 
 _MOST_ROWS_CHECKED = 10_000
 _MOST_ROWS_SHOWN = 10
 _MOST_COLUMNS_SHOWN = 5
-_ROLES = ("nominal", "fuzzy", "groups", "exclude")
+_ROLES = ("nominal", "fuzzy", "groups", "exclude", "row_groups")
 
 
 @dataclass(frozen=True)
@@ -43,9 +42,12 @@ def find_misfits(
     selection: Selection, X: Any, y: Any, sample_weight: Any = None, n_jobs: int | None = None
 ) -> Misfits | None:
     """By the leave-one-out loss of the default method, whichever method chose the columns."""
-    if not selection.features:
+    if not selection.features or selection.task == "unsupervised":
         return None
-    options = Options(task=selection.task, **{name: selection.settings[name] for name in _ROLES})
+    roles = {name: selection.settings.get(name) for name in _ROLES}
+    options = Options.among(roles | {"task": selection.task})
+    if len(split_targets(open_table(X), y)[1]) > 1:
+        return None
     rng = np.random.default_rng(selection.settings["random_state"])
     table = table_for(X, y, sample_weight, options).sampled(_MOST_ROWS_CHECKED, rng)
     subset = subset_columns(table.columns, table.layout, selection.features)
@@ -53,7 +55,7 @@ def find_misfits(
     losses = evaluator.row_values(subset)
 
     source, names = open_table(X), selection.features[:_MOST_COLUMNS_SHOWN]
-    shown = [_reader(X, source, source.names.index(name)) for name in names]
+    shown = [cell_reader(X, source, name) for name in names]
     target = table.target
     rows = [
         Misfit(
@@ -65,15 +67,3 @@ def find_misfits(
         for k in np.argsort(-losses, kind="stable")[:_MOST_ROWS_SHOWN]
     ]
     return Misfits(rows, [*names], len(table.rows), float(np.median(losses)))
-
-
-def _reader(X: Any, source: Source, position: int) -> Callable[[int], object]:
-    """Gives a row's cell in one column, as its owner would recognise it."""
-    cells = source.cells(position)
-    if isinstance(cells, Categories):
-        return lambda row: cells.labels[cells.codes[row]]
-    frame = nw.from_native(X, pass_through=True)
-    # The table holds times as seconds, so those are looked up in the frame.
-    if isinstance(frame, nw.DataFrame) and (column := frame[:, position]).dtype.is_temporal():
-        return lambda row: None if np.isnan(cells[row]) else column.item(row)
-    return lambda row: None if np.isnan(cells[row]) else cells[row].item()

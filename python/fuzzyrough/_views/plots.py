@@ -1,13 +1,18 @@
-"""A selection's curve in matplotlib."""
+"""Results in matplotlib."""
 
 from typing import TYPE_CHECKING
 
 from fuzzyrough._base.extras import require
+from fuzzyrough._result.ranking import Ranking
 from fuzzyrough._result.selection import Selection
 from fuzzyrough._views.curve import curve_of, score_title
+from fuzzyrough._views.ranking_text import probability
+from fuzzyrough._views.text import full_score, shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_MOST_BARS, _LONGEST_LABEL = 25, 30
 
 
 def plot(selection: Selection, ax: "Axes | None") -> "Axes":
@@ -15,8 +20,8 @@ def plot(selection: Selection, ax: "Axes | None") -> "Axes":
         _, ax = require("matplotlib.pyplot", "plot").subplots(layout="constrained")
     curve = curve_of(selection)
     ax.plot(range(len(curve.scores)), curve.scores, marker="o", label="selected columns")
-    if selection.full_score is not None:
-        ax.axhline(selection.full_score, color="grey", linestyle="--", label="all columns")
+    if (level := full_score(selection)) is not None:
+        ax.axhline(level, color="grey", linestyle="--", label="all columns")
     ax.set_xticks(
         list(curve.labels),
         list(curve.labels.values()),
@@ -31,4 +36,20 @@ def plot(selection: Selection, ax: "Axes | None") -> "Axes":
     ax.set_ylabel(score_title(selection))
     ax.grid(axis="y", alpha=0.3)
     ax.legend()
+    return ax
+
+
+def plot_ranking(ranking: Ranking, ax: "Axes | None") -> "Axes":
+    entries = ranking._entries[:_MOST_BARS]
+    if ax is None:
+        size = (6.4, 1.2 + 0.26 * len(entries))
+        _, ax = require("matplotlib.pyplot", "plot").subplots(layout="constrained", figsize=size)
+    bars = ax.barh(range(len(entries)), [entry.importance for entry in entries])
+    labels = [f"{entry.verdict}, q {probability(entry.q_value)}" for entry in entries]
+    ax.bar_label(bars, labels, padding=4, color="grey", fontsize="small")
+    names = [shortened(entry.feature, _LONGEST_LABEL) for entry in entries]
+    ax.set_yticks(range(len(entries)), names, parse_math=False, usetex=False)
+    ax.set_ylim(len(entries) - 0.4, -0.6)
+    ax.set_xlim(0, 1.4 * (max((entry.importance for entry in entries), default=0) or 1))
+    ax.set_xlabel("importance: the skill that is lost without the column")
     return ax

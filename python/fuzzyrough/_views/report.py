@@ -1,4 +1,4 @@
-"""A selection as HTML that needs no script and no network."""
+"""Results as HTML that needs no script and no network."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,12 +8,17 @@ from typing import Any
 import jinja2
 
 from fuzzyrough._core import VERSION
+from fuzzyrough._result.ranking import Ranking
 from fuzzyrough._result.selection import Selection
 from fuzzyrough._settings.options import Options
 from fuzzyrough._views.chart import chart_of
 from fuzzyrough._views.curve import curve_of, score_title
+from fuzzyrough._views.effects import pictures_of
 from fuzzyrough._views.misfits import Misfits
-from fuzzyrough._views.text import STOP_SENTENCES, printable
+from fuzzyrough._views.ranking_text import MOST_LISTED, headline, listed, probability
+from fuzzyrough._views.text import STOP_SENTENCES, full_score, printable, shortened
+
+_MOST_ON_A_PAGE = {"relevant": 500, "no evidence": 100}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,37 +34,62 @@ class Source:
 
 def page(selection: Selection, misfits: Misfits | None, source: Source) -> str:
     """The whole report."""
-    defaults = vars(Options())
-    changed = {
-        name: value
-        for name, value in selection.settings.items()
-        if name in ("method", "random_state") or value != defaults.get(name)
-    }
-    unchanged = {name: value for name, value in selection.settings.items() if name not in changed}
-    return _render(
-        "page.html", selection, misfits=misfits, source=source, changed=changed, unchanged=unchanged
-    )
+    values = _of_selection(selection) | _settings(selection)
+    return _render("page.html", body="details.html", misfits=misfits, source=source, **values)
 
 
 def fragment(selection: Selection) -> str:
     """The summary, the curve and the steps, to be placed in a notebook."""
-    return _render("selection.html", selection, source=Source())
+    return _render("selection.html", source=Source(), **_of_selection(selection))
 
 
-def _render(template: str, selection: Selection, **values: Any) -> str:
-    return (
-        _templates()
-        .get_template(template)
-        .render(
-            values,
-            selection=selection,
-            chart=chart_of(curve_of(selection), selection.full_score),
-            score_title=score_title(selection),
-            stop_sentence=STOP_SENTENCES[selection.stop_reason],
-            largest_gain=max((abs(step.gain) for step in selection.steps), default=0) or 1,
-            version=VERSION,
-        )
-    )
+def ranking_page(ranking: Ranking, source: Source) -> str:
+    values = _of_ranking(ranking, _MOST_ON_A_PAGE) | _settings(ranking.selection)
+    pictures = pictures_of(ranking._effects)
+    return _render("page.html", body="effects.html", pictures=pictures, source=source, **values)
+
+
+def ranking_fragment(ranking: Ranking) -> str:
+    return _render("ranking.html", source=Source(), **_of_ranking(ranking, MOST_LISTED))
+
+
+def _of_selection(selection: Selection) -> dict[str, Any]:
+    return {
+        "selection": selection,
+        "full_score": full_score(selection),
+        "chart": chart_of(curve_of(selection), full_score(selection)),
+        "score_title": score_title(selection),
+        "stop_sentence": STOP_SENTENCES[selection.stop_reason],
+        "largest_gain": max((abs(step.gain) for step in selection.steps), default=0) or 1,
+    }
+
+
+def _of_ranking(ranking: Ranking, most: dict[str, int]) -> dict[str, Any]:
+    entries, hidden = listed(ranking, most)
+    return {
+        "ranking": ranking,
+        "selection": ranking.selection,
+        "headline": headline(ranking),
+        "stop_sentence": STOP_SENTENCES[ranking.selection.stop_reason],
+        "entries": entries,
+        "hidden": hidden,
+        "largest": max((entry.importance for entry in entries), default=0) or 1,
+    }
+
+
+def _settings(selection: Selection) -> dict[str, Any]:
+    defaults, settings = vars(Options()), selection.settings
+    changed = {
+        name: value
+        for name, value in settings.items()
+        if name in ("method", "random_state") or value != defaults.get(name)
+    }
+    unchanged = {name: value for name, value in settings.items() if name not in changed}
+    return {"changed": changed, "unchanged": unchanged}
+
+
+def _render(template: str, **values: Any) -> str:
+    return _templates().get_template(template).render(values, version=VERSION)
 
 
 @cache
@@ -73,6 +103,8 @@ def _templates() -> jinja2.Environment:
     )
     environment.filters.update(
         text=printable,
+        shortened=shortened,
+        probability=probability,
         cell=_cell_text,
         literal=lambda value: printable(repr(value)),
         score="{:.4f}".format,

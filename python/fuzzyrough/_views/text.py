@@ -2,6 +2,7 @@
 
 from fuzzyrough._base.checks import listing
 from fuzzyrough._result.selection import Selection
+from fuzzyrough._settings.measures import LeaveOneOut
 
 STOP_SENTENCES = {
     "degree": "the score reached the degree",
@@ -28,27 +29,57 @@ def printable(label: object) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(label))
 
 
+def shortened(label: object, most: int) -> str:
+    text = printable(label)
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
 def describe(selection: Selection, *, with_warnings: bool = True) -> str:
     direction = "higher" if selection.higher_is_better else "lower"
-    full = "" if selection.full_score is None else f"; all columns score {selection.full_score:.4f}"
+    full = "" if (score := full_score(selection)) is None else f"; all columns score {score:.4f}"
+    if selection.measure == LeaveOneOut._title:
+        full = "; 0 is guessing and 1 is perfect"
     lines = [
         f"{selection.settings['method']} selected {len(selection.features):,} "
         f"of {selection.n_features:,} columns: "
         f"{', '.join(map(printable, selection.features)) or 'none'}",
         *_step_table(selection),
         "",
+        task_sentence(selection),
         f"Score {selection.score:.4f} ({selection.measure}, {direction} is better){full}.",
         f"Stopped because {STOP_SENTENCES[selection.stop_reason]}.",
+        *closing_lines(selection, with_warnings),
+    ]
+    return "\n".join(lines)
+
+
+def full_score(selection: Selection) -> float | None:
+    """That of all columns, where it is a fair comparison.
+
+    Under leave-one-out it is not: with all columns at one width no row has neighbours, and the
+    score is near 0 however well a model would do.
+    """
+    return None if selection.measure == LeaveOneOut._title else selection.full_score
+
+
+def task_sentence(selection: Selection) -> str:
+    target = "" if selection.target is None else f" of {printable(repr(selection.target))}"
+    rows = f"{selection.n_rows_used:,}"
+    if selection.n_rows_used < selection.n_rows:
+        rows += f" of {selection.n_rows:,}"
+    return f"Task: {selection.task}{target}, on {rows} rows."
+
+
+def closing_lines(selection: Selection, with_warnings: bool) -> list[str]:
+    return [
         *(
             f"{name!r} is interchangeable with {listing(twins)}."
             for name, twins in selection.interchangeable.items()
         ),
         *map(printable, selection.notes),
         *_frequency_table(selection),
+        *(f"Warning: {printable(warning)}" for warning in selection.warnings if with_warnings),
     ]
-    if with_warnings:
-        lines += [f"Warning: {printable(warning)}" for warning in selection.warnings]
-    return "\n".join(lines)
 
 
 def _step_table(selection: Selection) -> list[str]:

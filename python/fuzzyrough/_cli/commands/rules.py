@@ -14,7 +14,7 @@ from fuzzyrough._cli.flags.reading import ReadFlags
 from fuzzyrough._cli.flags.search import LimitFlags, SearchFlags
 from fuzzyrough._cli.problem import Problem, pose
 from fuzzyrough._cli.terminal import counted, show, show_json, warn
-from fuzzyrough._result.selection import FORMAT_VERSION
+from fuzzyrough._result.stored import FORMAT_VERSION
 from fuzzyrough._rules.lem2 import covered
 from fuzzyrough._rules.model import coded, learn
 from fuzzyrough._rules.wording import Rule, worded_cuts, worded_rules

@@ -1,6 +1,6 @@
 """The `score` command."""
 
-from typing import Annotated
+from typing import Annotated, cast
 
 import typer
 
@@ -12,7 +12,7 @@ from fuzzyrough._cli.flags.names import find_columns
 from fuzzyrough._cli.flags.reading import ReadFlags
 from fuzzyrough._cli.problem import pose
 from fuzzyrough._cli.terminal import counted, show, show_json
-from fuzzyrough._settings.options import Options
+from fuzzyrough._settings.options import ScoringOptions, scoring_options
 
 
 def score(
@@ -37,7 +37,7 @@ def score(
     """
     scoring = measure.options(method)
     problem = pose(reading.load(file), columns)
-    options = Options(method=method, **problem.roles, **scoring)
+    options = scoring_options(method, cast(ScoringOptions, problem.roles | scoring))
     named = find_columns(features, problem.names, "--features")
     table, evaluator, subset = _scores.prepare(
         problem.X, problem.y, named, problem.sample_weight, n_jobs, options

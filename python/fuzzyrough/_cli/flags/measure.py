@@ -26,6 +26,8 @@ class MeasureFlags:
         False
     )
     implicator: Annotated[str | None, _flag("lukasiewicz or kleene-dienes.", "NAME")] = None
+    delta: Annotated[float | None, _flag("For neighbourhood: the radius; 0.15.", "X")] = None
+    norm: Annotated[str | None, _flag("For neighbourhood: euclidean or max.", "NAME")] = None
     width: Annotated[str | None, _flag("Such as 2sigma or 0.25range.", "WIDTH")] = None
     shape: Annotated[str | None, _flag("triangular or gaussian.", "NAME")] = None
     tnorm: Annotated[str | None, _flag("minimum, product or lukasiewicz.", "NAME")] = None
@@ -43,6 +45,8 @@ class MeasureFlags:
             quantifier=None if self.quantifier is None else _quantifier(self.quantifier),
             own_class=self.own_class or None,
             implicator=self.implicator,
+            delta=self.delta,
+            norm=self.norm,
         )
         if self.measure is None and not changes:
             return None

@@ -1,0 +1,143 @@
+"""The result of `rank`."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
+
+from fuzzyrough._base.types import Name
+from fuzzyrough._result import codec
+from fuzzyrough._result.selection import Selection
+from fuzzyrough._result.stored import FORMAT_VERSION, check_version, damage_reported, parsed
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+Verdict: TypeAlias = Literal["chosen", "relevant", "no evidence"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """One row of the table."""
+
+    feature: Name
+    verdict: Verdict
+    importance: float
+    p_value: float
+    q_value: float
+    overlaps: Name | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Effect:
+    """The target in each stretch or category of one chosen column."""
+
+    feature: Name
+    #: A typical cell of each part, as text, and its number of rows.
+    parts: list[str]
+    counts: list[int]
+    #: How many of the parts, from the first, lie in order on the number line.
+    n_ordered: int
+    #: By title: the target's mean in each part, or a class's share.
+    lines: dict[str, list[float]]
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Ranking:
+    """Every column, with a verdict on it.
+
+    Attributes
+    ----------
+    table : pandas.DataFrame
+        Indexed by feature, best first.
+
+        - ``verdict``: "chosen"; "relevant", which carries signal but adds nothing to the chosen;
+          or "no evidence", which is no proof that there is nothing.
+        - ``importance``: the share of the target's variance that is lost without the column. It
+          is 0 for a column that is not chosen.
+        - ``p_value``: a cautious, approximate chance of so much evidence if the column were
+          independent of the target and of the columns that matter. It says nothing of cause or
+          size, and holds only if the rows are independent or `row_groups` or `time` is given.
+        - ``q_value``: the p-value adjusted by Benjamini and Hochberg's rule.
+        - ``overlaps``: for a relevant column, the chosen one that is most like it.
+    selection : Selection
+        The few columns that suffice, with the warnings, notes and settings.
+    relevant : list
+        All columns with a q-value of at most `fdr`, chosen or not, best first.
+    fdr : float
+        On average, at most about this share of `relevant` is there by chance.
+    """
+
+    selection: Selection
+    fdr: float
+    _entries: list[Entry]
+    _effects: list[Effect]
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        table = pd.DataFrame([*map(vars, self._entries)], columns=[f.name for f in fields(Entry)])
+        table["overlaps"] = pd.Series([entry.overlaps for entry in self._entries], dtype=object)
+        names = [entry.feature for entry in self._entries]
+        index = pd.Index(names, name="feature", tupleize_cols=False)
+        return table.drop(columns="feature").set_axis(index)
+
+    @property
+    def relevant(self) -> list[Name]:
+        return [entry.feature for entry in self._entries if entry.q_value <= self.fdr]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain JSON values, which `from_dict` of this and every later release reads."""
+        return {
+            "format_version": FORMAT_VERSION,
+            "fdr": self.fdr,
+            "relevant": codec.encode(self.relevant),
+            "table": codec.encode([*map(vars, self._entries)]),
+            "selection": self.selection.to_dict(),
+            "effects": codec.encode([*map(vars, self._effects)]),
+        }
+
+    def to_json(self) -> str:
+        """`to_dict` as text."""
+        return json.dumps(self.to_dict(), indent=2, allow_nan=False)
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
+        """The ranking that `to_dict` or the command's ``--json`` wrote."""
+        check_version(stored, "ranking")
+        with damage_reported("ranking"):
+            return cls(
+                _entries=[Entry(**entry) for entry in codec.decode(stored["table"])],
+                _effects=[Effect(**effect) for effect in codec.decode(stored["effects"])],
+                selection=Selection.from_dict(stored["selection"]),
+                fdr=float(stored["fdr"]),
+            )
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        """The ranking that `to_json` or the command's ``--json`` wrote."""
+        return cls.from_dict(parsed(text, "ranking"))
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the best columns' importances, on `ax` or a new figure. Needs the extra `plot`."""
+        from fuzzyrough import _views
+
+        return _views.plot_ranking(self, ax)
+
+    def to_html(self) -> str:
+        """A self-contained page, with pictures of how the target moves with the chosen columns."""
+        from fuzzyrough import _views
+
+        return _views.ranking_page(self, _views.Source())
+
+    def _repr_html_(self) -> str:
+        from fuzzyrough import _views
+
+        return _views.ranking_fragment(self)
+
+    def __repr__(self) -> str:
+        from fuzzyrough import _views
+
+        return _views.describe_ranking(self)
