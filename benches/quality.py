@@ -1,12 +1,12 @@
 """How well the selected columns classify, against other selectors at the same number of columns.
 
-Usage: python benches/quality.py [--half tune|report|both] [--repeats N] [DATA_FOLDER]
+Usage: python benches/quality.py [--repeats N]
 """
 
 import argparse
 import warnings
 from collections.abc import Iterator
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -22,20 +22,22 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import StandardScaler
 
 import fuzzyrough as fr
+from tables import from_keel, from_sklearn
 
 Array = NDArray[np.float64]
 
-HALVES = {
-    "tune": ["wine", "cleveland_0_vs_4", "colon", "gametes_2way", "madelon", "glioma"],
-    "report": ["wdbc", "ionosphere", "heart", "sonar", "vehicle", "segment", "splice", "spambase"],
+KEEL = ["ionosphere", "heart", "sonar", "vehicle", "segment", "splice", "spambase"]
+LOADERS = {"wdbc": partial(from_sklearn, "breast_cancer")} | {
+    n: partial(from_keel, n) for n in KEEL
 }
 CONDITIONS = ("clean", "decoys", "label noise")
 DECOYS, NOISE, TEST_SHARE, MOST_ROWS = 50, 0.1, 0.3, 1500
 
 
-def load(folder: Path, name: str, seed: int) -> tuple[Array, NDArray[np.bool_], NDArray[np.intp]]:
+def load(name: str, seed: int) -> tuple[Array, NDArray[np.bool_], NDArray[np.intp]]:
     """Numbers with categories as codes and gaps filled, which columns are nominal, and classes."""
-    frame = pd.read_csv(next(folder.glob(f"*/{name}.csv*")))
+    X, classes = LOADERS[name]()
+    frame = X.assign(**{"class": classes})
     frame = frame.sample(min(len(frame), MOST_ROWS), random_state=seed)
     y = pd.factorize(frame.pop("class"))[0]
     nominal = np.array([dtype.kind not in "iuf" for dtype in frame.dtypes])
@@ -89,10 +91,10 @@ def accuracy(
     ]
 
 
-def trial(folder: Path, name: str, condition: str, seed: int) -> list[dict[str, object]]:
+def trial(name: str, condition: str, seed: int) -> list[dict[str, object]]:
     warnings.simplefilter("ignore")
     rng = np.random.default_rng(seed)
-    X, nominal, y = load(folder, name, seed)
+    X, nominal, y = load(name, seed)
     real = X.shape[1]
     train, test = train_test_split(
         np.arange(len(y)), test_size=TEST_SHARE, stratify=y, random_state=seed
@@ -134,21 +136,15 @@ def report(results: pd.DataFrame) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "folder", nargs="?", type=Path, default=Path(__file__).parents[2] / "shared" / "data"
-    )
-    parser.add_argument("--half", choices=[*HALVES, "both"], default="report")
     parser.add_argument("--repeats", type=int, default=2)
-    arguments = parser.parse_args()
-    for half in HALVES if arguments.half == "both" else [arguments.half]:
-        trials = Parallel(n_jobs=-1)(
-            delayed(trial)(arguments.folder, name, condition, seed)
-            for name in HALVES[half]
-            for condition in CONDITIONS
-            for seed in range(arguments.repeats)
-        )
-        print(f"## The {half} half\n")
-        report(pd.DataFrame([row for rows in trials for row in rows]))
+    seeds = range(parser.parse_args().repeats)
+    trials = Parallel(n_jobs=-1)(
+        delayed(trial)(name, condition, seed)
+        for name in LOADERS
+        for condition in CONDITIONS
+        for seed in seeds
+    )
+    report(pd.DataFrame([row for rows in trials for row in rows]))
 
 
 if __name__ == "__main__":

@@ -1,18 +1,12 @@
 """Repeats the experiments of the three papers, and prints published beside measured as Markdown.
 
-    python benches/reproduce.py [DATA]
-
-DATA holds a folder `papers` with the data sets as CSV files and `expected.json`. Wherever a
-classifier is scored, the selection sees the training rows only.
+Wherever a classifier is scored, the selection sees the training rows only.
 """
 
-import argparse
-import json
 import time
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,12 +18,52 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 import fuzzyrough as fr
+from sections import run
+from tables import from_keel, from_sklearn, from_uci
 
-Case = dict[str, Any]
 Integers = NDArray[np.intp]
 Floats = NDArray[np.float64]
 
 SEED = 0
+SOURCES = {
+    "wine": partial(from_sklearn, "wine"),
+    "wdbc": partial(from_sklearn, "breast_cancer"),
+    "heart": partial(from_keel, "heart"),
+    "breast": partial(from_keel, "wisconsin"),
+    "german": partial(from_keel, "german"),
+    "cleveland": partial(from_uci, "cleveland/cleveland.dat"),
+    "cleveland_0_vs_4": partial(from_uci, "cleveland-0_vs_4/cleveland-0_vs_4.dat"),
+    "ionosphere": partial(from_uci, "ionosphere/ionosphere.dat"),
+    "ionosphere230": partial(from_uci, "ionosphere/ionosphere.dat"),
+    "zoo": partial(from_uci, "zoo/zoo.dat"),
+    "ecoli": partial(from_uci, "ecoli/ecoli.data.txt", sep=r"\s+"),
+    "fertility": partial(from_uci, "fertility/fertility_Diagnosis.txt"),
+}
+#: Columns of numbers that are categories.
+NOMINAL = {
+    "hepatitis": [*range(1, 13), 18],
+    "german": [0, 2, 3, 5, 6, 8, 9, 11, 13, 14, 16, 18, 19],
+    "cleveland_0_vs_4": [1, 2, 5, 6, 8, 10, 12],
+}
+QUANTIFIERS = {
+    "≥ 0.9": fr.AtLeast(0.9),
+    "Q(0, 0.8)": fr.Quantifier(0, 0.8),
+    "Q(0.2, 1)": fr.Quantifier(0.2, 1),
+}
+CORNELIS_MEASURES = {
+    "Dependency": fr.Dependency(),
+    **{name: fr.VQRS(quantifier) for name, quantifier in QUANTIFIERS.items()},
+    **{f"{name}, own class": fr.VQRS(quantifier, True) for name, quantifier in QUANTIFIERS.items()},
+}
+#: The published subset sizes, in the order of CORNELIS_MEASURES.
+CORNELIS_SIZES = {
+    "wine": (5, 5, 5, 5, 5, 5, 5),
+    "heart": (7, 7, 8, 8, 7, 7, 8),
+    "cleveland": (8, 7, 8, 8, 8, 7, 9),
+    "ionosphere230": (8, 8, 7, 7, 7, 6, 7),
+    "zoo": (5, 6, 4, 5, 5, 5, 5),
+    "breast": (4, 4, 5, 4, 4, 4, 4),
+}
 NOISE_LEVELS = (0.0, 0.05, 0.1, 0.2, 0.3)
 NOISE_METHODS = {"quickreduct": "Dependency", "vprs": "VPRS ≥ 0.9", "vqrs": "VQRS Q(0.2, 1)"}
 LIU_DATA = ("hepatitis", "german", "cleveland_0_vs_4")
@@ -42,7 +76,6 @@ CAO_SIZES = {
     "ecoli": (6, 6),
     "fertility": (8, 7),
     "wdbc": (15, 17),
-    "soybean_small": (19, 21),
     "ionosphere": (11, 12),
 }
 
@@ -105,19 +138,18 @@ class Fold:
         return roc_auc_score(self.test_y, values), roc_auc_score(self.test_y, values > 0)
 
 
-class Papers:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self.cases: list[Case] = json.loads((folder / "expected.json").read_text("utf-8"))
-        self.published = [case for case in self.cases if "published_size" in case]
-        self.published_names = list(dict.fromkeys(Path(c["file"]).stem for c in self.published))
-
-    def read(self, name: str) -> Data:
-        file = f"{name}.csv"
-        X = pd.read_csv(self._folder / file, keep_default_na=False, na_values=[""])
-        y = pd.factorize(X.pop("class"))[0]
-        nominal = next(case["nominal"] for case in self.cases if case["file"] == file)
-        return Data(X, y, list(range(X.shape[1])) if nominal == "all" else nominal)
+def read(name: str) -> Data:
+    if name == "hepatitis":
+        # Its class comes first.
+        rest, last = from_uci("hepatitis/hepatitis.data.txt")
+        X, y = rest.iloc[:, 1:].assign(last=last), rest.iloc[:, 0]
+    else:
+        X, y = SOURCES[name]()
+    if name == "ionosphere230":
+        X, y = X[:230], y[:230]
+    X = X.iloc[:, 1:] if name == "ecoli" else X
+    nominal = range(X.shape[1]) if name in ("zoo", "breast") else NOMINAL.get(name, [])
+    return Data(X, pd.factorize(y)[0], [*nominal])
 
 
 def print_table(title: str, note: str, header: Sequence[str], rows: Iterable[list[str]]) -> None:
@@ -127,33 +159,20 @@ def print_table(title: str, note: str, header: Sequence[str], rows: Iterable[lis
     print(flush=True)
 
 
-def measure_of(case: Case) -> tuple[str, fr.Dependency | fr.VQRS]:
-    """A case's measure, with its heading."""
-    if "quantifier" not in case:
-        return "Dependency", fr.Dependency()
-    bounds, own = case["quantifier"], case["own_class"]
-    suffix = ", own class" if own else ""
-    if len(bounds) == 1:
-        return f"≥ {bounds[0]}{suffix}", fr.VQRS(fr.AtLeast(*bounds), own)
-    return f"Q({bounds[0]}, {bounds[1]}){suffix}", fr.VQRS(fr.Quantifier(*bounds), own)
-
-
-def subset_sizes(papers: Papers) -> None:
-    cells: dict[str, dict[str, str]] = {name: {} for name in papers.published_names}
-    matches = 0
-    for case in papers.published:
-        name, (heading, measure) = Path(case["file"]).stem, measure_of(case)
-        size = len(papers.read(name).select(case["method"], measure=measure, ties=case["ties"]))
-        is_match = size == case["published_size"]
-        matches += is_match
-        cell = f"{case['published_size']} / {size}"
-        cells[name][heading] = cell if is_match else f"**{cell}**"
-    headings = list(next(iter(cells.values())))
+def subset_sizes() -> None:
+    rows, matches = [], 0
+    for name, published in CORNELIS_SIZES.items():
+        data, cells = read(name), []
+        for measure, expected in zip(CORNELIS_MEASURES.values(), published, strict=True):
+            size = len(data.select("quickreduct", measure=measure, ties="last"))
+            matches += size == expected
+            cells.append(f"{expected} / {size}" if size == expected else f"**{expected} / {size}**")
+        rows.append([name, *cells])
     print_table(
         "Cornelis and Jensen: subset sizes",
-        f"Published / measured. {matches} of {len(papers.published)} match; the rest are bold.",
-        ["Data", *headings],
-        ([name, *(row[heading] for heading in headings)] for name, row in cells.items()),
+        f"Published / measured. {matches} of {len(rows) * len(CORNELIS_MEASURES)} match; the rest are bold.",
+        ["Data", *CORNELIS_MEASURES],
+        rows,
     )
 
 
@@ -165,9 +184,9 @@ def with_noise(data: Data, level: float, rng: np.random.Generator) -> Data:
     return Data(data.X, y, data.nominal)
 
 
-def label_noise(papers: Papers) -> None:
+def label_noise() -> None:
     rng = np.random.default_rng(SEED)
-    folds = [fold for name in papers.published_names for fold in papers.read(name).folds(5)]
+    folds = [fold for name in CORNELIS_SIZES for fold in read(name).folds(5)]
     rows = []
     for level in NOISE_LEVELS:
         results: dict[str, list[tuple[int, float]]] = {key: [] for key in ("all", *NOISE_METHODS)}
@@ -182,7 +201,7 @@ def label_noise(papers: Papers) -> None:
     print_table(
         "Cornelis and Jensen: label noise",
         "Subset size / decision-tree accuracy, measured only: means over 5 folds of each of the "
-        f"{len(papers.published_names)} data sets above. Only training labels are changed.",
+        f"{len(CORNELIS_SIZES)} data sets above. Only training labels are changed.",
         ["Labels changed", "All columns", *NOISE_METHODS.values()],
         rows,
     )
@@ -201,8 +220,8 @@ def minority_sweep(data: Data) -> Floats:
     return means
 
 
-def imbalance(papers: Papers) -> None:
-    sweeps = {name: minority_sweep(papers.read(name)) for name in LIU_DATA}
+def imbalance() -> None:
+    sweeps = {name: minority_sweep(read(name)) for name in LIU_DATA}
     print_table(
         "Liu, Zhou and Feng: AUC by minority share",
         "`wfrs-ar` / `wrs-ar`: the AUC of the decision values of an RBF SVM (C = 1) over 5 folds. "
@@ -230,10 +249,10 @@ def imbalance(papers: Papers) -> None:
     )
 
 
-def distance(papers: Papers) -> None:
+def distance() -> None:
     rows = []
     for name, published in CAO_SIZES.items():
-        data = papers.read(name)
+        data = read(name)
         folds = list(data.folds(10))
         sizes, times, accuracies = [], [], []
         for method in CAO_METHODS:
@@ -257,25 +276,5 @@ def distance(papers: Papers) -> None:
     )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Repeat the experiments of the three papers.")
-    parser.add_argument(
-        "data",
-        nargs="?",
-        type=Path,
-        default=Path(__file__).resolve().parents[2] / "shared" / "data",
-        help="the folder that holds papers/ (default: ../shared/data, beside the clone)",
-    )
-    folder = parser.parse_args().data / "papers"
-    if not (folder / "expected.json").is_file():
-        parser.error(f"{folder} holds no expected.json")
-    warnings.simplefilter("ignore", fr.FuzzyRoughWarning)
-    # Some classes of ecoli and zoo have fewer rows than there are folds.
-    warnings.filterwarnings("ignore", "The least populated class")
-    papers = Papers(folder)
-    for experiment in (subset_sizes, label_noise, imbalance, distance):
-        experiment(papers)
-
-
 if __name__ == "__main__":
-    main()
+    run(__doc__, subset_sizes, label_noise, imbalance, distance)

@@ -120,7 +120,7 @@ def _units(
     if groups is not None:
         return groups, None
     # Copies are gone by now, but rows that differ in the target alone are still one case.
-    repeats = table.repeats_despite_ids
+    repeats = table.repeats
     if repeats.rows.size and repeats.are_copies(table.columns.values):
         return repeats.sets(len(table.rows)), None
     return np.arange(len(table.rows)), None

@@ -41,6 +41,8 @@ def stray_classes(counts: Indices) -> Mask:
 def copied_rows(table: Table, *, however_few: bool = False) -> Indices:
     """The rows that are copies of earlier ones, if there are enough of them to mislead."""
     repeats = table.repeats_despite_ids
+    # A few rows that differ in their ids alone are more likely lookalikes than copies.
+    however_few &= repeats is table.repeats
     if len(repeats.rows) < (2 if however_few else _FEWEST_COPIES):
         return repeats.rows[:0]
     # Equal rows of two patients, or of two days, are two observations.
