@@ -1,5 +1,10 @@
+import json
+import shlex
+from types import SimpleNamespace
+
 import pytest
 
+from fuzzyrough._cli import main
 from fuzzyrough._files import ReadOptions, load
 
 
@@ -20,3 +25,28 @@ def save(tmp_path_factory):
 def loaded(save):
     """Load a file with the given content and options."""
     return lambda content, **options: load(save(content), ReadOptions(**options))
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    """Run a command line in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line):
+        status = main(shlex.split(line))
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=status, out=out, err=err)
+
+    return run
+
+
+@pytest.fixture
+def selected(run):
+    """What `select --json` prints for a file, with its messages as "err"."""
+
+    def selected(path, flags=""):
+        done = run(f"select {shlex.quote(str(path))} {flags} --json")
+        assert done.status == 0, done.err
+        return json.loads(done.out) | {"err": done.err}
+
+    return selected

@@ -1,5 +1,12 @@
+import re
+from contextlib import suppress
+
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fuzzyrough._files.read.arff_syntax import parse_row, unquote
 
 HEADER = "@relation r\n@attribute x numeric\n@attribute c {no, yes}\n@data\n"
 
@@ -62,3 +69,84 @@ def test_values_that_break_the_declaration_are_quoted(loaded):
 def test_a_malformed_file_is_refused_by_its_cause(loaded, text, message):
     with pytest.raises(ValueError, match=message):
         loaded(text)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "1\tyes",
+        "1 yes",
+        " 1 , yes ,",
+        "1,'yes'",
+        "1,yes % checked, twice",
+        "1,yes% so",
+        "{0 1,1 yes}",
+    ],
+)
+def test_a_row_as_weka_allows_it(loaded, row):
+    assert loaded(f"{HEADER}{row}\n").frame.to_numpy().tolist() == [[1, "yes"]]
+
+
+def test_comments_may_follow_declarations(loaded):
+    text = "@relation r % a\n@attribute x real % b\n@attribute c {5%,no} % {c}\n@data % d\n1,5%\n"
+    assert list(loaded(text).frame["c"].cat.categories) == ["5%", "no"]
+
+
+def test_instance_weights_come_first_and_are_no_feature(loaded):
+    table = loaded(HEADER + "1,no,{3}\n2,yes\n{0 4}, {0.5}\n5 no {2}\n")
+    assert table.frame.to_dict("list") == {
+        "weight": [3, 1, 0.5, 2],
+        "x": [1, 2, 4, 5],
+        "c": ["no", "yes", "no", "no"],
+    }
+    assert [table.weight] == list(table.not_features) == ["weight"]
+    with pytest.raises(ValueError, match="line 5: a weight must be"):
+        loaded(HEADER + "1,no,{-1}\n")
+
+
+def test_a_quoted_question_mark_is_a_value(loaded):
+    table = loaded("@relation r\n@attribute m {'?',a}\n@attribute s string\n@data\n'?','?'\n?,?\n")
+    assert table.frame.iloc[0].tolist() == table.cells.iloc[0].tolist() == ["?", "?"]
+    assert table.frame.iloc[1].isna().all()
+
+
+@pytest.mark.parametrize(
+    ("pattern", "cell"),
+    [
+        ("EEEE, d MMMM yyyy", "Monday, 25 March 2024"),
+        ("E MMM dd yy", "Mon Mar 25 24"),
+        ("y-D 'at' h a", "2024-85 at 12 AM"),
+    ],
+)
+def test_java_date_patterns(loaded, pattern, cell):
+    frame = loaded(f'@relation r\n@attribute day date "{pattern}"\n@data\n"{cell}"\n').frame
+    assert frame["day"].tolist() == [pd.Timestamp(2024, 3, 25)]
+
+
+@pytest.mark.parametrize("piece", ["town,", "new york,", "'", "' ", "\\'", " ", "{", "a%", "% "])
+def test_a_long_line_of_anything_ends(loaded, piece):
+    """These take hours if the work grows faster than the line."""
+    junk = f"a {piece * 100_000}x"
+    for text in (
+        HEADER + "1," + junk,
+        f"@relation r\n@attribute a {{{junk}",
+        f"@attribute '{junk}",
+    ):
+        with suppress(ValueError):
+            assert len(loaded(text).frame) == 1
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=200)
+@given(
+    values=st.lists(st.text("ab ,\t\n{}%'\"\\?", max_size=5), min_size=1, max_size=5),
+    separator=st.sampled_from([",", " ", "\t", " , "]),
+    ending=st.sampled_from(["", " % it's {1}", ",{2}"]),
+)
+def test_values_quoted_as_weka_does_come_back(values, separator, ending):
+    def quote(value):
+        escaped = re.sub(r"""([\\'"%])""", r"\\\1", value).replace("\n", "\\n").replace("\t", "\\t")
+        return value if value.isalpha() else f"'{escaped}'"
+
+    row = parse_row(separator.join(map(quote, values)) + ending)
+    assert [unquote(value) for value in row.values] == values
+    assert row.weight == ("2" if ending == ",{2}" else "")

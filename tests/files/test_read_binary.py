@@ -1,9 +1,12 @@
 import io
 import sys
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.feather
+import pyarrow.parquet
 import pytest
 from pandas.testing import assert_frame_equal
 
@@ -19,8 +22,12 @@ def workbook(**sheets):
 
 
 def parquet(**columns):
-    table = pytest.importorskip("pyarrow").table(columns)
-    pytest.importorskip("pyarrow.parquet").write_table(table, stream := io.BytesIO())
+    pyarrow.parquet.write_table(pa.table(columns), stream := io.BytesIO())
+    return stream.getvalue()
+
+
+def feather(compression="zstd", **columns):
+    pyarrow.feather.write_feather(pa.table(columns), stream := io.BytesIO(), compression)
     return stream.getvalue()
 
 
@@ -85,8 +92,11 @@ def test_nested_parquet_is_refused_by_column(loaded):
         lambda: workbook(data=[{"XFD": 1}] * 50),
         lambda: parquet(x=[0] * 200_000),
         lambda: parquet(x=["x" * 10_000] * 200),
+        lambda: feather(x=["x" * 10_000] * 200),
+        lambda: feather("lz4", x=["x" * 10_000] * 200),
+        lambda: feather(x=pa.nulls(200_000)),
     ],
-    ids=["long cells", "far cells", "repeated numbers", "repeated text"],
+    ids=["long cells", "far cells", "repeated numbers", "repeated text", "zstd", "lz4", "nulls"],
 )
 def test_a_small_file_that_unpacks_past_the_limit_is_refused(loaded, make):
     content = make()
@@ -100,13 +110,41 @@ def test_files_cut_short(loaded):
         loaded(workbook()[:-50])
     with pytest.raises(ValueError, match="cannot read this as Parquet"):
         loaded(parquet(x=[1])[:-50])
+    with pytest.raises(ValueError, match="cannot read this as Feather"):
+        loaded(feather(x=[1])[:-50])
 
 
 @pytest.mark.parametrize(
     ("library", "content", "extra"),
-    [("pyarrow", b"PAR1\x15", "parquet"), ("openpyxl", b"PK\x03\x04", "excel")],
+    [
+        ("openpyxl", b"PK\x03\x04[Content_Types].xml", "excel"),
+        ("pyreadstat", b"<stata_dta>", "stata"),
+        ("pyreadstat", b"$FL2@(#)", "spss"),
+        ("scipy.io", b"MATLAB 5.0".ljust(124) + b"\0\x01IM", "matlab"),
+        ("sklearn.datasets", b"1 1:0.5 2:1", "sklearn"),
+    ],
+    ids=["xlsx", "stata", "spss", "matlab", "libsvm"],
 )
 def test_a_missing_library_names_its_extra(loaded, monkeypatch, library, content, extra):
     monkeypatch.setitem(sys.modules, library, None)
     with pytest.raises(ImportError, match=rf"fuzzyrough\[{extra}\]"):
         loaded(content)
+
+
+@pytest.mark.parametrize("compression", ["uncompressed", "lz4", "zstd"])
+def test_feather_equals_parquet(loaded, compression):
+    columns = {"x": [1.5, None], "day": [date(2024, 1, 2), None], "class": ["a", "b"]}
+    assert_frame_equal(
+        loaded(feather(compression, **columns)).frame, loaded(parquet(**columns)).frame
+    )
+
+
+def test_durations_in_a_sheet_are_seconds(loaded):
+    rows = [[timedelta(hours=hours), 1] for hours in (1.5, 26)]
+    assert loaded(workbook(data=[["took", "n"], *rows])).frame["took"].tolist() == [5400, 93600]
+
+
+def test_formulas_without_a_saved_value_are_reported(loaded):
+    rows = [[i, f"=A{i}*2", "ab"[i % 2]] for i in range(2, 8)]
+    [warning] = loaded(workbook(data=[["x", "double", "label"], *rows]), sheet="data").warnings
+    assert "'=A2*2' on line 2" in warning

@@ -1,5 +1,6 @@
 import gzip
 import io
+import re
 import sys
 
 import pytest
@@ -35,6 +36,7 @@ AS_SAVED = {
     "totals": CLEAN + "Total,7.25,11,\n",
     "footnote": CLEAN + "\nSource: the survey\n",
     "padded footnote": CLEAN + "Source: the survey,,,\n",
+    "markdown fence": f"```csv\n{CLEAN}```\n",
     "units": CLEAN.replace("\n", "\n,km,people,\n", 1),
     "header as a comment": "# " + CLEAN,
     # No timestamp: these bytes end up in a test's id, which parallel workers must agree on.
@@ -192,6 +194,7 @@ def test_bad_input_is_refused_by_its_cause(loaded, content, options, message):
         ("skip_rows", -1),
         ("date_format", "dd/mm/yyyy"),
         ("max_bytes", 0),
+        ("transpose", "yes"),
     ],
 )
 def test_a_bad_option_is_named(option, value):
@@ -199,8 +202,68 @@ def test_a_bad_option_is_named(option, value):
         ReadOptions(**{option: value})
 
 
-def test_gzip_is_refused_past_the_limit(loaded):
-    text = b"a,b\n" + b"1,2\n" * 249
-    assert len(loaded(gzip.compress(text), max_bytes=1000).frame) == 249
-    with pytest.raises(ValueError, match=r"limit of 999 bytes.*--max-bytes"):
-        loaded(gzip.compress(text), max_bytes=999)
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1250", ["Łódź", "Gdańsk", "Wrocław", "Częstochowa"]),
+        ("cp1251", ["Москва", "Казань"]),
+        ("cp1252", ["España", "città", "crème"]),
+        ("cp932", ["東京", "はい"]),
+        ("utf-16-le", ["plain", "words"]),
+        ("utf-8", ["\x1b[31mfail\x1b[0m", "pass"]),
+        ("utf-8", ["x" * 140_000, "short"]),
+    ],
+)
+def test_any_text_is_read_as_it_was_written(loaded, encoding, words):
+    text = "name,n\n" + "".join(f"{word},{i}\n" for i, word in enumerate(words * 3))
+    assert loaded(text.encode(encoding)).frame["name"].tolist() == words * 3
+
+
+def test_the_one_accent_may_come_late(loaded):
+    text = "name,n\n" + "plain,1\n" * 100_000 + "café,2\n"
+    assert loaded(text.encode("cp1252")).frame["name"].iloc[-1] == "café"
+
+
+@pytest.mark.parametrize("name", ["BMI", "ID3", "MZ", "BZh9", "MATLAB score", "FEA1", "C# skill"])
+def test_a_first_name_like_another_format_is_a_name(loaded, name):
+    assert list(loaded(f"{name},b\n" + "1,2\n" * 50).frame) == [name, "b"]
+
+
+@pytest.mark.parametrize(
+    ("text", "row"),
+    [
+        ("1,5;2,5\n3,5;4,5\n", [1.5, 2.5]),
+        ("a;b,1,2\nc;d,3,4\n", ["a;b", 1, 2]),
+        ("x y\n1,5 2,5\n3,5 4,5\n", [1.5, 2.5]),
+        ("a|b\t1\nc|d|e\t2\nf\t3\n", ["a|b", 1]),
+        ("1 10:30\n2 11:45\n", [1, "10:30"]),
+    ],
+)
+def test_the_delimiter_is_the_one_that_leaves_cells_whole(loaded, text, row):
+    assert loaded(text).frame.iloc[0].tolist() == row
+
+
+@pytest.mark.parametrize(
+    ("text", "told", "keep"),
+    [
+        (
+            "rose,?,?,?\noak,tall,lobed,tree\nivy,low,waxy,vine\nelm,tall,toothed,tree\n",
+            "above line 2, starting 'rose'.*--skip-rows 0",
+            {"skip_rows": 0, "header": False},
+        ),
+        ("a,b,c\nx,1,2\ny,3,4\nz,5,6\nNew York,,\n", "line 5.*--all-rows", {"all_rows": True}),
+        (
+            "a,b,c\nBP,1,2\nEni,3,4\nShell,5,6\nTotal,2,3\n",
+            "line 5.*--all-rows",
+            {"all_rows": True},
+        ),
+        ("a,b,c\nx,no,no\ny,3,4\nz,5,6\nw,7,8\n", "line 2.*--all-rows", {"all_rows": True}),
+        ("a,b\nx,1\na,b\ny,2\nz,3\n", "line 3.*--all-rows", {"all_rows": True}),
+    ],
+    ids=["title", "footnote", "totals", "units", "repeated header"],
+)
+def test_a_row_left_out_is_named_with_the_way_to_keep_it(loaded, text, told, keep):
+    table = loaded(text)
+    assert len(table.frame) < 4
+    assert re.search(told, table.warnings[0])
+    assert len(loaded(text, **keep).frame) == 4

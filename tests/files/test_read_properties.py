@@ -26,6 +26,7 @@ OPENINGS = st.sampled_from(
     [
         "",
         "a,b\n1,2\n",
+        "a\tb\nc\td\n\tclass\n",
         "@relation r\n@attribute a ",
         "@relation r\n@attribute a real\n@attribute b {a,1}\n@data\n",
         "@relation r\n@attribute a date\n@data\n",

@@ -1,3 +1,6 @@
+import json
+import shlex
+
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
@@ -38,3 +41,15 @@ def test_clean_files_equal_what_pandas_reads(shared_data, folder):
         expected = pd.read_csv(path, low_memory=False)
         assert_frame_equal(table.frame, expected, rtol=1e-12, atol=0, obj=path.name)
         assert table.warnings == []
+
+
+def test_other_formats_through_the_command(shared_data, selected):
+    for library in ("pyreadstat", "scipy", "sklearn"):
+        pytest.importorskip(library)
+    folder = shared_data / "formats"
+    for case in map(json.loads, (folder / "expected.json").read_text().splitlines()):
+        result = selected(folder / case["file"], shlex.join(case["args"]))
+        assert (result["n_rows"], result["n_features"]) == (case["n_rows"], case["n_features"]), (
+            case
+        )
+        assert not set(case["never_chosen"]) & set(result["features"]), case

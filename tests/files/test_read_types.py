@@ -26,6 +26,7 @@ def column(loaded):
         (["9007199254740993", "1"], [9007199254740993, 1]),
         (["TRUE", "false", ""], [True, False, None]),
         (["None", "some", "now"], ["None", "some", "now"]),
+        (["0x1F", "0x20"], ["0x1F", "0x20"]),
         (["1_0", "2_0"], ["1_0", "2_0"]),
         (["e\u0301", "é"], ["é", "é"]),
         (["", "?"], [None, None]),
@@ -102,3 +103,14 @@ def test_dates_that_could_be_either_order_need_the_option(column):
         column(cells)
     values, _ = column(cells, date_format="%d/%m/%Y")
     assert values == [pd.Timestamp(2024, 2, 1), pd.Timestamp(2024, 4, 3, 17, 30)]
+
+
+@pytest.mark.parametrize("cell", ["2024-03-25", "25/03/2024"])
+def test_dates_below_many_placeholders_are_dates(column, cell):
+    values, _ = column(["unknown"] * 25 + [cell] * 5)
+    assert values == [None] * 25 + [pd.Timestamp(2024, 3, 25)] * 5
+
+
+def test_a_few_doubtful_dates_among_text_are_text(column):
+    cells = ["soon"] * 25 + ["01/02/2024"]
+    assert column(cells) == (cells, [])

@@ -1,6 +1,12 @@
+import errno
 import os
+from datetime import time, timedelta
+from decimal import Decimal
+from uuid import UUID
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from pandas.testing import assert_frame_equal
 
@@ -12,7 +18,7 @@ TEXT = (
     "010,?,é,2024-01-03,b\n"
     "123,0.30000000000000004,c,2024-01-04,b\n"
 )
-LIBRARIES = {".xlsx": "openpyxl", ".parquet": "pyarrow"}
+LIBRARIES = {".xlsx": "openpyxl"}
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".csv.gz", ".parquet", ".xlsx"])
@@ -51,13 +57,11 @@ def test_text_stays_text_in_a_sheet(loaded, tmp_path):
 
 
 def test_stray_text_is_written_although_it_was_read_as_missing(loaded, tmp_path):
-    pytest.importorskip("pyarrow")
     write_columns(loaded("x\n1\n2\n3\n<0.5\n"), ["x"], path := tmp_path / "out.parquet")
     assert list(pd.read_parquet(path)["x"]) == ["1", "2", "3", "<0.5"]
 
 
 def test_parquet_to_parquet_keeps_exact_types(tmp_path):
-    pa, pq = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
     stored = pa.table({"id": [2**60 + 1, None], "x": pa.array([0.1, 2], pa.float32())})
     pq.write_table(stored, source := tmp_path / "in.parquet")
     write_columns(load(source), ["id", "x"], path := tmp_path / "out.parquet")
@@ -102,3 +106,45 @@ def test_destinations_are_checked_before_any_work(tmp_path):
 def test_an_unknown_column_is_named(loaded, tmp_path):
     with pytest.raises(ValueError, match="no column 'z'"):
         write_columns(loaded(TEXT), ["z"], tmp_path / "out.csv")
+
+
+@pytest.mark.parametrize("character", ["\uffff", "\ufffe", "\x01"])
+def test_text_that_xml_cannot_hold_never_gives_a_corrupt_sheet(loaded, tmp_path, character):
+    pytest.importorskip("openpyxl")
+    with pytest.raises(ValueError, match="cannot hold the text 'left"):
+        write_columns(loaded(f"word,n\nleft{character}over,1\n"), ["word"], tmp_path / "out.xlsx")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".parquet", ".xlsx"])
+def test_any_parquet_column_that_is_read_can_be_written(tmp_path, suffix):
+    pytest.importorskip(LIBRARIES.get(suffix, "csv"))
+    key = UUID(int=2**127)
+    columns = {
+        "view": pa.array(["text", None], pa.string_view()),
+        "key": pa.array([key.bytes, None], pa.uuid()),
+        "json": pa.array(["{}", None], pa.json_()),
+        "bytes": pa.array([b"\xff", None]),
+        "bytes view": pa.array([b"\xff", None], pa.binary_view()),
+        "category": pa.array(["a", None]).dictionary_encode(),
+        "half": pa.array([0.5, None]).cast(pa.float16()),
+        "price": [Decimal("0.35"), None],
+        "time": [time(9, 30), None],
+        "took": [timedelta(hours=26), None],
+        "zoned": pa.array([0, None], pa.timestamp("ms", "Europe/Oslo")),
+        "nothing": pa.nulls(2),
+        "n": [1, 2],
+    }
+    pq.write_table(pa.table(columns), source := tmp_path / "in.parquet")
+    write_columns(load(source), list(columns), path := tmp_path / f"out{suffix}")
+    frame = load(path).frame
+    assert frame.iloc[0, :3].tolist() == ["text", str(key), "{}"]
+    assert frame.count().tolist() == [1] * 11 + [0, 2]
+
+
+def test_a_failed_write_names_the_file(tmp_path):
+    with (
+        pytest.raises(OSError, match=r"No space left.*out\.csv"),
+        atomic_write(tmp_path / "out.csv"),
+    ):
+        raise OSError(errno.ENOSPC, "No space left")

@@ -7,7 +7,7 @@ _EXTRA_OF = {
     "distributed": "dask",
     "matplotlib": "plot",
     "openpyxl": "excel",
-    "pyarrow": "parquet",
+    "scipy": "matlab",
     "sklearn": "sklearn",
 }
 
@@ -16,11 +16,12 @@ class MissingExtraError(ImportError):
     """A feature needs a package that is not installed."""
 
 
-def require(module: str, purpose: str = "this format") -> ModuleType:
+def require(module: str, purpose: str = "this format", extra: str = "") -> ModuleType:
     try:
         return import_module(module)
     except ImportError as error:
         package = module.partition(".")[0]
+        extra = extra or _EXTRA_OF[package]
         raise MissingExtraError(
-            f"{purpose} needs {package}: install the extra fuzzyrough[{_EXTRA_OF[package]}]"
+            f"{purpose} needs {package}: install the extra fuzzyrough[{extra}]"
         ) from error

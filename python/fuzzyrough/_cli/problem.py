@@ -1,5 +1,7 @@
 """A file with its columns' roles settled: what every command but `apply` works on."""
 
+import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -19,6 +21,10 @@ if TYPE_CHECKING:
 
     from fuzzyrough._files import LoadedTable
 
+_MOST_NAMED = 8
+#: Programs write the class 1 as +1 or 1.0 too, even within one file.
+_SAME_NUMBER = r"^\+|[.,]0+$"
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -35,21 +41,32 @@ class Problem:
     assumptions: list[str]
 
 
-def pose(file: "LoadedTable", flags: ColumnFlags) -> Problem:
-    """Settle the roles, and tell the user what was assumed."""
+def pose(file: "LoadedTable", flags: ColumnFlags, named: Iterable[str] | None = None) -> Problem:
+    """Settle the roles, and tell the user what was assumed.
+
+    `named` is what the command's other flags, such as --keep, say about columns. A column that
+    only describes the rows is left out, unless some flag names it.
+    """
     frame, columns = file.frame, list(file.frame.columns)
-    if flags.target is not None:
-        target, reason = find_column(flags.target, columns, "--target"), ""
-    elif file.target is not None:
-        target, reason = file.target, " (as the file declares)"
-    else:
-        target, reason = columns[-1], " (the last column; --target picks another)"
+    target, reason = _target(file, flags.target)
+    left_out = _unmentioned(file.not_features, [target, *_column_texts(flags), *(named or ())])
     weight = flags.sample_weight and find_column(flags.sample_weight, columns, "--sample-weight")
-    X, y = frame.drop(columns=[target, weight] if weight else target), frame[target]
+    if not weight and file.weight in left_out:
+        weight = file.weight
+    left_out = [name for name in left_out if name != weight]
+    X = frame.drop(columns=[target, *left_out, *([weight] if weight else [])])
     if not len(X.columns):
-        raise ValueError(f"the file has no column besides {target!r}; is --delimiter needed?")
+        besides = listing([*left_out, target])
+        raise ValueError(f"the file has no column besides {besides}; is --delimiter needed?")
     sample_weight = frame[weight] if weight else None
+    y = (
+        _spelt_apart(file, target, _SAME_NUMBER)
+        if vars(flags)["task"] == "classification"
+        else frame[target]
+    )
     roles, names = _roles(flags, list(X.columns), y)
+    for name in _nominal_columns(roles, list(X.columns)):
+        X[name] = _spelt_apart(file, name)
 
     table = table_for(X, y, sample_weight, Options(**roles))
     task = table.target.task
@@ -63,11 +80,61 @@ def pose(file: "LoadedTable", flags: ColumnFlags) -> Problem:
         f"Read {counted(len(frame), 'row')} and {counted(len(columns), 'column')}, "
         f"with {counted(int(frame.isna().sum().sum()), 'missing cell')}.{layout}",
         f"Target: {target!r}{reason}. Task: {kind}.",
-        f"Nominal columns: {listing(nominal, 8) or 'none'}.",
+        f"Nominal columns: {listing(nominal, _MOST_NAMED) or 'none'}.",
     ]
+    if left_out:
+        described = [f"{name!r} ({file.not_features[name]})" for name in left_out[:_MOST_NAMED]]
+        more = f" and {len(left_out) - _MOST_NAMED:,} more" * (len(left_out) > _MOST_NAMED)
+        assumptions.append(f"Not used as features: {', '.join(described)}{more}.")
+    if weight and weight == file.weight:
+        assumptions.append(f"Row weights: {weight!r} (as the file declares).")
     for sentence in assumptions:
         tell(sentence)
     return Problem(file, X, y, sample_weight, task, roles, names, assumptions)
+
+
+def _target(file: "LoadedTable", given: str | None) -> tuple[str, str]:
+    """The column, and the reason for it."""
+    columns = list(file.frame.columns)
+    if given is not None:
+        return find_column(given, columns, "--target"), ""
+    if file.target is not None:
+        return file.target, " (as the file declares)"
+    usable = [name for name in columns if name not in file.not_features] or columns
+    return usable[-1], " (the last column; --target picks another)"
+
+
+def _column_texts(flags: ColumnFlags) -> list[str]:
+    given = (value for flag, value in vars(flags).items() if flag not in ("task", "class_weight"))
+    return [
+        text for value in given for text in ([value] if isinstance(value, str) else value or ())
+    ]
+
+
+def _unmentioned(names: Iterable[str], texts: list[str]) -> list[str]:
+    parts = (part for text in texts for part in (text, *re.split("[,=]", text)))
+    mentioned = {part.strip().casefold() for part in parts}
+    return [name for name in names if name.casefold() not in mentioned]
+
+
+def _nominal_columns(roles: dict[str, Any], columns: list[str]) -> list[str]:
+    if roles["nominal"] == "all":
+        members = {name for names in (roles["fuzzy"] or {}).values() for name in names}
+        return [name for name in columns if name not in members]
+    groups = roles["groups"] or {}
+    named = {member for name in roles["nominal"] or () for member in groups.get(name, [name])}
+    return [name for name in columns if name in named]
+
+
+def _spelt_apart(file: "LoadedTable", name: str, ignored: str | None = None) -> "pd.Series[Any]":
+    """The column, but as text if reading it as numbers merged codes such as 1.1 and 1.10."""
+    values = file.frame[name]
+    if values.dtype.kind not in "iuf":
+        return values
+    spelt = file.cells[name].astype("string").str.strip().where(values.notna())
+    if ignored:
+        spelt = spelt.str.replace(ignored, "", regex=True)
+    return spelt.astype("category") if spelt.nunique() > values.nunique() else values
 
 
 def _roles(

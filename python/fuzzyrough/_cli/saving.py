@@ -39,12 +39,11 @@ def save_report(selection: Selection, problem: Problem, path: str, n_jobs: int |
     from fuzzyrough._views.report import Source, page
 
     file = problem.file
-    is_delimited = file.delimiter is not None
     source = Source(
         name=file.source.name if file.source else "standard input",
         assumptions=problem.assumptions,
-        row_heading="Line" if is_delimited else "Row",
-        row_numbers=file.cells.index.tolist() if is_delimited else range(1, len(file.frame) + 1),
+        row_heading="Row" if file.lines is None else "Line",
+        row_numbers=range(1, len(file.frame) + 1) if file.lines is None else file.lines.tolist(),
     )
     misfits = find_misfits(selection, problem.X, problem.y, problem.sample_weight, n_jobs)
     with atomic_write(path) as stream:

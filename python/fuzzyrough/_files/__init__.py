@@ -1,9 +1,9 @@
 """From a file to a typed frame, and from chosen columns back to a file."""
 
-from .destination import atomic_write, check_destination
-from .loading import load, read_table
 from .model import LoadedTable, ReadOptions
-from .writing import write_columns
+from .read.loading import load, read_table
+from .write.columns import write_columns
+from .write.destination import atomic_write, check_destination
 
 __all__ = [
     "LoadedTable",

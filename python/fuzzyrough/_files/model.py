@@ -1,14 +1,16 @@
 """The values that the readers and the writer pass around."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 
 FilePath = str | os.PathLike[str]
-FORMATS = ("csv", "arff", "parquet", "xlsx")
+FORMATS = ("csv", "arff", "libsvm", "parquet", "feather", "xlsx", "stata", "spss", "matlab")
+TEXT = pd.StringDtype("pyarrow")
 DEFAULT_MAX_BYTES = 2**30
 
 
@@ -37,6 +39,8 @@ class ReadOptions:
     date_format: str | None = None
     sheet: str | None = None
     max_bytes: int = DEFAULT_MAX_BYTES
+    transpose: bool = False
+    all_rows: bool = False
 
     def __post_init__(self) -> None:
         delimiter = self.delimiter
@@ -52,11 +56,20 @@ class ReadOptions:
             "header": (isinstance(self.header, bool | None), "True, False or None"),
             "skip_rows": ((self.skip_rows or 0) >= 0, "0 or more"),
             "date_format": ("%" in (self.date_format or "%"), "a pattern such as %d/%m/%Y"),
+            "transpose": (isinstance(self.transpose, bool), "True or False"),
+            "all_rows": (isinstance(self.all_rows, bool), "True or False"),
             "max_bytes": (self.max_bytes > 0, "positive"),
         }
         for option, (holds, expected) in rules.items():
             if not holds:
                 raise ValueError(f"{flag(option)} must be {expected}: {getattr(self, option)!r}")
+
+    def check_size(self, size: int) -> None:
+        if size > self.max_bytes:
+            raise ValueError(
+                f"the file unpacks to more than the limit of {self.max_bytes:,} bytes; "
+                f"raise it with {flag('max_bytes')}"
+            )
 
 
 @dataclass(eq=False)
@@ -66,8 +79,10 @@ class LoadedTable:
     #: The file, or None for standard input.
     source: Path | None
     frame: pd.DataFrame = field(default_factory=pd.DataFrame)
-    #: The same rows and columns as the file spells them, indexed by line.
-    cells: pd.DataFrame = field(default_factory=pd.DataFrame)
+    #: Gives the frame's cells as the file spells them. That may mean parsing it again.
+    spell: Callable[[], pd.DataFrame] | None = None
+    #: The line that each row starts on, if the rows are lines of delimited text.
+    lines: pd.Index | None = None
     #: What separated the cells, if the file is delimited text.
     delimiter: str | None = None
     #: Columns in which typing turned stray text into gaps.
@@ -75,6 +90,14 @@ class LoadedTable:
     warnings: list[str] = field(default_factory=list)
     assumed: list[str] = field(default_factory=list)
     target: str | None = None
+    #: The column of row weights, if the file declares one.
+    weight: str | None = None
+    #: Columns that describe the rows rather than measure them, each with what it holds.
+    not_features: dict[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def cells(self) -> pd.DataFrame:
+        return self.spell() if self.spell else self.frame
 
     def assume(self, phrase: str) -> None:
         if phrase not in self.assumed:

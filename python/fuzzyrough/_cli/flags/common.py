@@ -9,7 +9,7 @@ from fuzzyrough._settings.methods import METHODS
 File = Annotated[
     str,
     typer.Argument(
-        metavar="FILE", help="CSV, TSV, ARFF, KEEL, Parquet or xlsx; - for standard input."
+        metavar="FILE", help="CSV, ARFF, Parquet, xlsx or another table; - for standard input."
     ),
 ]
 Method = Annotated[

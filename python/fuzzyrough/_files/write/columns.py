@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
-from .cells import TEXT
+from fuzzyrough._files.model import TEXT, FilePath, LoadedTable, quoted
+
 from .destination import atomic_write, check_destination, table_suffix
 from .excel import write_xlsx
-from .model import FilePath, LoadedTable, quoted
-from .parquet import write_parquet
 
 _FORMULA = r"\s*(?:[=@].|[-+].*[A-Za-z(=|!+*/^&])"
 _SIGNED_NUMBER = r"\s*[-+](?i:[0-9.,]+e[-+]?[0-9]+|inf|infinity)\s*"
@@ -22,7 +23,7 @@ def write_columns(table: LoadedTable, columns: Sequence[str], path: FilePath) ->
     names = list(dict.fromkeys(columns))
     if not names:
         raise ValueError("there are no columns to write")
-    if unknown := [name for name in names if name not in table.cells]:
+    if unknown := [name for name in names if name not in table.frame]:
         raise ValueError(f"the table has no column {quoted(unknown[0])}")
     suffix = table_suffix(path)
     # The spreadsheet that saved semicolons expects them back.
@@ -31,7 +32,8 @@ def write_columns(table: LoadedTable, columns: Sequence[str], path: FilePath) ->
         if suffix == ".xlsx":
             write_xlsx(_stored_values(table, names), stream)
         elif suffix == ".parquet":
-            write_parquet(_stored_values(table, names), stream)
+            stored = pa.Table.from_pandas(_stored_values(table, names), preserve_index=False)
+            pq.write_table(stored.replace_schema_metadata(), stream)
         else:
             table.cells[names].to_csv(
                 stream,
@@ -61,7 +63,8 @@ def _texts(table: LoadedTable, name: str) -> pd.Series:
     """A column's name and whatever text it holds."""
     texts = [pd.Series([name], dtype=TEXT)]
     if table.frame[name].dtype.kind == "O" or name in table.lossy:
-        texts.append(table.cells[name].dropna().astype(TEXT))
+        cells = table.cells[name].dropna()
+        texts.append(cells if cells.dtype == TEXT else cells.astype(object).map(str).astype(TEXT))
     return pd.concat(texts, ignore_index=True)
 
 

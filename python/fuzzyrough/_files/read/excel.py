@@ -1,56 +1,83 @@
-"""xlsx workbooks, in and out."""
+"""xlsx workbooks."""
 
 import io
-import math
 import re
 import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import date, datetime
-from decimal import Decimal
-from itertools import islice
-from typing import IO, Any
-
-import pandas as pd
+from datetime import datetime, timedelta
+from itertools import chain, islice
+from typing import Any
 
 from fuzzyrough._base.extras import require
+from fuzzyrough._files.model import LoadedTable, ReadOptions, flag, quoted
 
-from .columns import infer_frame
-from .layout import find_table
-from .model import LoadedTable, ReadOptions, flag, quoted
+from .grid import fill_table
+from .layout import find_layout, first_rows
 from .numerals import usual_decimal
-from .source import check_size
+from .odd_rows import gather
+from .orange import orange_layout
 
 _SheetRow = tuple[int, tuple[object, ...]]
-_MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 1_048_575, 16_384, 32_767
-_LARGEST_EXACT = 10**15
 _BATCH_ROWS = 100
+#: A cell with a formula and no value. One of type "str" has a value, the empty text.
+_UNSAVED = re.compile(
+    rb'<c (?![^<>]*t="str")[^<>]*><f\b[^<>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
+)
 
 
 def read_xlsx(data: bytes, options: ReadOptions, table: LoadedTable) -> None:
-    values = _chosen_sheet(data, options, table)
+    require("openpyxl")
+    with _reading():
+        archive = zipfile.ZipFile(io.BytesIO(data))
+    options.check_size(sum(member.file_size for member in archive.infolist()))
+    name, values = _chosen_sheet(_open(data, values=True), options, table)
+    with _reading():
+        sheets = (path for path in archive.namelist() if "worksheets/" in path)
+        has_unsaved = any(_UNSAVED.search(archive.read(path)) for path in sheets)
+    if name and has_unsaved:
+        _report_unsaved(_rows(_open(data, values=False)[name], options), dict(values), table)
+    if any(isinstance(value, timedelta) for _, row in values for value in row):
+        table.assume("durations in seconds")
     # Numbers stored as text have their author's decimal mark; true numbers are spelt to match.
     texts = (value for _, row in values for value in row if isinstance(value, str))
     decimal = options.decimal or usual_decimal(texts) or "."
     rows = ((line, [_text(value, decimal) for value in row]) for line, row in values)
-    table.cells = find_table(rows, options, table, ragged=True)
-    table.frame = infer_frame(options, table, decimal)
+    head = first_rows(rows, options)
+    layout = orange_layout(head, options, table) or find_layout(head, options, table, ragged=True)
+    cells = gather(chain(layout.body, rows), layout, options, table)
+    fill_table(cells, layout, options, table, usual=decimal)
 
 
-def _chosen_sheet(data: bytes, options: ReadOptions, table: LoadedTable) -> list[_SheetRow]:
+def _open(data: bytes, *, values: bool) -> Any:
     openpyxl = require("openpyxl")
-    with _reading(), zipfile.ZipFile(io.BytesIO(data)) as archive:
-        size = sum(member.file_size for member in archive.infolist())
-    check_size(size, options.max_bytes)
     with _reading():
-        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+        return openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=values)
+
+
+def _report_unsaved(
+    formulas: list[_SheetRow], values: dict[int, tuple[object, ...]], table: LoadedTable
+) -> None:
+    for line, row in formulas:
+        for formula, value in zip(row, values.get(line, [None] * len(row)), strict=False):
+            if formula is not None and value is None:
+                table.warnings.append(
+                    f"formulas without a saved value are read as missing, such as "
+                    f"{quoted(formula)} on line {line}; open and save the workbook to fill them in"
+                )
+                return
+
+
+def _chosen_sheet(
+    book: Any, options: ReadOptions, table: LoadedTable
+) -> tuple[str, list[_SheetRow]]:
     sheets = {sheet.title: sheet for sheet in book.worksheets}
     listing = ", ".join(map(quoted, sheets))
     if options.sheet is not None:
         if options.sheet not in sheets:
             raise ValueError(f"no sheet is named {options.sheet!r}; there are {listing}")
-        return _rows(sheets[options.sheet], options)
+        return options.sheet, _rows(sheets[options.sheet], options)
 
     visible = [name for name, sheet in sheets.items() if sheet.sheet_state == "visible"]
     name, rows = "", list[_SheetRow]()
@@ -66,7 +93,7 @@ def _chosen_sheet(data: bytes, options: ReadOptions, table: LoadedTable) -> list
         table.warnings.append(
             f"read sheet {quoted(name)} of {listing}; choose another with {flag('sheet')}"
         )
-    return rows
+    return name, rows
 
 
 @contextmanager
@@ -89,7 +116,7 @@ def _rows(sheet: Any, options: ReadOptions) -> list[_SheetRow]:
     for line, values in enumerate(_values(sheet, first), first):
         # A cell far from the others costs a few bytes in the file, but a whole grid in memory.
         width = max(width, len(values))
-        check_size(8 * width * (line - first + 1), options.max_bytes)
+        options.check_size(8 * width * (line - first + 1))
         if any(value is not None and str(value).strip() for value in values):
             rows.append((line, values))
     return rows
@@ -106,51 +133,10 @@ def _values(sheet: Any, first_row: int) -> Iterator[tuple[object, ...]]:
 
 
 def _text(value: object, decimal: str) -> str:
+    if isinstance(value, timedelta):
+        value = value.total_seconds()
     if isinstance(value, float):
         return repr(value).replace(".", decimal)
     if isinstance(value, datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
     return "" if value is None else str(value)
-
-
-def write_xlsx(frame: pd.DataFrame, stream: IO[bytes]) -> None:
-    openpyxl = require("openpyxl")
-    if len(frame) > _MOST_ROWS or frame.shape[1] > _MOST_COLUMNS:
-        raise ValueError(
-            f"a sheet holds {_MOST_ROWS:,} rows and {_MOST_COLUMNS:,} columns; "
-            "write .csv or .parquet instead"
-        )
-    rows = [
-        [_sheet_value(value, openpyxl.cell.cell.ILLEGAL_CHARACTERS_RE) for value in row]
-        for row in [list(frame.columns), *frame.astype(object).to_numpy().tolist()]
-    ]
-    book = openpyxl.Workbook(write_only=True)
-    sheet = book.create_sheet()
-
-    def cell(value: object) -> Any:
-        # Left alone, openpyxl takes "=1" for a formula and rounds floats to 16 digits.
-        made = openpyxl.cell.WriteOnlyCell(sheet, repr(value) if type(value) is float else value)
-        if isinstance(value, str | float):
-            made.data_type = "s" if isinstance(value, str) else "n"
-        return made
-
-    for row in rows:
-        sheet.append([cell(value) for value in row])
-    book.save(stream)
-
-
-def _sheet_value(value: Any, illegal: re.Pattern[str]) -> object:
-    if pd.isna(value):
-        return None
-    if isinstance(value, float) and math.isfinite(value):
-        return float(value)
-    if isinstance(value, int) and abs(value) < _LARGEST_EXACT:
-        return value
-    if isinstance(value, Decimal) and Decimal(f"{value:.15g}") == value:
-        return float(value)
-    if isinstance(value, date) and value.year >= 1900 and not getattr(value, "tzinfo", None):
-        return value
-    text = str(value)
-    if len(text) > _LONGEST_TEXT or illegal.search(text):
-        raise ValueError(f"a sheet cannot hold the text {quoted(text)}; write .csv or .parquet")
-    return text

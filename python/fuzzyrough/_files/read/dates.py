@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from .model import LoadedTable, flag, quoted
+from fuzzyrough._files.model import LoadedTable, flag, quoted
 
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 #: The shape of a date, and the readings that it allows.
@@ -21,26 +21,31 @@ _SHAPES = {
     r"[A-Za-z]{3,9} [0-9]{1,2}, [0-9]{4}": ["%b %d, %Y", "%B %d, %Y"],
 }
 _ISO = r"[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}"
+_ANY_SHAPE = f"(?:{_ISO}|(?:{'|'.join(_SHAPES)})(?: |$))"
 
 
 def to_dates(text: pd.Series, pattern: str) -> pd.Series:
     """Return the cells that fit the pattern; times with an offset become UTC."""
     # pandas would read the words "now" and "today" as dates.
     text = text[text.str.contains("[0-9]")]
+    codes, distinct = text.factorize()
     try:
-        dates = pd.to_datetime(text, format=pattern, errors="coerce", utc=True)
+        dates = pd.to_datetime(distinct, format=pattern, errors="coerce", utc=True)
     except (ValueError, re.error) as error:
         raise ValueError(f"{flag('date_format')} cannot be {pattern!r}: {error}") from error
-    return dates.dropna().dt.tz_localize(None)
+    return pd.Series(dates.tz_localize(None)[codes], index=text.index).dropna()
 
 
 def parse_dates(text: pd.Series, date_format: str | None, table: LoadedTable) -> pd.Series:
     """Return the cells that are dates."""
     if date_format and 2 * len(dates := _with_any_time(text, date_format)) > len(text):
         return dates
-    sample = text.head(20)
+    dated = text[text.str.match(_ANY_SHAPE)]
+    if 2 * len(dated) < len(text):
+        return text.head(0)
+    sample = dated.head(20)
     if sample.str.match(_ISO).any():
-        return to_dates(text[text.str.match(_ISO)], "ISO8601")
+        return to_dates(dated[dated.str.match(_ISO)], "ISO8601")
     for shape, patterns in _SHAPES.items():
         if sample.str.fullmatch(shape + "(?: .*)?").any():
             return _best_reading(text, patterns, table)
@@ -56,8 +61,8 @@ def _best_reading(text: pd.Series, patterns: list[str], table: LoadedTable) -> p
         if len(rival) == len(dates) and (differs := dates != rival.reindex(dates.index)).any():
             line = dates.index[differs][0]
             raise ValueError(
-                f"line {line}, column {quoted(text.name)}: {quoted(text[line])} may be "
-                f"{best} or {other}; say which with {flag('date_format')}"
+                f"{text.index.name} {line}, column {quoted(text.name)}: {quoted(text[line])} "
+                f"may be {best} or {other}; say which with {flag('date_format')}"
             )
     if 2 * len(dates) > len(text):
         table.assume(f"dates as {best}")

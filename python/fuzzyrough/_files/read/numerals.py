@@ -1,19 +1,26 @@
 """Numbers as people write them."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from contextlib import suppress
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from .cells import TEXT
-from .model import LoadedTable, flag, quoted
+from fuzzyrough._files.model import TEXT, LoadedTable, flag, quoted
 
 _PLAIN = r"[-+]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[iI]nf(?:inity)?|INF)"
-_PLAIN_CHARACTERS = re.compile(r"[-+0-9.eE]*")
 _SAMPLE_CELLS = 50_000
+#: A cast that fails is slow on every cell, so it is first tried on this many.
+_TRIAL_CELLS = 500
 _SPACERS = " '’"
+_LOOKALIKES = dict(
+    zip("\xa0\u2009\u202f−–－．０１２３４５６７８９", "   ---.0123456789", strict=True)
+)
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -31,18 +38,32 @@ def usual_decimal(sample: Iterable[str]) -> str | None:
     return "." if lead > 0 else "," if lead < 0 else None
 
 
-def plain_numbers(cells: pd.Series, markers: Sequence[str]) -> pd.Series | None:
-    """A short cut for the usual column, of nothing but numbers such as -1.5e3 and gaps."""
-    text, lines = list(map(str.strip, cells.to_numpy(dtype=object))), cells.index
-    if not (gaps := frozenset(markers)).isdisjoint(text):
-        lines = lines[[cell not in gaps for cell in text]]
-        text = [cell for cell in text if cell not in gaps]
-    if not _PLAIN_CHARACTERS.fullmatch("".join(text)):
+def plain_numbers(text: Any, decimal: str | None) -> Any:
+    """The usual column, of nothing but gaps and numbers such as -1.5e3, as Arrow's numbers.
+
+    None for any other column, and for all but whole numbers if the decimal mark is unknown.
+    """
+    if len(text) > _TRIAL_CELLS and plain_numbers(text[:_TRIAL_CELLS], decimal) is None:
+        return None
+    if decimal != "." and pc.any(pc.match_substring(text, ".")).as_py():
         return None
     try:
-        return _convert(text, lines)
-    except ValueError:
+        numbers = _cast(pc.replace_substring(text, ",", ".") if decimal == "," else text)
+    except pa.ArrowInvalid:
         return None
+    return None if pc.any(pc.is_nan(numbers)).as_py() else numbers
+
+
+def as_array(numbers: Any) -> NDArray[Any]:
+    """Floats if there are gaps, and never a read-only view of Arrow's memory."""
+    values = np.asarray(numbers.to_numpy(zero_copy_only=False))
+    return values if values.flags.writeable else values.copy()
+
+
+def whole_if_possible(floats: NDArray[Any]) -> NDArray[Any]:
+    """Integers where a format that stores only floats holds whole numbers, as a CSV would."""
+    is_whole = (floats == np.round(floats)).all() and (np.abs(floats) < 2**53).all()
+    return floats.astype(np.int64) if is_whole else floats
 
 
 def parse_numbers(
@@ -65,7 +86,8 @@ def parse_numbers(
     numbers = matches[decimal].str.replace(f"[{_OTHER_MARK[decimal]}{_SPACERS}]", "", regex=True)
     if numbers.str.contains(",").any():
         table.assume("decimal commas")
-    return _convert(numbers.str.replace(",", ".").tolist(), numbers.index)
+    values = _cast(pa.array(numbers.str.replace(",", ".")))
+    return pd.Series(as_array(values), index=numbers.index)
 
 
 def _refuse_doubtful(numbers: pd.Series, table: LoadedTable) -> None:
@@ -73,28 +95,30 @@ def _refuse_doubtful(numbers: pd.Series, table: LoadedTable) -> None:
     doubtful = numbers[numbers.str.contains("[.,]" if table.delimiter == ";" else ",")]
     if len(doubtful):
         raise ValueError(
-            f"line {doubtful.index[0]}, column {quoted(numbers.name)}: the mark in "
-            f"{quoted(doubtful.iloc[0])} may set off decimals or thousands; "
+            f"{doubtful.index.name} {doubtful.index[0]}, column {quoted(numbers.name)}: the mark "
+            f"in {quoted(doubtful.iloc[0])} may set off decimals or thousands; "
             f"give the decimal mark with {flag('decimal')}"
         )
 
 
 def _respell(text: pd.Series) -> pd.Series:
     if text.str.contains("[^ -~]").any():
-        text = text.str.replace("[\xa0\u2009\u202f]", " ", regex=True)
-        text = text.str.translate(str.maketrans("−–－．０１２３４５６７８９", "---.0123456789"))
+        for lookalike, meant in _LOOKALIKES.items():
+            text = text.str.replace(lookalike, meant, regex=False)
     # A unit can go only if every cell has it: 12% and 0.12 are not on one scale.
     for unit in "%$€£¥":
         if len(text) and unit in text.iloc[0] and text.str.contains(unit, regex=False).all():
             text = text.str.replace(unit, "", regex=False).str.strip()
-    for negative in (r"^\(([0-9.,]+)\)$", r"^([0-9.,]+)-$"):
-        text = text.str.replace(negative, r"-\1", regex=True)
+    if text.str.endswith((")", "-")).any():
+        for negative in (r"^\(([0-9.,]+)\)$", r"^([0-9.,]+)-$"):
+            text = text.str.replace(negative, r"-\1", regex=True)
     return text
 
 
-def _convert(text: list[str], lines: pd.Index) -> pd.Series:
-    try:
-        values = np.fromiter(map(int, text), np.int64, len(text))
-    except (ValueError, OverflowError):
-        values = np.fromiter(map(float, text), np.float64, len(text))
-    return pd.Series(values, index=lines, copy=False)
+def _cast(text: Any) -> Any:
+    # Floats first, since the cast to integers would also take 0x1F.
+    floats = pc.cast(text, pa.float64())
+    if floats.equals(pc.floor(floats)):
+        with suppress(pa.ArrowInvalid):
+            return pc.cast(pc.ascii_ltrim(text, "+"), pa.int64())
+    return floats

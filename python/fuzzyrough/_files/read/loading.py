@@ -1,25 +1,39 @@
 """Choose the reader for a file."""
 
+import re
 import warnings
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from fuzzyrough._base.warnings import FuzzyRoughWarning
+from fuzzyrough._files.model import DEFAULT_MAX_BYTES, FilePath, LoadedTable, ReadOptions, flag
 
-from .columns import infer_frame
-from .delimited import delimited_rows
+from .arrow import read_feather, read_parquet
+from .decoding import as_utf8
+from .delimited import read_delimited
 from .excel import read_xlsx
-from .layout import find_table
-from .model import DEFAULT_MAX_BYTES, FilePath, LoadedTable, ReadOptions, flag
-from .parquet import read_parquet
-from .source import open_text, read_bytes
+from .labelled import read_spss, read_stata
+from .libsvm import is_libsvm, read_libsvm
+from .matlab import read_matlab
+from .unpacking import read_bytes
 from .weka import read_arff
 
-_SIGNATURES = {b"PAR1\x15": "parquet", b"PK\x03\x04": "xlsx"}
+#: How each binary format starts, and its reader.
+_BINARY = {
+    "parquet": (rb"PAR1\x15", read_parquet),
+    "feather": (rb"ARROW1\0\0|FEA1\0", read_feather),
+    "xlsx": (rb"PK\x03\x04", read_xlsx),
+    "stata": (rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01", read_stata),
+    "spss": (rb"\$FL[23]@", read_spss),
+    "matlab": (rb"(?s)MATLAB .{117}(?:\0[\x01\x02]IM|[\x01\x02]\0MI)", read_matlab),
+}
+_TEXT = {"csv": read_delimited, "arff": read_arff, "libsvm": read_libsvm}
+_ROWS_ARE_SAMPLES = ("arff", "libsvm", "stata", "spss")
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+_ARFF = re.compile(rb"(?:\s|%[^\r\n]*)*+@(?:relation|attribute)", re.IGNORECASE)
+_MARKUP = re.compile(rb'\s*+(?:\{"|\[\{|<\?xml|<!doctype|<html)', re.IGNORECASE)
 
 
 def read_table(
@@ -35,17 +49,21 @@ def read_table(
     date_format: str | None = None,
     sheet: str | None = None,
     max_bytes: int = DEFAULT_MAX_BYTES,
+    transpose: bool = False,
+    all_rows: bool = False,
 ) -> pd.DataFrame:
-    """Read a CSV, TSV, ARFF, KEEL, Parquet or xlsx file, gzipped or not, as a typed frame.
+    """Read a file of data, compressed or not, as a typed frame.
 
-    An option left at None is worked out from the file.
+    The file may be delimited text, ARFF, KEEL, Orange's, libsvm's, Parquet, Feather, xlsx, or from
+    Stata, SPSS or MATLAB. An option left at None is worked out from the file.
 
     Parameters
     ----------
     path : str or path-like
         The file, or ``"-"`` for standard input.
-    format : {"csv", "arff", "parquet", "xlsx"}, optional
-        ``"csv"`` is any delimited text, and ``"arff"`` includes KEEL.
+    format : str, optional
+        ``"csv"`` (any delimited text), ``"arff"`` (KEEL too), ``"libsvm"``, ``"parquet"``,
+        ``"feather"``, ``"xlsx"``, ``"stata"``, ``"spss"`` or ``"matlab"``.
     delimiter : str, optional
         The character between cells. A space stands for any run of spaces and tabs.
     decimal : {".", ","}, optional
@@ -62,13 +80,20 @@ def read_table(
         A `strptime` pattern such as ``"%d/%m/%Y"``, tried first on columns that are not numbers.
     sheet : str, optional
         The name of a workbook's sheet. By default, the first visible one that holds a table.
+        Also the name of a file in a zip archive, by default the largest.
     max_bytes : int, default 1 GiB
-        The most that a gzip, xlsx, Parquet or sparse ARFF file may unpack to.
+        The most that a compressed or sparse file may unpack to.
+    transpose : bool, default False
+        Whether the samples are in the file's columns. Its first column then holds the names.
+    all_rows : bool, default False
+        Keep the rows that look like units, a repeated header, totals or footnotes.
 
     Returns
     -------
     pandas.DataFrame
         Columns of numbers, dates, booleans, categories or text, with unique string names.
+        ``attrs["fuzzyrough"]["not_features"]`` lists any that only describe the rows, such as
+        row names.
 
     Raises
     ------
@@ -97,8 +122,16 @@ def read_table(
         date_format=date_format,
         sheet=sheet,
         max_bytes=max_bytes,
+        transpose=transpose,
+        all_rows=all_rows,
     )
     table = load(path, options)
+    if table.weight is not None:
+        table.warnings.append(
+            f"the file weights its rows: pass column {table.weight!r} as sample_weight"
+        )
+    if table.not_features:
+        table.frame.attrs["fuzzyrough"] = {"not_features": list(table.not_features)}
     for message in table.warnings:
         warnings.warn(message, FuzzyRoughWarning, stacklevel=2)
     return table.frame
@@ -108,38 +141,31 @@ def load(path: FilePath, options: ReadOptions | None = None) -> LoadedTable:
     """Read as `read_table` does, keeping the warnings, the assumptions and the cells' text."""
     options = options or ReadOptions()
     table = LoadedTable(source=None if path == "-" else Path(path).absolute())
-    data = read_bytes(table.source, options.max_bytes)
+    data, options = read_bytes(options, table)
     if not data:
         raise ValueError("the file is empty")
     if data.startswith(_OLD_OFFICE):
         raise ValueError("this is an old .xls or a locked workbook; save it as plain .xlsx or CSV")
-    signed = (name for signature, name in _SIGNATURES.items() if data.startswith(signature))
-    match options.format or next(signed, None):
-        case "parquet":
-            read_parquet(data, options, table)
-        case "xlsx":
-            read_xlsx(data, options, table)
-        case _:
-            try:
-                _read_text(open_text(data, options, table), options, table)
-            except UnicodeError as error:
-                raise ValueError(f"{error}; give the right {flag('encoding')}") from error
+    signed = (name for name, (signature, _) in _BINARY.items() if re.match(signature, data))
+    format = options.format or next(signed, "")
+    reader: Callable[[bytes, ReadOptions, LoadedTable], None]
+    if format in _BINARY:
+        reader = _BINARY[format][1]
+    else:
+        data = as_utf8(data, options, table)
+        format = format or _text_format(data, options)
+        reader = _TEXT[format]
+    if options.transpose and format in _ROWS_ARE_SAMPLES:
+        raise ValueError(f"the {format} format has its samples in rows; drop {flag('transpose')}")
+    reader(data, options, table)
     if table.frame.empty:
         raise ValueError("the file has no rows of data")
     return table
 
 
-def _read_text(lines: Iterator[str], options: ReadOptions, table: LoadedTable) -> None:
-    opening = [next(lines, "").removeprefix("\ufeff")]
-    while opening[-1] and opening[-1].strip()[:1] in ("", "%"):
-        opening.append(next(lines, ""))
-    first = opening[-1].lstrip().lower()
-    lines = chain(opening, lines)
-    declared = first.startswith(("@relation", "@attribute"))
-    if options.format == "arff" or (declared and not options.format):
-        read_arff(lines, options, table)
-    elif first.startswith(('{"', "[{", "<?xml", "<!doctype", "<html")) and not options.format:
+def _text_format(text: bytes, options: ReadOptions) -> str:
+    if _ARFF.match(text):
+        return "arff"
+    if _MARKUP.match(text):
         raise ValueError(f"this looks like JSON or markup; if it is CSV, give {flag('format')}")
-    else:
-        table.cells = find_table(delimited_rows(lines, options, table), options, table)
-        table.frame = infer_frame(options, table)
+    return "libsvm" if options.delimiter is None and is_libsvm(text) else "csv"

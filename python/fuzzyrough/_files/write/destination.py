@@ -11,11 +11,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from fuzzyrough._base.extras import require
-
-from .model import FilePath
+from fuzzyrough._files.model import FilePath
 
 _SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet", ".xlsx")
-_LIBRARIES = {".parquet": "pyarrow", ".xlsx": "openpyxl"}
 
 
 def table_suffix(path: FilePath) -> str:
@@ -32,8 +30,8 @@ def check_destination(source: FilePath | None, path: FilePath, *, table: bool = 
     """
     if _is_input(source, path):
         raise ValueError(f"{os.fspath(path)!r} is the input file; choose another name")
-    if table and (library := _LIBRARIES.get(table_suffix(path))):
-        require(library)
+    if table and table_suffix(path) == ".xlsx":
+        require("openpyxl")
     _writable(path)
 
 
@@ -51,6 +49,9 @@ def atomic_write(path: FilePath) -> Iterator[BinaryIO]:
             stream.flush()
             os.fsync(stream.fileno())
         draft.replace(target)
+    except OSError as error:
+        # A full disk names no file, and the draft's name means nothing to the user.
+        raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from error
     finally:
         draft.unlink(missing_ok=True)
 

@@ -1,0 +1,113 @@
+"""Cell text, held compactly, and the names of columns."""
+
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from fuzzyrough._files.model import LoadedTable, ReadOptions, quoted
+
+#: A line number and the cells on that line.
+Row = tuple[int, list[str]]
+MISSING = ("", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "<null>", "<NA>")
+_BATCH_CELLS = 100_000
+_FEWEST_BATCH_ROWS = 500
+
+
+@dataclass(frozen=True)
+class Cells:
+    #: Arrow arrays of text, or NumPy arrays where the parser has already made numbers.
+    columns: list[Any]
+    #: Where each row is in the file. The index is named "line", or "column" once transposed.
+    places: pd.Index
+
+    def without(self, rows: NDArray[np.bool_]) -> "Cells":
+        if not rows.any():
+            return self
+        kept = pa.array(~rows)
+        return Cells([column.filter(kept) for column in self.columns], self.places[~rows])
+
+    def frame(self, names: Sequence[str]) -> pd.DataFrame:
+        columns = dict(zip(names, map(pd.arrays.ArrowStringArray, self.columns), strict=True))
+        return pd.DataFrame(columns, copy=False)
+
+
+def is_text(column: Any) -> bool:
+    return not isinstance(column, np.ndarray)
+
+
+def as_mask(truths: Any) -> NDArray[np.bool_]:
+    return np.asarray(truths, dtype=bool)
+
+
+def is_blank(column: Any) -> NDArray[np.bool_]:
+    if not is_text(column):
+        return as_mask(np.isnan(column))
+    return as_mask(pc.equal(pc.utf8_trim_whitespace(column), ""))
+
+
+def missing_markers(options: ReadOptions, usual: Sequence[str] = MISSING) -> list[str]:
+    extra = [options.missing] if isinstance(options.missing, str) else options.missing or ()
+    return [*usual, *(str(marker).strip() for marker in extra)]
+
+
+def tidy(text: str) -> str:
+    """Remove the differences that nobody can see."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip("\0\ufeff").strip()
+
+
+def with_gaps(column: Any, markers: Sequence[str]) -> Any:
+    """The cells without their padding, and null where they are missing."""
+    text = pc.utf8_trim_whitespace(column)
+    gaps = pc.is_in(text, pa.array(markers, text.type))
+    return pc.if_else(gaps, pa.scalar(None, text.type), text) if pc.any(gaps).as_py() else text
+
+
+def present(text: Any, places: pd.Index, name: str) -> pd.Series:
+    """The cells that are not null, indexed by their place in the file."""
+    cells: pd.Series = pd.Series(pd.arrays.ArrowStringArray(text), index=places, name=name)
+    return cells.dropna() if text.null_count else cells
+
+
+def collect(rows: Iterator[Row], width: int) -> Cells:
+    """Gather rows of one width. A batch at a time, since Python strings are large."""
+    lines: list[int] = []
+    batches = []
+    while batch := list(islice(rows, max(_BATCH_CELLS // width, _FEWEST_BATCH_ROWS))):
+        numbers, records = zip(*batch, strict=True)
+        lines += numbers
+        # One long array is much quicker to make than thousands of short ones.
+        flat = pa.array(list(chain.from_iterable(zip(*records, strict=True))), pa.large_string())
+        batches.append([flat.slice(i * len(batch), len(batch)) for i in range(width)])
+    if not batches:
+        raise ValueError("the file has column names but no rows of data")
+    columns = [pa.chunked_array(parts) for parts in zip(*batches, strict=True)]
+    return Cells(columns, pd.Index(lines, name="line"))
+
+
+def unique_names(written: Iterable[str], table: LoadedTable) -> list[str]:
+    wanted = [tidy(name) or f"column_{i}" for i, name in enumerate(written, 1)]
+    taken = set(wanted)
+    last_suffix: dict[str, int] = {}
+    names, renamed = [], []
+    for name in wanted:
+        unique = name
+        if name in last_suffix:
+            while unique in taken:
+                last_suffix[name] += 1
+                unique = f"{name}_{last_suffix[name]}"
+            taken.add(unique)
+            renamed.append(f"{quoted(name)} to {quoted(unique)}")
+        last_suffix.setdefault(name, 1)
+        names.append(unique)
+    if renamed:
+        more = f" and {len(renamed) - 5} more" if len(renamed) > 5 else ""
+        table.warnings.append(f"renamed repeated column names: {', '.join(renamed[:5])}{more}")
+    return names

@@ -1,0 +1,196 @@
+"""Find where the table starts among the first rows of a text file or a sheet."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice, zip_longest
+from statistics import median_high
+
+import pandas as pd
+
+from fuzzyrough._files.model import LoadedTable, ReadOptions, flag, quoted
+
+from .cells import Row, missing_markers
+from .declared import Declaration
+
+#: Guesses rest on 100 rows, or on as few as 20 if those already hold many cells.
+_SAMPLE_ROWS, _FEWEST_SAMPLE_ROWS, _SAMPLE_CELLS = 100, 20, 100_000
+#: Of a wide table, this many columns at either end tell a header from data.
+_EDGE_COLUMNS = 250
+#: Loosely a number or a date: enough to tell it from a name.
+FIGURE = re.compile(r"[-+−($€£]*[.,]?\d[-+−\d\s.．,:/'%$€£)eETZ]*|[-+]?inf(inity)?", re.IGNORECASE)
+KEEP_ROWS = f"if that is data, give {flag('all_rows')}"
+
+
+@dataclass(frozen=True)
+class Layout:
+    #: The header's cells, or None if there is no header.
+    header: list[str] | None
+    first_line: int
+    width: int
+    #: The fewest cells that a row may have.
+    needed: int
+    #: The first rows of data.
+    body: list[Row]
+    #: The rows between the header and the data.
+    left_out: list[list[str]] = field(default_factory=list)
+    #: What the file says about its columns, by position.
+    declared: list[Declaration] = field(default_factory=list)
+
+    def fit(self, rows: Iterable[Row]) -> Iterator[Row]:
+        for line, row in rows:
+            if len(row) != self.width:
+                if len(row) < self.needed or _extent(row) > self.width:
+                    raise ValueError(
+                        f"line {line} has {len(row)} cells, starting {quoted(row[0])}, but line "
+                        f"{self.first_line} has {self.width}; mend it, or give "
+                        f"{flag('delimiter')} or {flag('skip_rows')}"
+                    )
+                row = (row + [""] * self.width)[: self.width]
+            yield line, row
+
+
+def first_rows(rows: Iterator[Row], options: ReadOptions) -> list[Row]:
+    head = list(islice(rows, _FEWEST_SAMPLE_ROWS))
+    if not head:
+        raise ValueError("the file has no rows" + (" left" if options.skip_rows else ""))
+    wanted = min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(head[-1][1]))
+    return head + list(islice(rows, max(wanted - len(head), 0)))
+
+
+def find_layout(
+    head: list[Row], options: ReadOptions, table: LoadedTable, *, ragged: bool = False
+) -> Layout:
+    """`ragged` rows may omit their last cells, as in a sheet."""
+    gaps = set(missing_markers(options))
+    sample = [["" if cell in gaps else cell for cell in map(str.strip, row)] for _, row in head]
+    if not ragged and options.header is not False and (names := _uneven_header(sample, table)):
+        head[0], sample[0] = (head[0][0], names), names
+
+    start = _count_titles(sample) if options.skip_rows is None else 0
+    if start and not ragged and len(head[0][1]) >= len(head[start][1]):
+        # Sparse rows of full width may be part of the table, unless a header or a number follows.
+        header_follows = len(sample) > start + 1 and _is_header(sample[start:])
+        number_follows = not options.header and count_figures(sample[start][:1])
+        start = start if header_follows or number_follows else 0
+    header = not options.transpose and (
+        _is_header(sample[start:]) if options.header is None else options.header
+    )
+    first_line, first = head[start]
+    if start:
+        _report_titles(head[:start], first_line, sample[start:] if header else [], table)
+    if not header and not options.transpose:
+        table.assume("no header")
+    if header and options.header is None and 2 * count_figures(sample[start]) > len(first):
+        table.warnings.append(
+            f"took line {first_line} for the header although it holds numbers; "
+            "if it is data, give --no-header (header=False in Python)"
+        )
+
+    body, units = head[start + header :], []
+    if header and not options.all_rows and _is_units_row(sample[start + 1 :]):
+        line, row = body.pop(0)
+        units.append(row)
+        table.warnings.append(f"left out line {line}, which looks like units or names; {KEEP_ROWS}")
+    width = max(len(row) for _, row in head[start:]) if ragged else len(first)
+    needed = 0 if ragged else _extent(first) if header else min(width, usual_length(body))
+    return Layout(first if header else None, first_line, width, needed, body, units)
+
+
+def _report_titles(
+    titles: list[Row], first_line: int, headed: list[list[str]], table: LoadedTable
+) -> None:
+    """A title is only noted where it cannot be a row of data. `headed` starts at the header."""
+    skipped = f"skipped the text above line {first_line}"
+    is_sure = headed and (
+        any(figures for _, _, figures in _columns(headed))
+        or all(len(row) == 1 for _, row in titles)
+    )
+    if is_sure and not any(len(row) > 1 and count_figures(row[1:]) for _, row in titles):
+        table.assume(skipped)
+    else:
+        keep = f"--skip-rows {titles[0][0] - 1} (skip_rows={titles[0][0] - 1} in Python)"
+        table.warnings.append(
+            f"{skipped}, starting {quoted(titles[0][1][0])}; if that is data, give {keep}"
+        )
+
+
+def _uneven_header(sample: list[list[str]], table: LoadedTable) -> list[str] | None:
+    """Mend a header as NumPy writes it (after a #) or as R does (no name over the row names)."""
+    names, *body = sample
+    if not body or len(names) < 2 or not all(names) or count_figures(names) or _is_header(body):
+        return None
+    if names[0] == "#" and len(names) == len(body[0]) + 1:
+        return names[1:]
+    if names[0].startswith("# "):
+        return [names[0][2:], *names[1:]] if len(names) == len(body[0]) else None
+    one_short = max(map(_extent, body)) == min(map(len, body)) == len(names) + 1
+    if one_short and len({row[0] for row in body}) == len(body):
+        table.warnings.append("the header is one name short, so the first column has none")
+        return ["", *names]
+    return None
+
+
+def _extent(row: list[str]) -> int:
+    return next((i for i in range(len(row), 0, -1) if row[i - 1].strip()), 0)
+
+
+def usual_length(rows: list[Row]) -> int:
+    return median_high(len(row) for _, row in rows)
+
+
+def count_figures(cells: list[str]) -> int:
+    return sum(bool(FIGURE.fullmatch(cell)) for cell in cells)
+
+
+def _count_titles(sample: list[list[str]]) -> int:
+    width = median_high(sum(map(bool, row)) for row in sample[len(sample) // 2 :])
+    for count, row in enumerate(sample):
+        filled = list(filter(None, row))
+        sparse = 2 * len(filled) <= width or _extent(row) <= min(2, width - 1)
+        row_labels = not row[0] and len(filled) == width - 1
+        if not filled or FIGURE.fullmatch(filled[0]):
+            return count
+        if not filled[0].startswith("# ") and (row_labels or not sparse):
+            return count
+    return 0
+
+
+def _columns(sample: list[list[str]]) -> Iterator[tuple[str, list[str], bool]]:
+    """Each column's top cell, its other values, and whether those are figures."""
+    columns = list(zip_longest(*sample, fillvalue=""))
+    del columns[_EDGE_COLUMNS:-_EDGE_COLUMNS]
+    for top, *rest in columns:
+        if values := list(filter(None, rest)):
+            yield top, values, 2 * count_figures(values) > len(values)
+
+
+def _is_header(sample: list[list[str]]) -> bool:
+    columns = [column for column in _columns(sample) if column[0]]
+    over_figures = [top for top, _, figures in columns if figures]
+    labels = [(top, values) for top, values, figures in columns if not figures]
+    recurring = sum(top in values for top, values in labels)
+    named = len(over_figures) - count_figures(over_figures)
+    if not over_figures:
+        return 2 * recurring <= len(labels)
+    if 2 * named >= len(over_figures):
+        return True
+    if recurring:
+        return False
+    # Names can be numbers too: years, wavelengths, or 0, 1, 2 as pandas writes them.
+    numbers = pd.to_numeric(pd.Series(over_figures).str.replace(",", "."), errors="coerce")
+    steps = numbers.dropna().diff().dropna()
+    return bool(
+        (named and ((steps > 0).all() or (steps < 0).all()))
+        or (len(steps) > 1 and (steps == 1).all() and "".join(over_figures).isdecimal())
+        or any(len(values) >= 5 * len(set(values)) for _, values in labels)
+    )
+
+
+def _is_units_row(sample: list[list[str]]) -> bool:
+    columns = [column for column in _columns(sample) if column[0]] if sample else []
+    return (
+        sum(figures for _, _, figures in columns) >= 2
+        and not count_figures(sample[0])
+        and not any(top in values for top, values, _ in columns)
+    )

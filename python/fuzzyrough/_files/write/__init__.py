@@ -1,0 +1,1 @@
+"""From chosen columns back to a file."""

@@ -1,0 +1,138 @@
+"""Files from Orange, libsvm, Stata, SPSS and MATLAB."""
+
+import io
+from datetime import date
+
+import numpy as np
+import pandas as pd
+import pytest
+
+
+def values(frame):
+    return frame.astype(object).where(frame.notna(), None).to_dict("list")
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "id\tkind\tlegs\tsize\nstring\td\td\tc\nmeta\tclass\n",
+        "id\tkind\tlegs\tsize\ns\tbig\\ cat dog\t2 4\t\nm\tc\t\tunit=cm\n",
+        "id,kind,legs,size\nstring,discrete,discrete,continuous\nignore,class,,\n",
+        "Animals\n\nid\tkind\tlegs\tsize\n\ns\td\td\tc\n\nmeta\tclass\n",
+        "mS#id\tcD#kind\tD#legs\tsize\n",
+    ],
+)
+def test_orange_declares_types_and_roles(loaded, header):
+    rows = "1\tbig cat\t4\t1.5\n2\tdog\t?\t\n3\tdog\t2\t3\n"
+    table = loaded(header + (rows if "\t" in header else rows.replace("\t", ",")))
+    assert values(table.frame) == {
+        "id": ["1", "2", "3"],
+        "kind": ["big cat", "dog", "dog"],
+        "legs": ["4", None, "2"],
+        "size": [1.5, None, 3],
+    }
+    assert (table.target, list(table.not_features), table.warnings) == ("kind", ["id"], [])
+
+
+def test_orange_without_roles_has_a_blank_third_line(loaded):
+    assert values(loaded("a\tb\nc\td\n\t\n1.5\t2\n").frame) == {"a": [1.5], "b": ["2"]}
+
+
+def test_letters_that_are_data_are_no_orange_header(loaded):
+    assert len(loaded("a\tb\nc\td\nm\tc\nc\tm\n").frame) == 3
+
+
+def test_libsvm(loaded):
+    pytest.importorskip("sklearn")
+    table = loaded("# a note\n-1\n+1 qid:7 1:0.5 3:2 # another\n")
+    assert values(table.frame) == {
+        "feature_1": [0, 0.5],
+        "feature_2": [0, 0],
+        "feature_3": [0, 2],
+        "label": [-1, 1],
+    }
+    assert list(loaded("1 0:1 1:2\n").frame) == ["feature_0", "feature_1", "label"]
+    with pytest.raises(ValueError, match="--max-bytes"):
+        loaded("1 1:1 2000000000:1\n")
+    with pytest.raises(ValueError, match="one label"):
+        loaded("1,2 1:1 2:1\n")
+
+
+@pytest.mark.parametrize("version", [114, 117, 118])
+def test_stata(loaded, version):
+    pytest.importorskip("pyreadstat")
+    frame = pd.DataFrame(
+        {
+            "name": ["a", "", "c"],
+            "day": pd.to_datetime(["2024-03-25", None, "2024-03-26"]),
+            "score": [1, 5, np.nan],
+            "kind": [1, 2, 3],
+        }
+    )
+    labels = {"score": {1: "worst"}, "kind": {1: "x", 2: "y", 3: "y"}}
+    frame.to_stata(
+        stream := io.BytesIO(),
+        write_index=False,
+        version=version,
+        value_labels=labels,
+        convert_dates={"day": "td"},
+    )
+    assert values(loaded(stream.getvalue()).frame) == {
+        "name": ["a", None, "c"],
+        "day": [pd.Timestamp(2024, 3, 25), None, pd.Timestamp(2024, 3, 26)],
+        "score": [1, 5, None],
+        "kind": ["x", "y (2)", "y (3)"],
+    }
+    with pytest.raises(ValueError, match="--max-bytes"):
+        loaded(stream.getvalue(), max_bytes=50)
+    with pytest.raises(ValueError, match="cannot read this as Stata"):
+        loaded(stream.getvalue()[:200])
+
+
+@pytest.mark.parametrize("compress", [False, True])
+def test_spss(loaded, tmp_path, compress):
+    pytest.importorskip("pyreadstat").write_sav(
+        pd.DataFrame({"age": [30, 99, 41], "day": [date(2024, 3, 25)] * 3, "vote": [1, 9, 2]}),
+        path := tmp_path / "survey.sav",
+        variable_value_labels={"vote": {1: "yes", 2: "no", 9: "refused"}},
+        missing_ranges={"age": [{"lo": 97, "hi": 99}], "vote": [9]},
+        compress=compress,
+    )
+    assert values(loaded(path.read_bytes()).frame) == {
+        "age": [30, None, 41],
+        "day": [pd.Timestamp(2024, 3, 25)] * 3,
+        "vote": ["yes", None, "no"],
+    }
+    with pytest.raises(ValueError, match="--max-bytes"):
+        loaded(path.read_bytes(), max_bytes=50)
+
+
+def mat(**variables):
+    pytest.importorskip("scipy.io").savemat(stream := io.BytesIO(), variables, do_compression=True)
+    return stream.getvalue()
+
+
+def test_matlab(loaded):
+    sparse = pytest.importorskip("scipy.sparse").csc_matrix
+    X, Y = np.array([[1, 0], [0, 4], [5, 6]]), np.array([[1.0], [2], [1]])
+    for content in (mat(X=X, Y=Y), mat(X=sparse(X), Y=Y.T), mat(X=X.T, Y=Y), mat(fea=X, gnd=Y)):
+        table = loaded(content)
+        assert table.frame.to_numpy().tolist() == np.hstack([X, Y]).tolist()
+        assert table.target == table.frame.columns[-1]
+    words = np.array(["cat", "dog", "cat"], dtype=object)
+    assert loaded(mat(X=X, Y=words)).frame["Y"].tolist() == words.tolist()
+
+
+def test_a_matlab_file_is_refused_by_its_cause(loaded):
+    sparse = pytest.importorskip("scipy.sparse").csc_matrix
+    for content, message in [
+        (mat(A=np.eye(2)), "found 'A'"),
+        (mat(X=np.eye(2), Y=[1, 2, 3]), "2 samples, but Y 3 labels"),
+        (mat(X=np.eye(2), Y=np.eye(2)), "one label a sample"),
+        (mat(X=np.eye(9))[:-20], "cannot read this as a MATLAB"),
+        (mat(X=sparse((1000, 1000))), "--max-bytes"),
+        (mat(X=np.eye(1), Y=np.array(["y" * 2_000_000], dtype=object)), "--max-bytes"),
+        (b"MATLAB 7.3".ljust(124) + b"\0\x02IM", "-v7"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            loaded(content, max_bytes=1_000_000)
