@@ -42,7 +42,7 @@ def _quality(tables: dict[str, Any], seeds: tuple[int, ...]) -> None:
 
 
 def quality() -> None:
-    """The rival eliminates by LightGBM down to our size. `fits` is our time over one of its fits."""
+    """The rival eliminates by LightGBM down to our size. `fits` is our time over one fit's."""
     _quality(TABLES, (0, 1))
 
 

@@ -170,7 +170,8 @@ def subset_sizes() -> None:
         rows.append([name, *cells])
     print_table(
         "Cornelis and Jensen: subset sizes",
-        f"Published / measured. {matches} of {len(rows) * len(CORNELIS_MEASURES)} match; the rest are bold.",
+        f"Published / measured. {matches} of {len(rows) * len(CORNELIS_MEASURES)} match; "
+        "the rest are bold.",
         ["Data", *CORNELIS_MEASURES],
         rows,
     )

@@ -64,8 +64,9 @@ def test_checks_of_names_and_output(name):
 
 
 def test_parameters_are_those_of_select():
+    data = ("X", "y", "sample_weight", "row_groups", "time")
     parameters = inspect.signature(fr.select).parameters
-    defaults = {k: p.default for k, p in parameters.items() if k not in ("X", "y", "sample_weight")}
+    defaults = {name: p.default for name, p in parameters.items() if name not in data}
     assert fr.FuzzyRoughSelector().get_params() == defaults
 
 

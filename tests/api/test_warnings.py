@@ -25,7 +25,7 @@ GAPS = X.c.where(X.index > 0)
         (GAPS, Y, {"relation": fr.Relation(closure=True)}, "'extra' relates all rows"),
         ((X.c * 40).round().astype(str), Y, {}, "'extra' holds numbers as text"),
         (X.c, Y.where(X.index > 2), {}, "3 rows were dropped for a missing target"),
-        (X.c, (40 * X.a).astype(int), {}, "set task='regression'"),
+        (X.c, (40 * X.a).astype(int), {"method": "vqrs"}, "set task='regression'"),
         (X.c, Y, {"min_gain": 1, "max_pairs": 0}, "The selection is empty"),
     ],
 )

@@ -14,6 +14,7 @@ import fuzzyrough as fr
 from fuzzyrough._cli import main
 from fuzzyrough._cli.terminal import in_flags
 from fuzzyrough._run.run import Run
+from fuzzyrough._run.watch import Watch
 from places import WINE
 
 
@@ -215,11 +216,11 @@ def test_messages_name_flags_but_leave_quoted_names_alone():
 
 
 def test_ctrl_c_prints_the_columns_so_far_and_writes_nothing(run, monkeypatch):
-    def interrupt_at_two(self, context, trail, resample):
-        if len(trail.subset) == 2:
+    def interrupt_at_two(self, text, fraction):
+        if text.startswith("2 selected"):
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(Run, "_show_progress", interrupt_at_two)
+    monkeypatch.setattr(Watch, "show", interrupt_at_two)
     result = run("select wine.csv --json --output out.csv")
     printed = json.loads(result.out)
     assert (result.status, printed["stop_reason"]) == (130, "interrupted")

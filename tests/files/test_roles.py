@@ -39,8 +39,10 @@ def test_a_measurement_is_no_row_name(save, text):
     assert fr.read_table(save(text)).attrs == {}
 
 
-def test_a_flag_may_name_the_row_numbers(save, selected):
+def test_a_flag_may_name_the_row_numbers(save, run, selected):
     path = save(WITH_ROW_NAMES["pandas"])
+    assert "column_1" in selected(path, "--keep column_1")["features"]
+    assert run(f"score '{path}' --features column_1").status == 0
     assert selected(path, "--exclude column_1,b")["features"] == ["a"]
     assert selected(path, "--target Column_1 --task regression")["target"] == "column_1"
     assert selected(path, "--group g=column_1,b")["n_features"] == 3

@@ -163,10 +163,6 @@ def test_a_spread_that_floats_cannot_hold_is_named():
 
 @pytest.mark.parametrize("method", METHODS)
 def test_only_constant_columns(method):
-    if method in ("quickreduct", "reversereduct", "pawlak", "vprs"):
-        with pytest.raises(ValueError, match=r"cannot tell .* apart"):
-            fr.select(np.ones((90, 2)), Y, method)
-    else:
-        selection = fr.select(np.ones((90, 2)), Y, method)
-        assert (selection.features, math.isfinite(selection.score)) == ([], True)
-        assert "no column varies" in selection.warnings[-1]
+    selection = fr.select(np.ones((90, 2)), Y, method)
+    assert (selection.features, math.isfinite(selection.score)) == ([], True)
+    assert "no column varies" in selection.warnings[-1]

@@ -11,6 +11,7 @@ from fuzzyrough._base.extras import MissingExtraError
 from fuzzyrough._cli import status
 from fuzzyrough._cli.commands.apply import apply
 from fuzzyrough._cli.commands.compare import compare
+from fuzzyrough._cli.commands.rank import rank
 from fuzzyrough._cli.commands.reducts import reducts
 from fuzzyrough._cli.commands.rules import rules
 from fuzzyrough._cli.commands.score import score
@@ -27,7 +28,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _command in (select, score, reducts, compare, apply, rules):
+for _command in (rank, select, score, reducts, compare, apply, rules):
     app.command()(with_flag_groups(_command))
 
 
@@ -48,8 +49,8 @@ def _overview(
 
     \b
     Examples:
-      fuzzyrough select wine.csv
-      fuzzyrough select wine.csv --target cultivar --report wine.html
+      fuzzyrough rank wine.csv --target cultivar --report wine.html
+      fuzzyrough select wine.csv --method vqrs
       fuzzyrough compare wine.csv
     """
 

@@ -10,7 +10,7 @@ from fuzzyrough._base.checks import listing
 from fuzzyrough._base.types import Task
 from fuzzyrough._cli.flags.columns import ColumnFlags
 from fuzzyrough._cli.flags.from_options import options_in
-from fuzzyrough._cli.flags.names import find_column
+from fuzzyrough._cli.flags.names import find_column, find_columns
 from fuzzyrough._cli.terminal import counted, tell
 from fuzzyrough._run.preparation import table_for
 from fuzzyrough._settings.class_weights import ClassWeight, MinorityShare
@@ -30,7 +30,9 @@ _SAME_NUMBER = r"^\+|[.,]0+$"
 class Problem:
     file: "LoadedTable"
     X: "pd.DataFrame"
-    y: "pd.Series[Any]"
+    #: A series; a frame of several targets, or None for no target.
+    y: Any
+    targets: list[str]
     sample_weight: "pd.Series[Any] | None"
     task: Task
     #: The keyword arguments of `select` and `score` that give columns their roles.
@@ -41,36 +43,39 @@ class Problem:
     assumptions: list[str]
 
 
-def pose(file: "LoadedTable", flags: ColumnFlags, named: Iterable[str] | None = None) -> Problem:
+def pose(
+    file: "LoadedTable", flags: ColumnFlags, named: Iterable[str] | None = None, method: str = "loo"
+) -> Problem:
     """Settle the roles, and tell the user what was assumed.
 
     `named` is what the command's other flags, such as --keep, say about columns. A column that
     only describes the rows is left out, unless some flag names it.
     """
     frame, columns = file.frame, list(file.frame.columns)
-    target, reason = _target(file, flags.target)
-    left_out = _unmentioned(file.not_features, [target, *_column_texts(flags), *(named or ())])
+    targets, reason = _targets(file, flags.target, method)
+    left_out = _unmentioned(file.not_features, [*targets, *_column_texts(flags), *(named or ())])
     weight = flags.sample_weight and find_column(flags.sample_weight, columns, "--sample-weight")
     if not weight and file.weight in left_out:
         weight = file.weight
     left_out = [name for name in left_out if name != weight]
-    X = frame.drop(columns=[target, *left_out, *([weight] if weight else [])])
+    X = frame.drop(columns=[*targets, *left_out, *([weight] if weight else [])])
     if not len(X.columns):
-        besides = listing([*left_out, target])
+        besides = listing([*left_out, *targets])
         raise ValueError(f"the file has no column besides {besides}; is --delimiter needed?")
     sample_weight = frame[weight] if weight else None
-    y = (
-        _spelt_apart(file, target, _SAME_NUMBER)
-        if vars(flags)["task"] == "classification"
-        else frame[target]
-    )
+    y: Any = frame[targets] if targets else None
+    if len(targets) == 1:
+        is_classes = vars(flags)["task"] == "classification"
+        y = _spelt_apart(file, targets[0], _SAME_NUMBER) if is_classes else frame[targets[0]]
     roles, names = _roles(flags, list(X.columns), y)
     for name in _nominal_columns(roles, list(X.columns)):
         X[name] = _spelt_apart(file, name)
 
-    table = table_for(X, y, sample_weight, Options(**roles))
+    table = table_for(X, y, sample_weight, Options(method=method, **roles))
     task = table.target.task
-    if task == "classification":
+    if method == "unsupervised" or len(targets) > 1:
+        kind = "several targets" if len(targets) > 1 else method
+    elif task == "classification":
         kind = f"classification, {len(set(table.target.classes.tolist())):,} classes"
     else:
         kind = "regression"
@@ -79,7 +84,7 @@ def pose(file: "LoadedTable", flags: ColumnFlags, named: Iterable[str] | None = 
     assumptions = [
         f"Read {counted(len(frame), 'row')} and {counted(len(columns), 'column')}, "
         f"with {counted(int(frame.isna().sum().sum()), 'missing cell')}.{layout}",
-        f"Target: {target!r}{reason}. Task: {kind}.",
+        f"Target: {listing(targets) or 'none'}{reason}. Task: {kind}.",
         f"Nominal columns: {listing(nominal, _MOST_NAMED) or 'none'}.",
     ]
     if left_out:
@@ -90,18 +95,20 @@ def pose(file: "LoadedTable", flags: ColumnFlags, named: Iterable[str] | None = 
         assumptions.append(f"Row weights: {weight!r} (as the file declares).")
     for sentence in assumptions:
         tell(sentence)
-    return Problem(file, X, y, sample_weight, task, roles, names, assumptions)
+    return Problem(file, X, y, targets, sample_weight, task, roles, names, assumptions)
 
 
-def _target(file: "LoadedTable", given: str | None) -> tuple[str, str]:
-    """The column, and the reason for it."""
+def _targets(file: "LoadedTable", given: str | None, method: str) -> tuple[list[str], str]:
+    """The columns, and the reason for them."""
     columns = list(file.frame.columns)
     if given is not None:
-        return find_column(given, columns, "--target"), ""
+        return find_columns([given], columns, "--target") or [], ""
     if file.target is not None:
-        return file.target, " (as the file declares)"
+        return [file.target], " (as the file declares)"
+    if method == "unsupervised":
+        return [], ""
     usable = [name for name in columns if name not in file.not_features] or columns
-    return usable[-1], " (the last column; --target picks another)"
+    return usable[-1:], " (the last column; --target picks another)"
 
 
 def _column_texts(flags: ColumnFlags) -> list[str]:
@@ -162,6 +169,8 @@ def _class_weight(text: str, y: "pd.Series[Any]") -> ClassWeight:
         ) from None
     if weights.keys() == {""}:
         return MinorityShare(weights[""])
+    if getattr(y, "ndim", 0) != 1:
+        raise ValueError("--class-weight needs one target")
     classes = y.dropna().unique().tolist()
     return {_find_class(label, classes): weight for label, weight in weights.items()}
 

@@ -1,15 +1,15 @@
 """The files that commands write."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fuzzyrough._cli.problem import Problem
 from fuzzyrough._cli.terminal import counted, tell, warn
-from fuzzyrough._result.selection import Selection
 
 if TYPE_CHECKING:
     from fuzzyrough._files import LoadedTable
+    from fuzzyrough._views import Source
 
 
 def check_outputs(source: str, *, table: str | None = None, page: str | None = None) -> None:
@@ -33,10 +33,9 @@ def save_columns(file: "LoadedTable", wanted: Collection[str], path: str) -> Non
     tell(f"Wrote {counted(len(file.frame), 'row')} and {counted(len(names), 'column')} to {path}.")
 
 
-def save_report(selection: Selection, problem: Problem, path: str, n_jobs: int | None) -> None:
+def save_report(make: "Callable[[Source], str]", problem: Problem, path: str) -> None:
     from fuzzyrough._files import atomic_write
-    from fuzzyrough._views.misfits import find_misfits
-    from fuzzyrough._views.report import Source, page
+    from fuzzyrough._views import Source
 
     file = problem.file
     source = Source(
@@ -45,7 +44,7 @@ def save_report(selection: Selection, problem: Problem, path: str, n_jobs: int |
         row_heading="Row" if file.lines is None else "Line",
         row_numbers=range(1, len(file.frame) + 1) if file.lines is None else file.lines.tolist(),
     )
-    misfits = find_misfits(selection, problem.X, problem.y, problem.sample_weight, n_jobs)
+    page = make(source)
     with atomic_write(path) as stream:
-        stream.write(page(selection, misfits, source).encode())
+        stream.write(page.encode())
     tell(f"Wrote the report to {path}.")

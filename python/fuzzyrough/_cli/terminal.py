@@ -13,7 +13,7 @@ _PYTHON_SPELLING = re.compile(
     r"|(?P<aside> \(\w+=\w* in Python\))"
     r"|\b(?P<option>max_(?:features|rows|pairs|subsets|cuts)|row_groups|n_(?:features_to_select|resamples|jobs)"
     r"|min_gain|time_limit|class_weight|random_state|(?:task|nominal|exclude|search|method|time|keep)(?==))\b"
-    r"(?:=(?P<value>'[\w-]+'|\w+))?"
+    r"(?:=(?P<value>'[\w-]+'|\w+|(?=[\s,.]|$)))?"
 )
 
 
@@ -46,7 +46,8 @@ def in_flags(message: str) -> str:
         if not match["option"]:
             return "" if match["aside"] else match[0]
         flag = f"--{match['option'].replace('_', '-')}"
-        value = (match["value"] or "").strip("'").lower()
+        value = (match["value"] or "").strip("'")
+        value = value if match["option"] == "row_groups" else value.lower()
         return f"{flag} {value}" if value else flag
 
     return _PYTHON_SPELLING.sub(respell, message)

@@ -47,6 +47,8 @@ def select_by_subsets(
     table: Table, options: Options, watch: Watch, rng: np.random.Generator
 ) -> Outcome:
     with context_for(table, options, watch, rng) as (context, varying):
+        if watch.is_resampling and context.scorer.is_relative_to_full_set and not varying.size:
+            raise ValueError("no column varies in it")
         trail, reason = _searched(context, watch)
         scorer, findings = context.scorer, context.findings
         full_score = 1.0 if scorer.is_relative_to_full_set else None

@@ -38,7 +38,8 @@ class Run:
     def select(
         self, X: Any, y: Any, sample_weight: Any, *, with_p_values: bool = False
     ) -> Finished:
-        options, whole = self._options, table_to_search(X, y, sample_weight, self._options)
+        options = self._options
+        whole = table_to_search(X, y, sample_weight, options, repair=True)
         with closing(self._watch.progress):
             rng = np.random.default_rng(options.random_state)
             table = self._sampled(whole, rng)

@@ -243,6 +243,12 @@ class Options(SearchOptions, TableOptions):
         return kind(**{row.name: getattr(self, row.name) for row in fields(kind)})
 
 
+def in_scope(name: str, method: str) -> bool:
+    """Whether an option has an effect under `method`, with all else at its default."""
+    scope = next(row.metadata["scope"] for row in fields(Options) if row.name == name)
+    return scope is None or bool(scope.holds(Options(method=method)))
+
+
 class ScoringOptions(TypedDict, total=False):
     """The options of `select` that decide how a subset scores."""
 

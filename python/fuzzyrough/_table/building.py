@@ -36,11 +36,21 @@ def build_table(
     method: Method,
     *,
     needs_target: bool = True,
+    repair: bool = False,
 ) -> Table:
-    """The rows that count, with their weights: those with a target and a weight above 0."""
+    """The rows that count, with their weights: those with a target and a weight above 0.
+
+    With `repair`, a method that corrects faulty tables does so.
+    """
     source = open_table(X)
-    source, given = split_targets(source, y if needs_target else np.zeros(source.n_rows))
-    if len(given) > 1 and method.forward != "learned":
+    if not needs_target:
+        # A target that is named is still no feature.
+        source, y = (
+            split_targets(source, y)[0] if np.isscalar(y) else source,
+            np.zeros(source.n_rows),
+        )
+    source, given = split_targets(source, y)
+    if needs_target and len(given) > 1 and method.forward != "learned":
         raise ValueError(
             f"y must have one value a row, not {len(given)}: only method='learned' takes "
             "several targets"
@@ -80,11 +90,9 @@ def build_table(
     for target in table.targets if needs_target else []:
         _check_target(target)
 
-    if method.repairs:
+    if repair := repair and method.repairs:
         table = repaired(table, method)
-    table = _with_class_shares(
-        table, class_weight, options.class_weight == "auto" and method.repairs
-    )
+    table = _with_class_shares(table, class_weight, options.class_weight == "auto" and repair)
     if method.numbers == "binned":
         table = replace(table, columns=binned(table.columns, options.bins))
     return table

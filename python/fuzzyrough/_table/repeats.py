@@ -59,8 +59,8 @@ class Repeats:
 def serial_columns(columns: Columns) -> Indices:
     """Those that number or name the rows. Codes count up as categories first appear."""
     last = min(_PROBE_ROWS, len(values := columns.values) - 1)
-    suspects = np.flatnonzero((values[last] - values[0] == last) & (columns.kinds != UNUSED))
-    return suspects[(np.diff(values[:, suspects], axis=0) > 0).all(axis=0)]
+    suspects = np.flatnonzero((values[last] == values[0] + last) & (columns.kinds != UNUSED))
+    return suspects[(values[1:, suspects] > values[:-1, suspects]).all(axis=0)]
 
 
 def find_repeats(columns: Columns, ignored: Indices | None = None) -> Repeats:

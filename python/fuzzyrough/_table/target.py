@@ -64,7 +64,7 @@ def read_target(cells: Cells, task: Task | None, what: str) -> Target:
 
 
 def _has_fractions(numbers: Any) -> bool:
-    return numbers.dtype.kind == "f" and bool((numbers % 1 > 0).any())
+    return numbers.dtype.kind == "f" and bool((np.floor(numbers) < numbers).any())
 
 
 def is_quantity(cells: Cells) -> bool:

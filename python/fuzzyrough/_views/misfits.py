@@ -49,7 +49,7 @@ def find_misfits(
     if len(split_targets(open_table(X), y)[1]) > 1:
         return None
     rng = np.random.default_rng(selection.settings["random_state"])
-    table = table_for(X, y, sample_weight, options).sampled(_MOST_ROWS_CHECKED, rng)
+    table = table_for(X, y, sample_weight, options, repair=True).sampled(_MOST_ROWS_CHECKED, rng)
     subset = subset_columns(table.columns, table.layout, selection.features)
     evaluator = Evaluator(Recipe.of(table, options.preset), (thread_count(n_jobs), None))
     losses = evaluator.row_values(subset)

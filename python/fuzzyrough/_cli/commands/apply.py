@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
 def apply(
     saved: Annotated[
-        Path, typer.Argument(metavar="SELECTION.json", help="What select --json printed.")
+        Path,
+        typer.Argument(metavar="SELECTION.json", help="What select or rank printed with --json."),
     ],
     file: File,
     *,
@@ -48,11 +49,12 @@ def apply(
     table = reading.load(file)
     names = list(table.frame.columns)
     wanted = {find_column(str(feature), names, file) for feature in selection.features}
-    if selection.target is not None:
+    targets = selection.target if isinstance(selection.target, tuple) else [selection.target]
+    for target in (target for target in targets if target is not None):
         try:
-            wanted.add(find_column(str(selection.target), names, file))
+            wanted.add(find_column(str(target), names, file))
         except ValueError:
-            tell(f"The file has no target column {selection.target!r}, so it is left out.")
+            tell(f"The file has no target column {target!r}, so it is left out.")
     if output is not None:
         save_columns(table, wanted, output)
         return

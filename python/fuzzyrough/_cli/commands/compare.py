@@ -1,7 +1,7 @@
 """The `compare` command."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -9,23 +9,22 @@ from fuzzyrough._base.checks import check_choice
 from fuzzyrough._base.extras import require
 from fuzzyrough._cli.flags.columns import ColumnFlags
 from fuzzyrough._cli.flags.common import File, Jobs, Json
-from fuzzyrough._cli.flags.from_options import options_in
+from fuzzyrough._cli.flags.from_options import columns_named, options_in
 from fuzzyrough._cli.flags.reading import ReadFlags
-from fuzzyrough._cli.flags.search import LimitFlags, SearchFlags
+from fuzzyrough._cli.flags.search import LimitFlags, RowFlags, SearchFlags
 from fuzzyrough._cli.problem import pose
 from fuzzyrough._cli.terminal import show, show_json, warn
 from fuzzyrough._settings.methods import METHODS
-from fuzzyrough._settings.options import Options
+from fuzzyrough._settings.options import Options, in_scope
 from fuzzyrough._views.text import printable
 
 if TYPE_CHECKING:
-    from fuzzyrough._cli.cross_validation import Outcome
+    from fuzzyrough._cli.comparison.validation import Outcome
 
 _DEFAULT_METHODS = {
     "classification": ["loo", "quickreduct", "vqrs", "wfrs-ar", "f-dbar"],
     "regression": ["loo", "quickreduct"],
 }
-_MOST_NAMES = 3
 
 
 def compare(
@@ -38,42 +37,52 @@ def compare(
         ),
     ] = None,
     folds: Annotated[int, typer.Option(metavar="N", min=2, help="Cross-validation folds.")] = 5,
-    model: Annotated[str, typer.Option(metavar="NAME", help="knn, linear or forest.")] = "knn",
+    model: Annotated[
+        str, typer.Option(metavar="NAME", help="knn, linear, forest or boosting.")
+    ] = "knn",
     json: Json = False,
     n_jobs: Jobs = None,
     columns: ColumnFlags,
+    rows: RowFlags,
     limits: LimitFlags,
     search: SearchFlags,
     reading: ReadFlags,
 ) -> None:
     """Set methods side by side: size, time and cross-validated score.
 
-    Each fold selects on its own training rows. All columns are the baseline.
+    Each fold selects on its own training rows. All columns are the baseline, and the usual rivals
+    take as many columns as the first method does.
 
     Examples:
       fuzzyrough compare wine.csv
-      fuzzyrough compare wine.csv --methods loo,vqrs --model forest
+      fuzzyrough compare wine.csv --methods learned,loo --model boosting
     """
     require("sklearn", "compare")
-    from fuzzyrough._cli.cross_validation import MODELS, CrossValidation
+    from fuzzyrough._cli.comparison.models import MODELS, RIVALS
+    from fuzzyrough._cli.comparison.validation import CrossValidation
 
     check_choice("--model", model, MODELS)
     named = [name.strip() for text in methods or [] for name in text.split(",")]
     for name in named:
         check_choice("--methods", name, METHODS)
-    problem = pose(reading.load(file), columns)
-    shared = (
-        problem.roles
-        | options_in(limits, problem.names)
-        | options_in(search)
-        | {"task": problem.task}
-    )
+    problem = pose(reading.load(file), columns, columns_named(limits, rows), (*named, "loo")[0])
+    if len(problem.targets) != 1 or "unsupervised" in named:
+        raise ValueError("compare needs one target, and methods that select for it")
+    shared = problem.roles | options_in(limits, problem.names) | {"task": problem.task}
+    structure = {name: given for name, given in options_in(rows, problem.names).items() if given}
+    names = named or [*["learned"] * bool(structure), *_DEFAULT_METHODS[problem.task]]
     contenders = [
-        Options.among(shared | {"method": name})
-        for name in dict.fromkeys(named or _DEFAULT_METHODS[problem.task])
+        _options(name, shared | options_in(search), structure) for name in dict.fromkeys(names)
     ]
-    validation = CrossValidation(problem, Options.among(shared), folds, model, n_jobs)
+    validation = CrossValidation(
+        problem,
+        _options("learned" if structure else "loo", shared, structure),
+        folds,
+        model,
+        n_jobs,
+    )
     outcomes = [*map(validation.of_method, contenders), validation.of_all_columns()]
+    rivals = [validation.of_rival(rival, outcomes[0]) for rival in RIVALS]
     warn(validation.warnings)
     if json:
         show_json(
@@ -82,23 +91,37 @@ def compare(
                 "model": model,
                 "folds": folds,
                 "results": [asdict(outcome) for outcome in outcomes],
+                "rivals": [asdict(outcome) for outcome in rivals],
                 "warnings": problem.file.warnings + validation.warnings,
             }
         )
-    else:
-        show(_table(outcomes, validation.metric))
-        show(f"\nMean ± standard deviation of {model} over {folds} folds, selecting in each.")
+        return
+    show(_table([*outcomes, *rivals], validation.metric))
+    show(f"\nMean ± standard deviation of {model} over {folds} folds, selecting in each.")
+    show(f"The last two take as many columns as {outcomes[0].method} does.\n\nChosen on all rows:")
+    for outcome in (*outcomes[:-1], *rivals):
+        show(f"  {outcome.method}: {', '.join(map(printable, outcome.features)) or 'none'}")
+
+
+def _options(method: str, shared: dict[str, Any], structure: dict[str, str]) -> Options:
+    """A method that cannot allow for the groups or the time just leaves their columns out."""
+    taken = {name: column for name, column in structure.items() if in_scope(name, method)}
+    left_out = [column for name, column in structure.items() if name not in taken]
+    exclude = [*(shared["exclude"] or []), *left_out] or None
+    return Options.among(shared | taken | {"method": method, "exclude": exclude})
 
 
 def _table(outcomes: "list[Outcome]", metric: str) -> str:
-    lines = [f"{'method':<13}  {'columns':>7}  {'seconds':>7}  {metric:>17}  chosen on all rows"]
+    has_auc = any(outcome.auc is not None for outcome in outcomes)
+    heading = f"{'method':<18}  {'columns':>7}  {'seconds':>7}  {metric:>17}  {'range':>15}"
+    lines = [f"{heading}  {'AUC' * has_auc:>13}"]
     for outcome in outcomes:
-        names = [printable(name) for name in outcome.features]
-        chosen = ", ".join(names[:_MOST_NAMES] + ["..."] * (len(names) > _MOST_NAMES))
-        chosen = "" if outcome.seconds is None else chosen or "none"
         seconds = "" if outcome.seconds is None else f"{outcome.seconds:.2f}"
         quality = f"{outcome.score:.3f} ± {outcome.deviation:.3f}"
+        ends = f"{min(outcome.fold_scores):.3f} to {max(outcome.fold_scores):.3f}"
+        auc = "" if outcome.auc is None else f"{outcome.auc:.3f} ± {outcome.auc_deviation:.3f}"
         lines.append(
-            f"{outcome.method:<13}  {len(names):>7,}  {seconds:>7}  {quality:>17}  {chosen}"
+            f"{outcome.method:<18}  {len(outcome.features):>7,}  {seconds:>7}  {quality:>17}  "
+            f"{ends:>15}  {auc:>13}"
         )
     return "\n".join(map(str.rstrip, lines))

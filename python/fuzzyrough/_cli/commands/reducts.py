@@ -47,7 +47,7 @@ def reducts(
     if core and max_features is not None:
         raise ValueError("--core is about all reducts, so it cannot take --max-features")
     scoring = measure.options(method)
-    problem = pose(reading.load(file), columns)
+    problem = pose(reading.load(file), columns, None, method)
     options: dict[str, Any] = {
         "degree": degree,
         "max_subsets": read_limit(max_subsets, "max_subsets"),

@@ -8,7 +8,7 @@ import typer
 from fuzzyrough._api.select import run_selection
 from fuzzyrough._cli.flags.columns import ColumnFlags
 from fuzzyrough._cli.flags.common import File, Jobs, Json, Method
-from fuzzyrough._cli.flags.from_options import options_in
+from fuzzyrough._cli.flags.from_options import columns_named, options_in
 from fuzzyrough._cli.flags.measure import MeasureFlags
 from fuzzyrough._cli.flags.reading import ReadFlags
 from fuzzyrough._cli.flags.search import LimitFlags, SearchFlags
@@ -73,7 +73,9 @@ def rules(
       fuzzyrough rules wine.csv --json > rules.json
     """
     scoring = measure.options(method)
-    problem = pose(reading.load(file), columns)
+    problem = pose(reading.load(file), columns, columns_named(limits), method)
+    if len(problem.targets) != 1 or method == "unsupervised":
+        raise ValueError("rules need one target, and a method that selects for it")
     if problem.task == "regression":
         raise ValueError(
             f"the target {problem.y.name!r} is continuous, but rules need classes: "
@@ -97,7 +99,9 @@ def rules(
 def _explain(
     problem: Problem, chosen: list[int], max_cuts: int | None, most: int | None
 ) -> _Explanation:
-    table = table_for(problem.X, problem.y, problem.sample_weight, Options(**problem.roles))
+    table = table_for(
+        problem.X, problem.y, problem.sample_weight, Options(method="quickreduct", **problem.roles)
+    )
     X, y = problem.X.iloc[table.rows, chosen], problem.y.iloc[table.rows]
     nominal = [problem.X.columns[column] for column in table.layout.nominal if column in chosen]
     schema, values = read_schema(X, nominal)

@@ -36,7 +36,7 @@ def score(
       fuzzyrough score wine.csv --features proline --method vqrs
     """
     scoring = measure.options(method)
-    problem = pose(reading.load(file), columns)
+    problem = pose(reading.load(file), columns, features, method)
     options = scoring_options(method, cast(ScoringOptions, problem.roles | scoring))
     named = find_columns(features, problem.names, "--features")
     table, evaluator, subset = _scores.prepare(

@@ -20,3 +20,18 @@ Jobs = Annotated[
     int | None,
     typer.Option("--n-jobs", "-j", metavar="N", help="Threads; by default all cores."),
 ]
+Report = Annotated[
+    str | None, typer.Option(metavar="OUT.html", help="Write a self-contained page.")
+]
+Output = Annotated[
+    str | None,
+    typer.Option(
+        "--output", "-o", metavar="OUT.csv", help="Write the chosen columns and the target."
+    ),
+]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Score on this Dask cluster.")
+]
+Progress = Annotated[
+    bool | None, typer.Option(help="By default on long runs in a terminal.", show_default=False)
+]

@@ -66,3 +66,15 @@ def read_limit(text: str, option: str) -> Limit:
         return int(text)
     except ValueError:
         raise ValueError(f"{option} must be a whole number, auto or none, not {text!r}") from None
+
+
+def columns_named(*groups: object) -> list[str]:
+    """What the user typed for the flags that name columns."""
+    kinds = {row.name: row.metadata["rule"].kind for row in fields(Options)}
+    return [
+        text
+        for flags in groups
+        for name, given in vars(flags).items()
+        if given and kinds.get(name) in ("column", "columns")
+        for text in ([given] if isinstance(given, str) else given)
+    ]

@@ -13,6 +13,12 @@ class LimitFlags:
 
 
 @dataclass(frozen=True)
+@with_options("rows", flag_maker("Rows that are not independent"))
+class RowFlags:
+    """For the methods that allow for that."""
+
+
+@dataclass(frozen=True)
 @with_options("search", flag_maker("Search (the method's unless given)"))
 class SearchFlags:
     """For the methods that score subsets."""

@@ -1,0 +1,1 @@
+"""What `compare` computes. It needs scikit-learn."""

@@ -1,0 +1,50 @@
+"""How `select` and `rank` hand over their result."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import typer
+
+from fuzzyrough._cli import status
+from fuzzyrough._cli.problem import Problem
+from fuzzyrough._cli.saving import save_columns, save_report
+from fuzzyrough._cli.terminal import in_flags, tell, warn
+from fuzzyrough._result.selection import Selection
+from fuzzyrough._views import Source
+
+
+def with_all_warnings(selection: Selection, problem: Problem) -> tuple[Selection, Selection]:
+    """Prints the warnings. Returns the selection with the reader's too, and that in flags."""
+    warn(selection.warnings)
+    selection = replace(selection, warnings=problem.file.warnings + selection.warnings)
+    worded = replace(
+        selection,
+        warnings=[in_flags(warning) for warning in selection.warnings],
+        notes=[in_flags(note) for note in selection.notes],
+    )
+    return selection, worded
+
+
+def deliver(
+    selection: Selection,
+    problem: Problem,
+    show: Callable[[], None],
+    page: Callable[[Source], str],
+    output: str | None,
+    report: str | None,
+) -> None:
+    is_interrupted = selection.stop_reason == "interrupted"
+    try:
+        show()
+    finally:
+        # The files are wanted even if the reader of the pipe has left, as `head` does.
+        if output is not None and not is_interrupted:
+            roles = (selection.settings.get(name) for name in ("row_groups", "time"))
+            wanted = [*selection.features, *problem.targets, *filter(None, roles)]
+            save_columns(problem.file, [*map(str, wanted)], output)
+        if report is not None and not is_interrupted:
+            save_report(page, problem, report)
+    if is_interrupted:
+        if output or report:
+            tell("No file was written, since the search was interrupted.")
+        raise typer.Exit(status.INTERRUPTED)
