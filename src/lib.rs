@@ -32,6 +32,8 @@ mod logic;
 mod measure;
 mod memory;
 #[cfg(feature = "python")]
+mod neighbours;
+#[cfg(feature = "python")]
 mod python;
 mod relation;
 pub mod search;

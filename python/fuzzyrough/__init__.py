@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 from fuzzyrough._api.approximations import lower_approximation, relation_matrix, upper_approximation
 from fuzzyrough._api.rank import rank
 from fuzzyrough._api.reducts import core, reducts
+from fuzzyrough._api.rows import select_rows
 from fuzzyrough._api.scores import entropy, joint_entropy, positive_region, score
 from fuzzyrough._api.select import select
 from fuzzyrough._base.extras import require as _require
@@ -34,6 +35,7 @@ from fuzzyrough._settings.measures import (
 from fuzzyrough._settings.relations import Range, Relation, Sigma, Similarity
 
 if _TYPE_CHECKING:
+    from fuzzyrough._api.predictors import FuzzyRoughClassifier, FuzzyRoughRegressor
     from fuzzyrough._api.rules import Discretiser, RuleClassifier
     from fuzzyrough._api.selector import FuzzyRoughSelector
     from fuzzyrough._files import read_table
@@ -47,6 +49,8 @@ __all__ = [
     "Dependency",
     "Discernibility",
     "Discretiser",
+    "FuzzyRoughClassifier",
+    "FuzzyRoughRegressor",
     "FuzzyRoughSelector",
     "FuzzyRoughWarning",
     "JaccardDistance",
@@ -75,11 +79,14 @@ __all__ = [
     "relation_matrix",
     "score",
     "select",
+    "select_rows",
     "upper_approximation",
 ]
 # pandas and scikit-learn take far longer to import than most selections take to run.
 _ESTIMATORS = {
     "Discretiser": "_api.rules",
+    "FuzzyRoughClassifier": "_api.predictors",
+    "FuzzyRoughRegressor": "_api.predictors",
     "FuzzyRoughSelector": "_api.selector",
     "RuleClassifier": "_api.rules",
 }

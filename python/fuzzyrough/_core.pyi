@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyrough._engine.passes import Pass, Points
+from fuzzyrough._neighbours.space import Pairs
 from fuzzyrough._table.columns import Columns
 
 __all__ = [
@@ -15,11 +16,16 @@ __all__ = [
     "TOLERANCE",
     "VERSION",
     "Evaluator",
+    "gains",
     "lower",
+    "memberships",
+    "nearest",
     "points_of",
     "products",
+    "qualities",
     "quantified",
     "quantify",
+    "regress",
     "relation_matrix",
     "run_pass",
     "scale_of",
@@ -89,3 +95,12 @@ def points_of(
 def scale_of(values: _Floats) -> tuple[_Floats, _Floats]: ...
 def run_pass(points: Points, spec: Pass, runner: _Runner) -> _Singles: ...
 def products(left: _Singles, right: _Singles) -> _Singles: ...
+def nearest(pairs: Pairs, k: int, runner: _Runner) -> _Floats: ...
+def memberships(
+    pairs: Pairs, sizes: Sequence[int], k: int, is_linear: bool, runner: _Runner
+) -> _Floats: ...
+def regress(pairs: Pairs, targets: _Floats, k: int, runner: _Runner) -> _Floats: ...
+def qualities(pairs: Pairs, sizes: Sequence[int], is_linear: bool, runner: _Runner) -> _Floats: ...
+def gains(
+    pairs: Pairs, classes: Sequence[int], numbers: Sequence[int], runner: _Runner
+) -> list[int]: ...

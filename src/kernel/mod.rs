@@ -58,7 +58,7 @@ mod pairing;
 mod plan;
 mod results;
 mod routes;
-mod simd;
+pub(crate) mod simd;
 mod space;
 
 pub(crate) use coarse::STRIP;

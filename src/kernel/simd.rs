@@ -5,16 +5,16 @@ use fearless_simd::{f64x8, prelude::*};
 
 use crate::TNorm;
 
-pub(super) const LANES: usize = 8;
+pub(crate) const LANES: usize = 8;
 
 /// One vector in memory, on a cache line of its own.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C, align(64))]
-pub(super) struct Pack(pub(super) [f64; LANES]);
+pub(crate) struct Pack(pub(crate) [f64; LANES]);
 
 impl Pack {
     #[inline(always)]
-    pub(super) fn load<S: Simd>(&self, simd: S) -> f64x8<S> {
+    pub(crate) fn load<S: Simd>(&self, simd: S) -> f64x8<S> {
         f64x8::load_array_ref(simd, &self.0)
     }
 }
@@ -69,7 +69,7 @@ pub(super) fn outlined<S: Simd, T>(simd: S, body: impl FnOnce() -> T) -> T {
 
 /// Limits distances to `cap`, and makes those that are negative or NaN (a missing cell) 0.
 #[inline(always)]
-pub(super) fn capped<S: Simd>(distance: f64x8<S>, cap: f64x8<S>) -> f64x8<S> {
+pub(crate) fn capped<S: Simd>(distance: f64x8<S>, cap: f64x8<S>) -> f64x8<S> {
     let zero = f64x8::splat(distance.simd, 0.0);
     distance.simd_gt(zero).select(distance.min(cap), zero)
 }

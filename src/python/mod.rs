@@ -4,6 +4,7 @@ mod approximation;
 mod columns;
 mod evaluator;
 mod learned;
+mod neighbours;
 mod options;
 mod runner;
 
@@ -29,6 +30,8 @@ mod _core {
     use super::evaluator::Evaluator;
     #[pymodule_export]
     use super::learned::{points_of, products, run_pass, scale_of};
+    #[pymodule_export]
+    use super::neighbours::{gains, memberships, nearest, qualities, regress};
     #[pymodule_export]
     use super::options::quantify;
 

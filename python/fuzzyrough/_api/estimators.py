@@ -38,11 +38,18 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         self, X: Any, y: Any, nominal: Names | None
     ) -> tuple[Schema, Floats, NDArray[Any], Indices]:
         """The schema, the rows that have a target, the sorted classes and each row's position."""
+        schema, values, labels, classes = self._read_with_classes(X, y, nominal)
+        has_target = classes != UNSEEN
+        return schema, values[has_target], labels, classes[has_target]
+
+    def _read_with_classes(
+        self, X: Any, y: Any, nominal: Names | None
+    ) -> tuple[Schema, Floats, NDArray[Any], Indices]:
+        """The same for all rows: one without a target has the class UNSEEN."""
         self._check_target(y)
         schema, values = read_schema(X, nominal)
         labels, classes = read_classes(y, len(values))
-        has_target = classes != UNSEEN
-        return schema, values[has_target], _as_array(labels), classes[has_target]
+        return schema, values, _as_array(labels), classes
 
     def _remember(self, X: Any, schema: Schema) -> None:
         validate_data(self, X, skip_check_array=True)

@@ -13,6 +13,7 @@ from fuzzyrough._cli.commands.apply import apply
 from fuzzyrough._cli.commands.compare import compare
 from fuzzyrough._cli.commands.rank import rank
 from fuzzyrough._cli.commands.reducts import reducts
+from fuzzyrough._cli.commands.rows import rows
 from fuzzyrough._cli.commands.rules import rules
 from fuzzyrough._cli.commands.score import score
 from fuzzyrough._cli.commands.select import select
@@ -28,7 +29,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _command in (rank, select, score, reducts, compare, apply, rules):
+for _command in (rank, select, score, reducts, compare, apply, rows, rules):
     app.command()(with_flag_groups(_command))
 
 

@@ -14,7 +14,7 @@ from fuzzyrough._base.types import Floats, Indices, Name, Names, Task
 from fuzzyrough._table.cells import Categories, Cells, as_categories, check_finite, from_objects
 from fuzzyrough._table.names import Lookup
 from fuzzyrough._table.sources import Source, open_table, open_vector
-from fuzzyrough._table.target import read_target
+from fuzzyrough._table.target import Target, read_target
 
 #: What a column's numbers count. Dates, times and durations are seconds; "UTC dates" had a zone.
 Unit: TypeAlias = Literal["numbers", "dates", "UTC dates", "times", "durations"]
@@ -81,11 +81,7 @@ def read_schema(X: Any, nominal: Names | None = None) -> tuple[Schema, Floats]:
 
 def read_classes(y: Any, n_rows: int, task: Task | None = None) -> tuple[list[Any], Indices]:
     """The sorted classes, and each row's position among them: UNSEEN if it has no target."""
-    name = getattr(y, "name", None)
-    what = f"the target {name!r}" if isinstance(name, str) and name else "the target"
-    target = read_target(open_vector(y, "y"), task, what)
-    if len(target.values) != n_rows:
-        raise ValueError(f"y has {len(target.values):,} values, but X has {n_rows:,} rows")
+    target, what = _read_target(y, n_rows, task)
     if target.labels is None:
         raise ValueError(
             f"Unknown label type: {what} is continuous, but classes are needed; "
@@ -103,6 +99,24 @@ def read_classes(y: Any, n_rows: int, task: Task | None = None) -> tuple[list[An
     positions = {label: position for position, label in enumerate(classes)}
     recoded = np.array([*(positions.get(label, UNSEEN) for label in target.labels), UNSEEN])
     return classes, recoded[np.nan_to_num(target.values, nan=-1).astype(np.intp)]
+
+
+def read_numbers(y: Any, n_rows: int) -> Floats:
+    """A continuous target, with NaN where it is missing."""
+    target, what = _read_target(y, n_rows, "regression")
+    if np.isnan(target.values).all():
+        raise ValueError(f"{what} is missing in every row")
+    return target.values
+
+
+def _read_target(y: Any, n_rows: int, task: Task | None) -> tuple[Target, str]:
+    """The target, and what messages call it."""
+    name = getattr(y, "name", None)
+    what = f"the target {name!r}" if isinstance(name, str) and name else "the target"
+    target = read_target(open_vector(y, "y"), task, what)
+    if len(target.values) != n_rows:
+        raise ValueError(f"y has {len(target.values):,} values, but X has {n_rows:,} rows")
+    return target, what
 
 
 def original_columns(X: Any) -> Callable[[int], Any]:

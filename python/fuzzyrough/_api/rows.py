@@ -1,0 +1,113 @@
+"""Selecting rows."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from fuzzyrough._base.checks import listing
+from fuzzyrough._base.types import Indices, Names
+from fuzzyrough._base.warnings import FuzzyRoughWarning
+from fuzzyrough._engine.threads import thread_count
+from fuzzyrough._neighbours.parameters import ROW_SELECTORS, settled
+from fuzzyrough._neighbours.prototypes import Verdict, fris, frps
+from fuzzyrough._neighbours.space import Distance, Owa
+from fuzzyrough._run.preparation import table_to_search
+from fuzzyrough._settings.logic import TNorm
+from fuzzyrough._settings.options import Options
+from fuzzyrough._settings.relations import Range, Relation
+from fuzzyrough._table.columns import UNUSED
+from fuzzyrough._table.table import Table
+
+
+def select_rows(
+    X: Any,
+    y: Any,
+    method: Literal["frps", "fris"] = "frps",
+    *,
+    weights: Owa | None = None,
+    distance: Distance | None = None,
+    alpha: float | None = None,
+    tau: float | None = None,
+    tnorm: TNorm | None = None,
+    nominal: Names | None = None,
+    exclude: Names | None = None,
+    n_jobs: int | None = None,
+) -> Indices:
+    """The positions of the rows to keep, ascending: those far enough from the other classes.
+
+    Rows without a target are not kept. It warns if no row of some class is.
+
+    Parameters
+    ----------
+    X, y, nominal, exclude, n_jobs
+        As for `select`. The target must be classes.
+    method : {"frps", "fris"}
+        FRPS [1]_ finds its own threshold: the one at which the nearest kept row classifies most
+        rows rightly. FRIS [2]_ keeps those whose membership in the positive region reaches `tau`.
+    weights : {"reciprocal", "linear"}, optional
+        For "frps": how the weights fall from the nearest row of another class on; "reciprocal".
+    distance : {"mean", "max"}, optional
+        For "frps": how the columns' distances combine; "mean".
+    alpha, tau : float, optional
+        For "fris": a column's width is its range over `alpha`, 1. `tau` is 0.95.
+    tnorm : {"lukasiewicz", "minimum", "product"}, optional
+        For "fris": how the columns' similarities combine; "lukasiewicz".
+
+    References
+    ----------
+    .. [1] Verbiest, Cornelis and Herrera, OWA-FRPS: a prototype selection method based on ordered
+       weighted average fuzzy rough set theory, RSFDGrC 2013.
+    .. [2] Jensen and Cornelis, Fuzzy-rough instance selection, FUZZ-IEEE 2010.
+
+    Examples
+    --------
+    >>> select_rows([[0], [1], [2], [3], [8], [9]], ["a", "a", "b", "a", "b", "b"]).tolist()
+    [0, 1, 3, 4, 5]
+    """
+    given = {"weights": weights, "distance": distance, "alpha": alpha, "tau": tau, "tnorm": tnorm}
+    judged = judge_rows(X, y, method, given, Options(nominal=nominal, exclude=exclude), n_jobs)
+    for message in judged.warnings:
+        warnings.warn(message, FuzzyRoughWarning, stacklevel=2)
+    return judged.kept
+
+
+@dataclass(frozen=True)
+class Judged:
+    #: The rows that have a target, to which the verdict refers.
+    table: Table
+    verdict: Verdict
+
+    @property
+    def kept(self) -> Indices:
+        return self.table.rows[self.verdict.is_kept]
+
+    @property
+    def warnings(self) -> list[str]:
+        classes, labels = self.table.target.classes, self.table.target.labels or []
+        lost = [labels[k] for k in np.setdiff1d(classes, classes[self.verdict.is_kept])]
+        noun = "class" if len(lost) == 1 else "classes"
+        return self.table.warnings + [f"No row of the {noun} {listing(lost)} is kept."] * bool(lost)
+
+
+def judge_rows(
+    X: Any, y: Any, method: str, given: Mapping[str, Any], roles: Options, n_jobs: int | None
+) -> Judged:
+    parameters, runner = settled(method, given, ROW_SELECTORS), (thread_count(n_jobs), None)
+    # This method takes the table as it is, without repairs or class weights.
+    options = replace(roles, method="quickreduct")
+    table = table_to_search(X, y, None, options)
+    if table.target.labels is None:
+        raise ValueError(
+            f"{table.target.title} is continuous, but selecting rows needs classes: "
+            "cut it into bands, or choose another target"
+        )
+    if (table.columns.kinds == UNUSED).all():
+        raise ValueError("every column is excluded, so rows cannot be compared")
+    if method == "frps":
+        return Judged(table, frps(table, parameters["weights"], parameters["distance"], runner))
+    relation = Relation(width=Range(1 / parameters["alpha"]), tnorm=parameters["tnorm"])
+    preset = replace(options.preset, changes=relation)
+    return Judged(table, fris(table, preset, parameters["tau"], runner))

@@ -1,0 +1,152 @@
+"""The `rows` command."""
+
+import copy
+from dataclasses import asdict, dataclass
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+
+from fuzzyrough._api.rows import Judged, judge_rows
+from fuzzyrough._cli.flags.columns import ColumnFlags
+from fuzzyrough._cli.flags.common import File, Jobs, Json
+from fuzzyrough._cli.flags.groups import flag_maker
+from fuzzyrough._cli.flags.reading import ReadFlags
+from fuzzyrough._cli.problem import Problem, pose
+from fuzzyrough._cli.saving import check_outputs, save_columns
+from fuzzyrough._cli.terminal import counted, show, show_json, warn
+from fuzzyrough._result.selection import FORMAT_VERSION
+from fuzzyrough._settings.options import Options
+from fuzzyrough._views.text import printable
+
+#: What fits a terminal's page beside the summary.
+_MOST_PRINTED = 20
+
+_column = flag_maker("Columns (COLS: names with commas between, or the flag repeated)")
+_parameter = flag_maker("Parameters of the method")
+
+
+@dataclass(frozen=True)
+class RoleFlags:
+    target: Annotated[
+        str | None,
+        _column("By default the one the file declares, else the last.", "COL", "--target", "-t"),
+    ] = None
+    nominal: Annotated[
+        list[str] | None, _column("Numbers to take as categories, or 'all'.", "COLS")
+    ] = None
+    exclude: Annotated[list[str] | None, _column("Columns that play no part.", "COLS")] = None
+
+
+@dataclass(frozen=True)
+class ParameterFlags:
+    weights: Annotated[str | None, _parameter("For frps: reciprocal or linear.", "NAME")] = None
+    distance: Annotated[str | None, _parameter("For frps: mean or max.", "NAME")] = None
+    alpha: Annotated[float | None, _parameter("For fris: widths in a range; 1.", "X")] = None
+    tau: Annotated[float | None, _parameter("For fris: the least quality; 0.95.", "X")] = None
+    tnorm: Annotated[
+        str | None, _parameter("For fris: lukasiewicz, minimum or product.", "NAME")
+    ] = None
+
+
+@dataclass(frozen=True)
+class _Doubtful:
+    position: int
+    #: In the file, if its rows are lines of text.
+    line: int | None
+    label: Any
+    #: The share of the threshold by which the row's quality falls short of it.
+    doubt: float
+
+
+def rows(
+    file: File,
+    *,
+    method: Annotated[
+        str, typer.Option("--method", "-m", metavar="NAME", help="frps or fris.")
+    ] = "frps",
+    output: Annotated[
+        str | None, typer.Option("--output", "-o", metavar="KEPT.csv", help="Write the kept rows.")
+    ] = None,
+    top: Annotated[
+        int | None,
+        typer.Option(
+            min=1,
+            metavar="N",
+            help=f"List the N most doubtful rows; by default {_MOST_PRINTED}, and all with --json.",
+        ),
+    ] = None,
+    json: Json = False,
+    n_jobs: Jobs = None,
+    columns: RoleFlags,
+    parameters: ParameterFlags,
+    reading: ReadFlags,
+) -> None:
+    """Keep the rows that are typical of their class, and list the doubtful ones.
+
+    Examples:
+      fuzzyrough rows wine.csv --target cultivar
+      fuzzyrough rows wine.csv --method fris --output kept.csv
+    """
+    check_outputs(file, table=output)
+    problem = pose(reading.load(file), ColumnFlags(**vars(columns)))
+    roles = Options(**problem.roles)
+    judged = judge_rows(problem.X, problem.y, method, vars(parameters), roles, n_jobs)
+    warn(judged.warnings)
+    doubtful = _doubtful(judged, problem, top or (None if json else _MOST_PRINTED))
+    if json:
+        show_json(
+            {
+                "format_version": FORMAT_VERSION,
+                "method": method,
+                "target": str(problem.y.name),
+                "n_rows": len(problem.y),
+                "threshold": judged.verdict.threshold,
+                "kept": judged.kept.tolist(),
+                "doubtful": [asdict(row) for row in doubtful],
+            }
+        )
+    else:
+        show(_as_text(judged, doubtful))
+    if output is not None:
+        whole, kept = problem.file, copy.copy(problem.file)
+        kept.frame, kept.cells = whole.frame.iloc[judged.kept], whole.cells.iloc[judged.kept]
+        save_columns(kept, list(whole.frame.columns), output)
+
+
+def _doubtful(judged: Judged, problem: Problem, most: int | None) -> list[_Doubtful]:
+    """The rows that are not kept, worst first."""
+    table, verdict = judged.table, judged.verdict
+    lines = None if problem.file.delimiter is None else problem.file.cells.index
+    dropped = np.flatnonzero(~verdict.is_kept)
+    worst = dropped[np.argsort(verdict.qualities[dropped], kind="stable")][:most]
+    labels = [
+        label if isinstance(label, str | int | float) else str(label)
+        for label in table.target.labels or []
+    ]
+    return [
+        _Doubtful(int(row), None if lines is None else int(lines[row]), labels[code], float(doubt))
+        for row, code, doubt in zip(
+            table.rows[worst],
+            table.target.classes[worst],
+            1 - verdict.qualities[worst] / verdict.threshold,
+            strict=True,
+        )
+    ]
+
+
+def _as_text(judged: Judged, doubtful: list[_Doubtful]) -> str:
+    table, n_kept, lines = judged.table, len(judged.kept), []
+    if doubtful:
+        lines.append(f"{'Row' if doubtful[0].line is None else 'Line':>8}  Doubt  Label")
+        lines += [
+            f"{row.line or row.position + 1:>8}  {row.doubt:.3f}  {printable(str(row.label))}"
+            for row in doubtful
+        ]
+        lines.append("")
+    n_doubtful = len(table.rows) - n_kept
+    summary = f"Kept {n_kept:,} of {counted(table.n_input_rows, 'row')}; {n_doubtful:,} doubtful"
+    if table.n_missing_targets:
+        summary += f", and {table.n_missing_targets:,} without a label"
+    lines.append(f"{summary}.{' --top lists more.' if len(doubtful) < n_doubtful else ''}")
+    return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""Prediction and row selection from the distances between rows."""
