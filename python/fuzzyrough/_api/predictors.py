@@ -57,10 +57,11 @@ class _Predictor(TableEstimator):
         self._remember(X, schema)
         self._method, self._parameters = self.method, parameters
         self._rows, self._fitted = rows, vars(model)
-        vars(self).pop("widths_", None)
         if isinstance(model, Weighted):
             self.widths_ = np.full(values.shape[1], np.inf)
             self.widths_[model.columns] = 1 / model.weights
+        elif hasattr(self, "widths_"):
+            del self.widths_
 
     @property
     def _model(self) -> Weighted | Published:

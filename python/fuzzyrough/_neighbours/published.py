@@ -55,7 +55,8 @@ class Published:
         classes = self.targets.astype(np.intp)
         sums = np.zeros((len(values), classes.max() + 1))
         np.add.at(sums, (np.arange(len(values))[:, None], classes[rows]), related)
-        return sums / sums.sum(axis=1, keepdims=True)
+        shares: Floats = sums / sums.sum(axis=1, keepdims=True)
+        return shares
 
     def regress(self, values: Floats, runner: Runner) -> Floats:
         targets = self.targets.astype(np.float64)

@@ -76,4 +76,5 @@ def to_shares(targets: Floats) -> tuple[Floats, list[float]]:
 
 def from_shares(shares: Floats, ends: list[float]) -> Floats:
     low, high = ends
-    return 2 * (low / 2 + shares.clip(0, 1) * (high / 2 - low / 2))
+    targets: Floats = 2 * (low / 2 + shares.clip(0, 1) * (high / 2 - low / 2))
+    return targets

@@ -113,7 +113,10 @@ def _read_target(y: Any, n_rows: int, task: Task | None) -> tuple[Target, str]:
     """The target, and what messages call it."""
     name = getattr(y, "name", None)
     what = f"the target {name!r}" if isinstance(name, str) and name else "the target"
-    target = read_target(open_vector(y, "y"), task, what)
+    cells = open_vector(y, "y")
+    if task == "regression" and isinstance(cells, Categories):
+        raise ValueError(f"a regressor needs numbers, but {what} holds categories")
+    target = read_target(cells, task, what)
     if len(target.values) != n_rows:
         raise ValueError(f"y has {len(target.values):,} values, but X has {n_rows:,} rows")
     return target, what

@@ -15,7 +15,7 @@ from fuzzyrough._cli.flags.reading import ReadFlags
 from fuzzyrough._cli.problem import Problem, pose
 from fuzzyrough._cli.saving import check_outputs, save_columns
 from fuzzyrough._cli.terminal import counted, show, show_json, warn
-from fuzzyrough._result.selection import FORMAT_VERSION
+from fuzzyrough._result.stored import FORMAT_VERSION
 from fuzzyrough._settings.options import Options
 from fuzzyrough._views.text import printable
 
