@@ -1,7 +1,6 @@
 """The `rows` command."""
 
-import copy
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Annotated, Any
 
 import numpy as np
@@ -109,15 +108,15 @@ def rows(
     else:
         show(_as_text(judged, doubtful))
     if output is not None:
-        whole, kept = problem.file, copy.copy(problem.file)
-        kept.frame, kept.cells = whole.frame.iloc[judged.kept], whole.cells.iloc[judged.kept]
-        save_columns(kept, list(whole.frame.columns), output)
+        whole, kept = problem.file, judged.kept
+        part = replace(whole, frame=whole.frame.iloc[kept], spell=lambda: whole.cells.iloc[kept])
+        save_columns(part, list(whole.frame.columns), output)
 
 
 def _doubtful(judged: Judged, problem: Problem, most: int | None) -> list[_Doubtful]:
     """The rows that are not kept, worst first."""
     table, verdict = judged.table, judged.verdict
-    lines = None if problem.file.delimiter is None else problem.file.cells.index
+    lines = problem.file.lines
     dropped = np.flatnonzero(~verdict.is_kept)
     worst = dropped[np.argsort(verdict.qualities[dropped], kind="stable")][:most]
     labels = [
