@@ -17,12 +17,17 @@ from fuzzyrough._learned.trends import Trends
 class Evidence:
     def __init__(self, learner: Learner, poll: Callable[[], None]) -> None:
         self._learner, self._problem, self._poll = learner, learner.problem, poll
-        self.columns = np.arange(len(self._problem.columns))
+        self.columns = range(len(self._problem.columns))
         self._sample = learner.sampler.draw(tuning.TESTED_ROWS)
         self._trends = Trends(self._sample, poll)
+        self._ties = (self._problem.distances == 0).mean(axis=1)
         #: Columns that drift with the target can be judged by their changes alone.
         order = self._problem.order
-        self._is_steady = np.ones(len(self.columns), dtype=bool) if order is None else ~order.drifts
+        is_steady = np.ones(len(self.columns), dtype=bool) if order is None else ~order.drifts
+        #: Three splits of many small categories show nothing, and would only risk a false alarm.
+        has_shapes = ~self._problem.is_nominal | (self._ties > tuning.FEWEST_TIES)
+        self._applies = {"gradient": is_steady, "joint": is_steady}
+        self._applies |= {"trend": has_shapes | ~is_steady, "pair": has_shapes & is_steady}
 
     @lazy
     def all_trends(self) -> Trends:
@@ -36,7 +41,7 @@ class Evidence:
         size = tuning.TEST_REFERENCES
         if thorough:
             size = min(tuning.TESTED_ROWS, max(size, tuning.THOROUGH_BUDGET // (count * rows)))
-        references, everything = self._learner.sampler.draw(size), self.columns.tolist()
+        references, everything = self._learner.sampler.draw(size), [*self.columns]
         even = dict.fromkeys(everything, tuning.JOINT_WEIGHT / np.sqrt(count))
         _, joint = self._gradient(even, everything, references, prior=0)
         _, gradient = self._gradient({}, everything, references)
@@ -44,9 +49,9 @@ class Evidence:
 
     def beside(self, weights: Weights) -> Floats:
         """For what the model leaves unexplained. Its own columns get 0."""
-        others, gradient = np.delete(self.columns, [*weights]), np.zeros(len(self.columns))
+        others, gradient = [k for k in self.columns if k not in weights], np.zeros(len(self.columns))
         references = self._learner.sampler.draw(tuning.TEST_REFERENCES)
-        errors, gradient[others] = self._gradient(weights, others.tolist(), references)
+        errors, gradient[others] = self._gradient(weights, others, references)
         found = self._combined([*weights], errors, gradient)
         found[[*weights]] = 0
         return found
@@ -66,12 +71,12 @@ class Evidence:
             return p_value(alone)
         chosen, trends, whole = [*weights], self.all_trends, self._learner.sampler.all.targets
         references = self._learner.sampler.draw(4 * tuning.TEST_REFERENCES)
-        _, gradient = self._gradient(weights, self.columns.tolist(), references)
-        trend, _ = trends.of_each(trends.beside(chosen, whole), self.columns)
+        _, gradient = self._gradient(weights, [*self.columns], references)
+        trend = trends.of_each(trends.beside(chosen, whole), self.columns)
         for column in chosen:
             rest = {other: weight for other, weight in weights.items() if other != column}
             gradient[column] = self._gradient(rest, [column], references)[1][0]
-            trend[column] = trends.of_each(trends.beside([*rest], whole), np.array([column]))[0][0]
+            trend[column] = trends.of_each(trends.beside([*rest], whole), [column])[0]
         pair = self._trends.of_pairs(self._trends.beside(chosen, self._sample.targets), trend)
         beside = self._either(trend=trend, gradient=gradient, pair=pair)
         found = either((alone, 1 - tuning.BESIDE_SHARE), (beside, tuning.BESIDE_SHARE))
@@ -82,10 +87,10 @@ class Evidence:
     ) -> Floats:
         errors = self._trends.beside(chosen, errors)
         if chosen and self._problem.order is None:
-            trend, _ = self._trends.of_each(errors, self.columns)
+            trend = self._trends.of_each(errors, self.columns)
         else:
             trends = self.all_trends
-            trend, _ = trends.of_each(trends.beside(chosen, trends.sample.targets), self.columns)
+            trend = trends.of_each(trends.beside(chosen, trends.sample.targets), self.columns)
         strength = trend.copy()
         strength[chosen] = np.inf
         pair = self._trends.of_pairs(errors, strength)
@@ -93,12 +98,8 @@ class Evidence:
         return self._either(trend=trend, gradient=gradient, pair=pair, **more)
 
     def _either(self, **tests: Floats) -> Floats:
-        return either(
-            *(
-                (found if name == "trend" else found * self._is_steady, tuning.TEST_SHARES[name])
-                for name, found in tests.items()
-            )
-        )
+        shares = tuning.TEST_SHARES
+        return either(*((found * self._applies[name], shares[name]) for name, found in tests.items()))
 
     def _gradient(
         self, weights: Weights, by: Sequence[int], references: Sample, prior: float = PRIOR
@@ -111,6 +112,7 @@ class Evidence:
         # Each pair is in two rows' terms. The second variance is that of a shuffled column.
         observed = 2 * np.square(queries.by_unit(terms)).sum(axis=1)
         shuffled = distances.var(axis=1) * (slopes[-1] * np.square(queries.masses)).sum()
-        return errors[0], surprise(
-            -terms.sum(axis=1) / np.sqrt(np.maximum(observed, shuffled) + 1e-12)
-        )
+        # Where most cells are equal, the few other rows move all terms at once.
+        caution = 1 + tuning.TIE_CAUTION * self._ties[[*by]] ** 6
+        deviations = np.sqrt(caution * np.maximum(observed, shuffled) + 1e-12)
+        return errors[0], surprise(-terms.sum(axis=1) / deviations)

@@ -49,29 +49,35 @@ def ordered(
         found: list[float] = learner.losses(models, queries, references).sum(axis=1).tolist()
         return found
 
-    def importances() -> dict[int, float]:
+    additive = search.evidence.all_trends.additive([*only(chosen)])
+
+    def by_neighbours() -> tuple[dict[int, float], float]:
         without = (only([other for other in chosen if other != item]) for item in chosen)
         whole, *rest = losses([only(chosen), *without])
-        return {
-            item: max(0.0, loss - whole, sum(search.faint.get(k, 0) for k in items[item]))
-            for item, loss in zip(chosen, rest, strict=True)
-        }
+        return {item: loss - whole for item, loss in zip(chosen, rest, strict=True)}, whole
 
-    spare = (
-        [item for item in _by_promise(search, items, owners) if item not in chosen]
-        if fewest > len(chosen)
-        else []
-    )
-    fillers = spare[: fewest - len(chosen)]
+    def importances(costs: dict[int, float]) -> tuple[dict[int, float], float]:
+        found, left = additive.shares([*only(chosen)])
+        shares = dict(zip(only(chosen), found.tolist(), strict=True))
+        return {item: max(0.0, costs[item], sum(shares[k] for k in items[item])) for item in chosen}, left
+
+    costs, loss = by_neighbours()
     while True:
-        worth = importances()
+        worth, left = importances(costs)
         chosen = [*kept, *sorted(chosen[len(kept) :], key=lambda item: -worth[item])]
-        if len(chosen) <= most:
+        left = min(loss, left)
+        price = min(tuning.PRICE_OF_ERROR * left, tuning.PRICE_IN_ROWS * (1 - left) / learner.problem.n_units)
+        if len(chosen) > max(len(kept), fewest, 1) and worth[chosen[-1]] < price:
+            chosen.pop()
+        elif len(chosen) > most:
+            chosen = chosen[: most if is_hurried else max(most, int((1 - _SHRINK) * len(chosen)))]
+            if not is_hurried and only(chosen):
+                weights = learner.fit(only(chosen), tuning.LATER_STEPS)
+            costs, loss = by_neighbours()
+        else:
             break
-        chosen = chosen[: most if is_hurried else max(most, int((1 - _SHRINK) * len(chosen)))]
-        if not is_hurried and only(chosen):
-            weights = learner.fit(only(chosen), tuning.LATER_STEPS)
-    chosen += fillers
+    if len(chosen) < fewest:
+        chosen += [item for item in _by_promise(search, items, owners) if item not in chosen][: fewest - len(chosen)]
     empty, *steps = losses([only(chosen[:size]) for size in range(len(chosen) + 1)])
     scores = [0.0, *(1 - loss / (empty or 1) for loss in steps)]
     return Ordered(chosen, [worth.get(item, 0.0) for item in chosen], scores, only(chosen))

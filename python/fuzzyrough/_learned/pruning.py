@@ -15,30 +15,32 @@ def pruned(learner: Learner, weights: Weights, kept: Collection[int]) -> Weights
     references = learner.sampler.draw(tuning.PRUNE_REFERENCES)
     distances = learner.problem.distances
     means, suspects = distances.mean(axis=1) + 1e-3, [k for k in weights if k not in kept]
+    allowance = None
     while len(weights) > 1:
         columns = [*weights]
-        alike = likeness(distances[suspects], distances[columns]) * np.not_equal.outer(
-            suspects, columns
-        )
-        partners = {
-            column: columns[line.argmax()]
+        alike = likeness(distances[suspects], distances[columns])
+        alike *= np.not_equal.outer(suspects, columns)
+        pairs = [
+            (column, columns[line.argmax()])
             for column, line in zip(suspects, alike, strict=True)
             if line.max() > tuning.PARTNER_CORRELATION
-        }
-        if not partners:
+        ]
+        if not pairs:
             break
-        trials = [_handed_over(weights, *pair, means) for pair in partners.items()]
-        losses = learner.losses([weights, *trials], queries, references)
-        rises = queries.by_unit(losses[1:] - losses[0])
-        costs, errors = rises.sum(axis=1), np.sqrt(np.square(rises).sum(axis=1))
-        can_go = costs < np.maximum(tuning.PRUNE_COST, tuning.PRUNE_ERRORS * errors)
+        trials = [_handed_over(weights, *pair, means) for pair in pairs]
+        loss, *losses = learner.losses([weights, *trials], queries, references).sum(axis=1).tolist()
+        # All removals share one allowance, since many small losses add up.
+        allowance = tuning.PRUNE_ALLOWANCE * loss if allowance is None else allowance
         suspects, touched = [], set[int]()
-        for k in np.argsort(costs, kind="stable").tolist():
-            column, partner = [*partners.items()][k]
-            if can_go[k] and touched.isdisjoint((column, partner)):
+        for cost, (column, partner) in sorted(zip(np.subtract(losses, loss), pairs, strict=True)):
+            is_copy = likeness(distances[[column]], distances[[partner]])[0, 0] > tuning.COPY_CORRELATION
+            if cost > (tuning.COPY_COST * loss if is_copy else allowance):
+                continue
+            if touched.isdisjoint((column, partner)):
                 weights = _handed_over(weights, column, partner, means)
                 touched |= {column, partner}
-            elif can_go[k]:
+                allowance -= 0 if is_copy else max(cost, 0)
+            else:
                 suspects.append(column)
     return weights
 

@@ -1,5 +1,6 @@
 """The rounds of the learned method: test every column, fit those that pass, and prune."""
 
+from fuzzyrough._learned.chance import p_value, q_values
 import math
 from collections import Counter
 from collections.abc import Callable
@@ -19,16 +20,16 @@ class Search:
     def __init__(self, learner: Learner, evidence: Evidence, kept: list[int]) -> None:
         self.learner, self.evidence, self._kept = learner, evidence, kept
         self.weights: Weights = dict.fromkeys(kept, tuning.START_WEIGHT)
-        #: For the columns that only a trend over all rows shows: the share that it explains.
-        self.faint: dict[int, float] = {}
         #: Each column's surprise alone, and beside the latest model.
         self.alone: Floats = np.zeros(len(evidence.columns))
         self.beside = self.alone
-        self._needed = math.log(max(1, len(evidence.columns)) / tuning.ENTRY_LEVEL)
+        self._bar = math.log(max(1, len(evidence.columns)) / tuning.ENTRY_LEVEL)
+        #: The columns that passed narrowly.
+        self._narrow: set[int] = set()
 
     def run(self, on_round: Callable[[int], None]) -> None:
         self.beside = self.alone = self.evidence.alone()
-        if self.alone.max() < self._needed and self.learner.problem.n_rows > tuning.TEST_REFERENCES:
+        if self.alone.max() < self._bar and self.learner.problem.n_rows > tuning.TEST_REFERENCES:
             self.beside = self.alone = self.evidence.alone(thorough=True)
         tries = Counter[int]()
         for number in range(tuning.ROUNDS):
@@ -47,9 +48,27 @@ class Search:
         self._add_faint_trends()
 
     def _passing(self, surprises: Floats) -> list[int]:
-        order = np.argsort(-surprises, kind="stable")
-        found: list[int] = order[surprises[order] > self._needed].tolist()
+        """Best first. The bar falls a little with each column that clears it narrowly.
+
+        Where several weak columns are real, so is the next, most likely. A table of a few strong
+        columns and noise keeps the full bar.
+        """
+        is_discovery = q_values(p_value(surprises)) <= tuning.ENTRY_LEVEL
+        is_narrow = surprises < self._bar + tuning.NARROW_MARGIN
+        self._narrow.update(np.flatnonzero(is_discovery & is_narrow).tolist())
+        found = []
+        for column in np.argsort(-surprises, kind="stable").tolist():
+            if surprises[column] <= self._needed():
+                break
+            found.append(column)
+            if is_narrow[column]:
+                self._narrow.add(column)
         return found
+
+    def _needed(self) -> float:
+        easing = 1 + tuning.EASING * max(0, len(self._narrow) - 1)
+        # Among thousands of genes, hundreds may each fall just short.
+        return self._bar - math.log(min(easing, max(tuning.MOST_EASING, len(self._narrow) / 2)))
 
     def _fit(self, entering: list[int], steps: int) -> None:
         fitted = self.learner.fit(
@@ -64,8 +83,7 @@ class Search:
     def _add_faint_trends(self) -> None:
         """A sample of neighbours cannot show a weak column, where all rows together can."""
         trends, errors = self.evidence.all_trends, self.evidence.errors_of_all_rows(self.weights)
-        for column in self._passing(trends.of_each(errors, self.evidence.columns)[0]):
-            (found,), (share,) = trends.of_each(errors, np.array([column]))
-            if column not in self.weights and found > self._needed and share >= tuning.LEAST_TREND:
-                self.weights[column], self.faint[column] = tuning.LEAST_WEIGHT, float(share)
+        for column in self._passing(trends.of_each(errors, self.evidence.columns)):
+            if column not in self.weights and trends.of_each(errors, [column])[0] > self._needed():
+                self.weights[column] = tuning.LEAST_WEIGHT
                 errors = trends.beside([column], errors)

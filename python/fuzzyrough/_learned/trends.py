@@ -4,6 +4,7 @@ The gradient sees any shape, but compares rows with their neighbours only. These
 simple shapes with the power of all rows, in time linear in their number.
 """
 
+from fuzzyrough._learned.additive import Additive
 import math
 from collections.abc import Callable, Iterator, Sequence
 
@@ -39,32 +40,25 @@ class Trends:
         self._previous = order.previous if order and is_whole else None
 
     def beside(self, columns: Sequence[int], errors: Singles) -> Singles:
-        """`errors` without what the contrasts of `columns` explain, by least squares."""
-        rows, masses = errors.shape[1], self.sample.masses
-        shapes = self._contrasts(np.array(columns, dtype=np.intp)).reshape(-1, rows)
-        sums = np.zeros((1 + len(shapes), 1 + len(shapes) + len(errors)))
-        step = max(1, 8 * _BLOCK_CELLS // len(sums.T))
-        for start in range(0, rows, step):
-            at = slice(start, start + step)
-            lines = np.vstack(
-                [np.ones_like(masses[at]), self._changes(shapes, at), self._changes(errors, at)]
-            )
-            sums += products(lines[: len(sums)] * masses[at], lines)
-        slopes = _solved(sums).astype(np.float32)
-        left: Singles = errors - slopes[:1].T - products(slopes[1:].T, shapes.T)
+        """`errors` without what the contrasts of `columns` explain."""
+        shapes = self._lines(columns)
+        slopes = Additive([*columns], self._sums(shapes, errors)).slopes().astype(np.float32)
+        left: Singles = errors - slopes[:1].T - np.einsum("kt,kn->tn", slopes[1:], shapes)
         return left
 
-    def of_each(self, errors: Singles, columns: Indices) -> tuple[Floats, Floats]:
-        """Each column's surprise, and the share of the target's variance that it explains."""
-        pulls = self._pulls(errors)
-        z, shares = np.zeros((len(columns), N_CONTRASTS)), np.zeros(len(columns))
+    def additive(self, columns: Sequence[int]) -> Additive:
+        """The fit of the target itself."""
+        return Additive([*columns], self._sums(self._lines(columns), self.sample.targets))
+
+    def of_each(self, errors: Singles, columns: Sequence[int]) -> Floats:
+        """Each column's surprise."""
+        pulls, z = self._pulls(errors), np.zeros((len(columns), N_CONTRASTS))
         for at in self._blocks(len(columns)):
-            shapes = self._contrasts(columns[at]).reshape(-1, pulls.shape[1])
-            each, sums = self._z(self._changes(shapes), pulls)
-            z[at] = each.max(axis=1).reshape(-1, N_CONTRASTS)
-            shares[at] = np.square(sums / pulls.shape[1]).reshape(len(z[at]), -1).sum(axis=1)
+            found = self._z(self._changes(self._lines(columns[at])), pulls)
+            z[at] = found.max(axis=1).reshape(-1, N_CONTRASTS)
         tests = surprise(z) + np.log(_SHAPE_SHARES / (2 * len(errors)))
-        return tests.max(axis=1, initial=0), shares
+        best: Floats = tests.max(axis=1, initial=0)
+        return best
 
     def of_pairs(self, errors: Singles, strength: Floats) -> Floats:
         """For each column, the surprise of its best product with another.
@@ -87,13 +81,13 @@ class Trends:
             for at in self._blocks(len(ours)):
                 sums = np.abs(products(ours[at], pulled)) * (own[at, None] != other)
                 best = ours[at] * theirs[sums.argmax(axis=1)]
-                found = self._z(best - best.mean(axis=1, keepdims=True), pull[None])[0][:, 0]
+                found = self._z(best - best.mean(axis=1, keepdims=True), pull[None])[:, 0]
                 z[at] = np.maximum(z[at], found * sums.any(axis=1))
         tests = 2 * kinds * len(theirs) * len(pulls)
         return (surprise(z.reshape(count, kinds).max(axis=1)) - math.log(tests)).clip(min=0)
 
-    def _z(self, shapes: Singles, pulls: Singles) -> tuple[Singles, Singles]:
-        """By shape and target: the size of a sum over its standard error, and that sum.
+    def _z(self, shapes: Singles, pulls: Singles) -> Singles:
+        """By shape and target: the size of a sum over its standard error.
 
         The error is the larger of two: that of shuffled units, which a few wild rows can exceed,
         and that of the terms themselves, which a rare value in a rare class falls short of.
@@ -111,7 +105,20 @@ class Trends:
             terms = (np.square(sample.by_unit(shapes * pull)).sum(axis=1) for pull in pulls)
             observed = np.column_stack([*terms])
         shuffled = means.mean(axis=1)[:, None] * totals.sum(axis=1)
-        return np.abs(sums) / np.sqrt(np.maximum(observed, shuffled) + 1e-6), sums
+        z: Singles = np.abs(sums) / np.sqrt(np.maximum(observed, shuffled) + 1e-6)
+        return z
+
+    def _sums(self, shapes: Singles, errors: Singles) -> Floats:
+        roots, size = np.sqrt(self.sample.masses), 1 + len(shapes) + len(errors)
+        sums, step = np.zeros((size, size)), max(1, 8 * _BLOCK_CELLS // size)
+        for at in (slice(start, start + step) for start in range(0, len(roots), step)):
+            lines = [np.ones_like(roots[at]), self._changes(shapes, at), self._changes(errors, at)]
+            weighted = np.vstack(lines) * roots[at]
+            sums += products(weighted, weighted)
+        return sums
+
+    def _lines(self, columns: Sequence[int]) -> Singles:
+        return self._contrasts(np.array(columns, dtype=np.intp)).reshape(-1, len(self.sample.rows))
 
     def _pulls(self, errors: Singles, *, levels: bool = False) -> Singles:
         masses = self.sample.masses
@@ -141,16 +148,3 @@ class Trends:
         for start in range(0, count, step):
             self._poll()
             yield slice(start, start + step)
-
-
-def _solved(sums: Floats) -> Floats:
-    """The slopes, from a Gram matrix and the right-hand sides beside it. A needless one is 0."""
-    sizes = sums.diagonal().copy()
-    for k, size in enumerate(sizes.tolist()):
-        if sums[k, k] <= 1e-4 * size:
-            sums[k] = 0
-            continue
-        line = sums[k] / sums[k, k]
-        sums -= sums[:, k, None] * line
-        sums[k] = line
-    return sums[:, len(sums) :]

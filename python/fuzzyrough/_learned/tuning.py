@@ -41,7 +41,9 @@ LEAST_WEIGHT = 0.02
 PRUNE_QUERIES, PRUNE_REFERENCES = 1024, 1024
 #: Columns whose distances correlate above this can stand in for each other.
 PARTNER_CORRELATION = 0.7
-#: A column stays if handing over its weight costs so many standard errors, and this much skill.
-PRUNE_ERRORS, PRUNE_COST = 2.5, 0.002
-#: A trend that explains less than this share of the target's variance is not worth a column.
-LEAST_TREND = 1e-4
+COPY_CORRELATION = 0.98
+PRUNE_ALLOWANCE = 0.003
+PRICE_OF_ERROR, PRICE_IN_ROWS = 0.015, 16
+NARROW_MARGIN, EASING, MOST_EASING = 10, 3, 15
+COPY_COST = 0.05
+FEWEST_TIES, TIE_CAUTION = 0.03, 3
