@@ -16,7 +16,7 @@ _SERIAL = 0.6
 #: A row has a sibling if its nearest row is this much nearer than a tenth of all rows are. That
 #: takes several measured columns, since in few dimensions some row is always near.
 _SIBLING, _FEWEST_MEASURED, _PROBES = 0.33, 6, 24
-_FEWEST_IDS = 10
+_FEWEST_IDS, _MOST_PAIRS = 10, 256
 
 
 def about_dependence(
@@ -62,13 +62,15 @@ def _id_of_groups(table: Table, varying: Indices) -> int | None:
     step = -(-len(values) // (16 * _MOST_ROWS))
     for column in varying[is_whole][: 4 * _MOST_COLUMNS].tolist():
         cells = values[::step, column]
-        if table.columns.kinds[column] == NOMINAL and cells.max() < _FEWEST_IDS:
+        if not np.fmax.reduce(cells) - np.fmin.reduce(cells) >= _FEWEST_IDS - 1:
             continue
         order = np.argsort(cells)
         same = np.flatnonzero(np.diff(cells[order]) == 0)
         if len(cells) - len(same) < _FEWEST_IDS or 3 * len(same) < len(cells):
             continue
         one, other = order[same] * step, order[same + 1] * step
+        step_of_pairs = -(-len(one) // _MOST_PAIRS)
+        one, other = one[::step_of_pairs], other[::step_of_pairs]
         if not _agree(target, one, other, table.target.labels is not None):
             continue
         # An id says nothing by its size, where a count that decides the target does.

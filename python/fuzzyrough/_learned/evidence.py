@@ -38,18 +38,22 @@ class Evidence:
     def alone(self, *, thorough: bool = False) -> Floats:
         """With no column in the model."""
         count, rows = len(self.columns), len(self._sample.rows)
-        size = tuning.TEST_REFERENCES
+        size = tuning.JOINT_REFERENCES
         if thorough:
             size = min(tuning.TESTED_ROWS, max(size, tuning.THOROUGH_BUDGET // (count * rows)))
         references, everything = self._learner.sampler.draw(size), [*self.columns]
         even = dict.fromkeys(everything, tuning.JOINT_WEIGHT / np.sqrt(count))
         _, joint = self._gradient(even, everything, references, prior=0)
+        references = references if thorough else self._learner.sampler.draw(tuning.TEST_REFERENCES)
         _, gradient = self._gradient({}, everything, references)
         return self._combined([], self._sample.targets, gradient, joint)
 
     def beside(self, weights: Weights) -> Floats:
         """For what the model leaves unexplained. Its own columns get 0."""
-        others, gradient = [k for k in self.columns if k not in weights], np.zeros(len(self.columns))
+        others, gradient = (
+            [k for k in self.columns if k not in weights],
+            np.zeros(len(self.columns)),
+        )
         references = self._learner.sampler.draw(tuning.TEST_REFERENCES)
         errors, gradient[others] = self._gradient(weights, others, references)
         found = self._combined([*weights], errors, gradient)
@@ -61,7 +65,7 @@ class Evidence:
         sampler = self._learner.sampler
         errors = sampler.all.targets
         if weights and self._problem.order is None:
-            references = sampler.draw(tuning.TEST_REFERENCES)
+            references = sampler.draw(tuning.FIT_REFERENCES)
             errors = self._learner.run([weights], sampler.all, references)[0][0]
         return self.all_trends.beside([*weights], errors)
 
@@ -70,7 +74,7 @@ class Evidence:
         if weights is None:
             return p_value(alone)
         chosen, trends, whole = [*weights], self.all_trends, self._learner.sampler.all.targets
-        references = self._learner.sampler.draw(4 * tuning.TEST_REFERENCES)
+        references = self._learner.sampler.draw(tuning.P_VALUE_REFERENCES)
         _, gradient = self._gradient(weights, [*self.columns], references)
         trend = trends.of_each(trends.beside(chosen, whole), self.columns)
         for column in chosen:
@@ -99,7 +103,9 @@ class Evidence:
 
     def _either(self, **tests: Floats) -> Floats:
         shares = tuning.TEST_SHARES
-        return either(*((found * self._applies[name], shares[name]) for name, found in tests.items()))
+        return either(
+            *((found * self._applies[name], shares[name]) for name, found in tests.items())
+        )
 
     def _gradient(
         self, weights: Weights, by: Sequence[int], references: Sample, prior: float = PRIOR

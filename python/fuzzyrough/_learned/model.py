@@ -44,7 +44,7 @@ class Learner:
             prior=prior,
         )
         found, shape = self._passes.run(spec).T, (len(models), *queries.targets.shape)
-        predictions, slopes = np.split(found, [shape[0] * shape[1]])
+        predictions, slopes = found[: shape[0] * shape[1]], found[shape[0] * shape[1] :]
         return queries.targets - predictions.reshape(shape), slopes
 
     def losses(self, models: Sequence[Weights], queries: Sample, references: Sample) -> Singles:
@@ -69,5 +69,5 @@ class Learner:
     def _gradient(self, weights: Weights) -> Floats:
         queries, references = map(self.sampler.draw, (tuning.BATCH, tuning.FIT_REFERENCES))
         _, slopes = self.run([weights], queries, references, [*weights])
-        gradient: Floats = (slopes[:-2] * queries.masses).mean(axis=1, dtype=np.float64)
-        return gradient + tuning.PENALTY / self.problem.n_units
+        gradient: Floats = np.einsum("kn,n->k", slopes[:-2], queries.masses) / len(queries.masses)
+        return gradient + tuning.PENALTY / (self.problem.n_units + tuning.PENALTY_ROWS)

@@ -36,51 +36,67 @@ def ordered(
     is_hurried: bool,
 ) -> Ordered:
     """`items` are those that may be chosen, and the `kept` ones come first."""
-    learner, weights = search.learner, dict(search.weights)
-    queries = learner.sampler.draw(tuning.PRUNE_QUERIES)
-    references = learner.sampler.draw(tuning.PRUNE_REFERENCES)
     owners = {column: item for item, columns in items.items() for column in columns}
-    chosen = [*dict.fromkeys([*kept, *(owners[column] for column in weights)])]
-
-    def only(wanted: list[int]) -> Weights:
-        return {k: weights.get(k, tuning.LEAST_WEIGHT) for item in wanted for k in items[item]}
-
-    def losses(models: list[Weights]) -> list[float]:
-        found: list[float] = learner.losses(models, queries, references).sum(axis=1).tolist()
-        return found
-
-    additive = search.evidence.all_trends.additive([*only(chosen)])
-
-    def by_neighbours() -> tuple[dict[int, float], float]:
-        without = (only([other for other in chosen if other != item]) for item in chosen)
-        whole, *rest = losses([only(chosen), *without])
-        return {item: loss - whole for item, loss in zip(chosen, rest, strict=True)}, whole
-
-    def importances(costs: dict[int, float]) -> tuple[dict[int, float], float]:
-        found, left = additive.shares([*only(chosen)])
-        shares = dict(zip(only(chosen), found.tolist(), strict=True))
-        return {item: max(0.0, costs[item], sum(shares[k] for k in items[item])) for item in chosen}, left
-
-    costs, loss = by_neighbours()
+    chosen = [*dict.fromkeys([*kept, *(owners[column] for column in search.weights)])]
+    judge = _Judge(search, items, chosen)
     while True:
-        worth, left = importances(costs)
+        worth, price = judge.worth(chosen)
         chosen = [*kept, *sorted(chosen[len(kept) :], key=lambda item: -worth[item])]
-        left = min(loss, left)
-        price = min(tuning.PRICE_OF_ERROR * left, tuning.PRICE_IN_ROWS * (1 - left) / learner.problem.n_units)
         if len(chosen) > max(len(kept), fewest, 1) and worth[chosen[-1]] < price:
             chosen.pop()
         elif len(chosen) > most:
             chosen = chosen[: most if is_hurried else max(most, int((1 - _SHRINK) * len(chosen)))]
-            if not is_hurried and only(chosen):
-                weights = learner.fit(only(chosen), tuning.LATER_STEPS)
-            costs, loss = by_neighbours()
+            judge.adapt(chosen, steps=0 if is_hurried else tuning.LATER_STEPS)
         else:
             break
     if len(chosen) < fewest:
-        chosen += [item for item in _by_promise(search, items, owners) if item not in chosen][: fewest - len(chosen)]
-    empty, *steps = losses([only(chosen[:size]) for size in range(len(chosen) + 1)])
+        spare = [item for item in _by_promise(search, items, owners) if item not in chosen]
+        chosen += spare[: fewest - len(chosen)]
+    empty, *steps = judge.losses([chosen[:size] for size in range(len(chosen) + 1)])
     scores = [0.0, *(1 - loss / (empty or 1) for loss in steps)]
-    return Ordered(chosen, [worth.get(item, 0.0) for item in chosen], scores, only(chosen))
+    return Ordered(chosen, [worth.get(item, 0.0) for item in chosen], scores, judge.only(chosen))
+
+
+class _Judge:
+    """Says what each item is worth beside the others.
+
+    Neighbours show interactions and any shape, but blur a weak column. A sum of trends is exact
+    about weak columns, and blind to interactions. An item counts by whichever shows more.
+    """
+
+    def __init__(self, search: Search, items: dict[int, Item], chosen: list[int]) -> None:
+        self._learner, self._items, self._weights = search.learner, items, search.weights
+        self._queries = self._learner.sampler.draw(tuning.PRUNE_QUERIES)
+        self._references = self._learner.sampler.draw(tuning.PRUNE_REFERENCES)
+        self._additive = search.evidence.all_trends.additive([*self.only(chosen)])
+        self.adapt(chosen, steps=0)
+
+    def only(self, chosen: list[int]) -> Weights:
+        columns = (column for item in chosen for column in self._items[item])
+        return {column: self._weights.get(column, tuning.LEAST_WEIGHT) for column in columns}
+
+    def losses(self, subsets: list[list[int]]) -> list[float]:
+        models = [*map(self.only, subsets)]
+        found = self._learner.losses(models, self._queries, self._references).sum(axis=1)
+        return [*map(float, found)]
+
+    def adapt(self, chosen: list[int], steps: int) -> None:
+        """Fits the weights again for `chosen`, and finds what the neighbours lose without each."""
+        if steps and self.only(chosen):
+            self._weights = self._learner.fit(self.only(chosen), steps)
+        without = ([other for other in chosen if other != item] for item in chosen)
+        self._loss, *rest = self.losses([chosen, *without])
+        self._costs = {item: loss - self._loss for item, loss in zip(chosen, rest, strict=True)}
+
+    def worth(self, chosen: list[int]) -> tuple[dict[int, float], float]:
+        """Each item's worth, and the least that earns a place."""
+        columns = [*self.only(chosen)]
+        found, left = self._additive.shares(columns)
+        shares, left = dict(zip(columns, found.tolist(), strict=True)), min(left, self._loss)
+        trends = {item: sum(shares[column] for column in self._items[item]) for item in chosen}
+        per_row = (1 - left) / self._learner.problem.n_units
+        price = min(tuning.PRICE_OF_ERROR * left, tuning.PRICE_IN_ROWS * per_row)
+        return {item: max(0.0, self._costs[item], trends[item]) for item in chosen}, price
 
 
 def _by_promise(search: Search, items: dict[int, Item], owners: dict[int, int]) -> list[int]:

@@ -20,10 +20,11 @@ def pruned(learner: Learner, weights: Weights, kept: Collection[int]) -> Weights
         columns = [*weights]
         alike = likeness(distances[suspects], distances[columns])
         alike *= np.not_equal.outer(suspects, columns)
+        closeness = dict(zip(suspects, alike.max(axis=1).tolist(), strict=True))
         pairs = [
             (column, columns[line.argmax()])
             for column, line in zip(suspects, alike, strict=True)
-            if line.max() > tuning.PARTNER_CORRELATION
+            if closeness[column] > tuning.PARTNER_CORRELATION
         ]
         if not pairs:
             break
@@ -33,7 +34,7 @@ def pruned(learner: Learner, weights: Weights, kept: Collection[int]) -> Weights
         allowance = tuning.PRUNE_ALLOWANCE * loss if allowance is None else allowance
         suspects, touched = [], set[int]()
         for cost, (column, partner) in sorted(zip(np.subtract(losses, loss), pairs, strict=True)):
-            is_copy = likeness(distances[[column]], distances[[partner]])[0, 0] > tuning.COPY_CORRELATION
+            is_copy = closeness[column] > tuning.COPY_CORRELATION
             if cost > (tuning.COPY_COST * loss if is_copy else allowance):
                 continue
             if touched.isdisjoint((column, partner)):

@@ -39,9 +39,13 @@ class Sampler:
     def __init__(self, problem: Problem, rng: np.random.Generator) -> None:
         self._problem, self._rng = problem, rng
         shuffled = rng.permutation(problem.n_rows).astype(np.uint32)
-        self._members = shuffled[np.argsort(problem.strata[shuffled], kind="stable")]
         counts = np.bincount(problem.strata)
         self._counts = counts[counts > 0]
+        members = shuffled[np.argsort(problem.strata[shuffled], kind="stable")]
+        # Each stratum is there twice, so that a run can start anywhere in it.
+        ends = np.cumsum(self._counts)
+        self._members = np.concatenate([np.tile(part, 2) for part in np.split(members, ends[:-1])])
+        self._starts = 2 * (ends - self._counts)
         self._plans: dict[int, tuple[Indices, Indices, Singles]] = {}
         self.all = Sample(problem, np.arange(problem.n_rows, dtype=np.uint32), problem.masses)
 
@@ -50,20 +54,19 @@ class Sampler:
             return self.all
         if size not in self._plans:
             self._plans[size] = self._plan(size)
-        strata, places, factors = self._plans[size]
+        quotas, places, factors = self._plans[size]
         # The members are shuffled, so any run of them is a random sample.
-        offsets = (self._rng.random(len(self._counts)) * self._counts).astype(np.intp)
-        starts = np.cumsum(self._counts) - self._counts
-        rows = self._members[starts[strata] + (offsets[strata] + places) % self._counts[strata]]
-        masses = self._problem.masses[rows] * factors
-        return Sample(self._problem, rows, masses / (masses.mean() or 1))
+        starts = self._starts + (self._rng.random(len(quotas)) * self._counts).astype(np.intp)
+        rows = self._members.take(np.repeat(starts, quotas) + places)
+        masses = self._problem.masses.take(rows) * factors
+        return Sample(self._problem, rows, masses * (len(rows) / (masses.sum() or 1)))
 
     def _plan(self, size: int) -> tuple[Indices, Indices, Singles]:
-        """For each row to draw: its stratum, its place there, and how many rows it stands for."""
+        """Each stratum's quota; and each row's place in its run, and how many it stands for."""
         quotas = np.zeros_like(self._counts)
         for done, stratum in enumerate(np.argsort(self._counts, kind="stable").tolist()):
             quotas[stratum] = min(self._counts[stratum], max(1, size // (len(quotas) - done)))
             size -= quotas[stratum]
         strata = np.repeat(np.arange(len(quotas)), quotas)
         places = np.arange(len(strata)) - (np.cumsum(quotas) - quotas)[strata]
-        return strata, places, (self._counts / quotas).astype(np.float32)[strata]
+        return quotas, places, (self._counts / quotas).astype(np.float32)[strata]

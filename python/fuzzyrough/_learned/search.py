@@ -1,6 +1,5 @@
 """The rounds of the learned method: test every column, fit those that pass, and prune."""
 
-from fuzzyrough._learned.chance import p_value, q_values
 import math
 from collections import Counter
 from collections.abc import Callable
@@ -9,6 +8,7 @@ import numpy as np
 
 from fuzzyrough._base.types import Floats
 from fuzzyrough._learned import tuning
+from fuzzyrough._learned.chance import p_value, q_values
 from fuzzyrough._learned.evidence import Evidence
 from fuzzyrough._learned.model import Learner, Weights
 from fuzzyrough._learned.pruning import pruned

@@ -4,7 +4,6 @@ The gradient sees any shape, but compares rows with their neighbours only. These
 simple shapes with the power of all rows, in time linear in their number.
 """
 
-from fuzzyrough._learned.additive import Additive
 import math
 from collections.abc import Callable, Iterator, Sequence
 
@@ -13,6 +12,7 @@ import numpy as np
 from fuzzyrough._base.types import Floats, Indices, Singles
 from fuzzyrough._core import products
 from fuzzyrough._learned import tuning
+from fuzzyrough._learned.additive import Additive
 from fuzzyrough._learned.chance import surprise
 from fuzzyrough._learned.contrasts import N_CONTRASTS, contrasts_of
 from fuzzyrough._learned.samples import Sample
@@ -22,7 +22,7 @@ _SHAPE_SHARES = np.array([0.65, 0.2, 0.15])
 #: Cells that are worked on at a time, and that are kept from one test to the next.
 _BLOCK_CELLS, _KEPT_CELLS = 2**17, 2**24
 #: The scan of pairs takes the targets that have most left to explain.
-_PAIR_TARGETS = 3
+_PAIR_TARGETS = 2
 
 
 class Trends:
@@ -77,14 +77,38 @@ class Trends:
         own, other = np.repeat(self._all, kinds), np.repeat(partners, kinds)
         z = np.zeros(len(ours))
         for pull in pulls:
-            pulled = theirs * pull
+            best = self._best_partners(ours, theirs * pull, own, other)
             for at in self._blocks(len(ours)):
-                sums = np.abs(products(ours[at], pulled)) * (own[at, None] != other)
-                best = ours[at] * theirs[sums.argmax(axis=1)]
-                found = self._z(best - best.mean(axis=1, keepdims=True), pull[None])[:, 0]
-                z[at] = np.maximum(z[at], found * sums.any(axis=1))
+                shapes = ours[at] * theirs[best[at]]
+                shapes -= shapes.mean(axis=1, keepdims=True)
+                z[at] = np.maximum(
+                    z[at], self._z(shapes, pull[None])[:, 0] * (own[at] != other[best[at]])
+                )
         tests = 2 * kinds * len(theirs) * len(pulls)
         return (surprise(z.reshape(count, kinds).max(axis=1)) - math.log(tests)).clip(min=0)
+
+    def _best_partners(
+        self, ours: Singles, pulled: Singles, own: Indices, other: Indices
+    ) -> Indices:
+        """For each of our lines, that of another column with which it has the largest product."""
+        best, largest = np.zeros(len(ours), dtype=np.intp), np.zeros(len(ours), dtype=np.float32)
+
+        def offer(sums: Singles, at: slice, offset: int) -> None:
+            found = sums.argmax(axis=1)
+            sizes = np.take_along_axis(sums, found[:, None], axis=1)[:, 0]
+            best[at] = np.where(sizes > largest[at], found + offset, best[at])
+            largest[at] = np.maximum(sizes, largest[at])
+
+        # With all columns on both sides, half of the products will do.
+        is_square, step = len(ours) == len(pulled), int(np.clip(len(ours) // 4, 32, 256))
+        for start in range(0, len(ours), step):
+            self._poll()
+            at, first = slice(start, start + step), start * is_square
+            sums = np.abs(products(ours[at], pulled[first:])) * (own[at, None] != other[first:])
+            offer(sums, at, first)
+            if is_square:
+                offer(sums.T, slice(first, None), start)
+        return best
 
     def _z(self, shapes: Singles, pulls: Singles) -> Singles:
         """By shape and target: the size of a sum over its standard error.
