@@ -1,127 +1,180 @@
-"""Time and memory: against the yardstick and other packages, and against rows, columns and threads.
+"""Time and memory: against the yardstick, other packages and another build, and against size.
 
-Usage: python benches/speed.py [--plot FILE] [SECTION...]
-Sections: yardstick, peers, scaling, shapes, dask. Run it on an idle machine.
+Run it on an idle machine. Ratios are medians of rounds in which the two sides take turns.
 """
 
-import argparse
-import multiprocessing
-import resource
+import os
 import subprocess
 import sys
-import time
-import warnings
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
 
 import fuzzyrough as fr
+from sections import in_a_fresh_process, in_turns, peak_megabytes, run, seconds, spread
+from tables import from_keel, synthetic
+from yardstick import forward
 
-Data = tuple[NDArray[np.float64], NDArray[np.int64]]
-
-YARDSTICK = Path(__file__).parents[2] / "shared" / "yardstick"
-
-
-def synthetic(rows: int, columns: int, **options: float) -> Data:
-    from sklearn.datasets import make_classification
-
-    return make_classification(
-        rows, columns, n_informative=8, n_redundant=4, random_state=0, **options
-    )
-
-
-def seconds(work: Callable[[], object], repeats: int = 1) -> float:
-    """The best of `repeats` runs."""
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
+#: By method: the yardstick's measure, and our options.
+METHODS: dict[str, tuple[str, dict[str, Any]]] = {
+    "quickreduct": ("dependency", {}),
+    "vqrs": ("distance", {}),
+    "wfrs-ar": ("distance", {}),
+    "loo": ("distance", {"max_features": 5, "max_rows": None}),
+}
 
 
-def race(*timers: Callable[[], float], rounds: int) -> list[float]:
-    """Each timer's best. They take turns, so that a slow spell of the machine hits them all."""
-    return list(np.min([[timer() for timer in timers] for _ in range(rounds)], axis=0))
+def _keel(name: str) -> tuple[Any, Any]:
+    X, y = from_keel(name)
+    return X.to_numpy(float), pd.factorize(y)[0]
 
 
-def yardstick(_: argparse.Namespace) -> None:
-    subprocess.run([sys.executable, "-B", "-W", "ignore", YARDSTICK / "compare.py"], check=True)
+def _stalling() -> tuple[Any, Any]:
+    """Two columns decide, so `loo` stalls before its fifth and looks for pairs."""
+    X = np.random.default_rng(0).normal(size=(160, 25_000))
+    return X, X[:, 0] + X[:, 1] > 0
 
 
-def peers(_: argparse.Namespace) -> None:
+def _tables() -> dict[str, tuple[Any, Any]]:
+    return {
+        "spambase": _keel("spambase"),
+        "magic": _keel("magic"),
+        "10,000 × 32": synthetic(10_000, 32),
+        "4,000 × 200": synthetic(4_000, 200),
+        "160 × 25,000": _stalling(),
+    }
+
+
+def yardstick() -> None:
+    """It takes as many steps as a whole `select` call did."""
+    tables = _tables()
+    print("| Method | Geometric mean |", " | ".join(tables), "|")
+    for method, (measure, options) in METHODS.items():
+        ratios = []
+        for X, y in tables.values():
+            ours = partial(fr.select, X, y, method, n_jobs=1, **options)
+            theirs = partial(_yardstick_seconds, X, y, measure, len(ours().indices))
+            slow, fast = in_turns(theirs, partial(seconds, ours), rounds=5)
+            ratios.append(slow / fast)
+        each = " | ".join(f"{np.median(table):.3g}x" for table in ratios)
+        print(
+            f"| `{method}` | {spread(np.exp(np.log(ratios).mean(axis=0)))} | {each} |", flush=True
+        )
+
+
+def _yardstick_seconds(X: Any, y: Any, measure: str, steps: int) -> float:
+    return forward(X, y, measure, steps)[2]
+
+
+def _calls() -> dict[str, Callable[[], object]]:
+    """Every route through the kernels, and the paths that have no screen."""
+    select, (X, y) = partial(fr.select, n_jobs=1), synthetic(6_000, 32)
+    rng, (wide, labels) = np.random.default_rng(0), _stalling()
+    quantity, copies = X[:, :6].sum(axis=1), rng.integers(600, size=len(X))
+    tables = {
+        "plain": (X, y, {}),
+        "skewed": (np.exp(X / X.std(axis=0)), y, {}),
+        "repeated rows": (X[copies], y[copies], {}),
+        "nominal": (X.round() // 2, y, {"nominal": "all"}),
+        "continuous": (X, quantity, {}),
+        "groups": (X, y, {"groups": {k: [2 * k, 2 * k + 1] for k in range(16)}}),
+        "20 classes": (*synthetic(6_000, 32, n_classes=20), {}),
+        "5% gaps": (np.where(rng.random(X.shape) < 0.05, np.nan, X), y, {}),
+        "160 × 25,000": (wide, labels, {}),
+    }
+    return {
+        f"{name}, {method}": partial(select, X, y, method, **options, **more)
+        for name, (X, y, options) in tables.items()
+        for method, more in {"quickreduct": {}, "vqrs": {}, "loo": {"max_features": 5}}.items()
+        if (name, method) != ("repeated rows", "loo")
+    } | {"OWA": partial(select, X[:2000], y[:2000], "quickreduct", measure=fr.OWA())}
+
+
+def serve() -> None:
+    """Times each call that is named on standard input."""
+    calls = _calls()
+    for name in sys.stdin:
+        print(seconds(calls[name.strip()]), flush=True)
+
+
+def builds() -> None:
+    """Against the package in the folder that BASELINE names; without one, our seconds alone."""
+    if not (baseline := os.environ.get("BASELINE")):
+        for name, call in _calls().items():
+            print(f"{name:28} {np.median([seconds(call) for _ in range(3)]):7.3f} s", flush=True)
+        return
+    command = [sys.executable, "-W", "ignore", "-c", "import speed; speed.serve()"]
+    environment = os.environ | {
+        "PYTHONPATH": os.pathsep.join([baseline, str(Path(__file__).parent)])
+    }
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
+    with subprocess.Popen(command, env=environment, **pipes) as other:
+
+        def theirs(name: str) -> float:
+            print(name, file=other.stdin, flush=True)
+            return float(other.stdout.readline())
+
+        for name, call in _calls().items():
+            old, new = in_turns(partial(theirs, name), partial(seconds, call), rounds=5)
+            print(f"| {name} | {np.median(new):.3f} | {spread(old / new)} |", flush=True)
+
+
+def peers() -> None:
     from fast_select import ReliefF
     from frlearn.feature_preprocessors import FRFS
     from sklearn.datasets import load_breast_cancer
     from sklearn.feature_selection import mutual_info_classif
 
     X, y = load_breast_cancer(return_X_y=True)
-    theirs = partial(FRFS(owa_weights=lambda k: np.eye(1, k)[0]), X, y)
-    ours = partial(fr.select, X, y, "quickreduct", n_jobs=1)
-    same = np.flatnonzero(theirs().selection).tolist() == sorted(ours().indices)
-    slow, fast = race(partial(seconds, theirs), partial(seconds, ours, 50), rounds=5)
-    print(
-        f"wdbc: fuzzy-rough-learn {slow:.3f} s, ours {fast:.4f} s, "
-        f"{slow / fast:.0f}x, same columns: {same}"
-    )
+    for name, (selector, measure) in {
+        "its defaults, which are OWA": (FRFS(), fr.OWA()),
+        "strict weights": (FRFS(owa_weights=lambda k: np.eye(1, k)[0]), None),
+    }.items():
+        theirs = partial(selector, X, y)
+        ours = partial(fr.select, X, y, "quickreduct", measure=measure, n_jobs=1)
+        same = np.flatnonzero(theirs().selection).tolist() == sorted(ours().indices)
+        slow, fast = in_turns(partial(seconds, theirs), partial(seconds, ours), rounds=9)
+        print(f"wdbc, fuzzy-rough-learn with {name}: {spread(slow / fast)}, same columns: {same}")
 
     # The first call compiles it.
     ReliefF(8, backend="cpu", n_jobs=1).fit(X, y)
     X, y = synthetic(5_000, 32)
     for name, work in {
-        "quickreduct": partial(fr.select, X, y, "quickreduct", n_jobs=1),
-        "loo": partial(fr.select, X, y, n_jobs=1),
+        **{m: partial(fr.select, X, y, m, n_jobs=1) for m in ("quickreduct", "learned", "loo")},
         "ReliefF": partial(ReliefF(8, backend="cpu", n_jobs=1).fit, X, y),
         "mutual information": partial(mutual_info_classif, X, y),
     }.items():
-        print(f"5,000 x 32: {name} {seconds(work, 3):.3f} s")
+        print(f"5,000 x 32: {name} {np.median([seconds(work) for _ in range(3)]):.3f} s")
 
 
-def _measure(path: Path, threads: int) -> tuple[float, float]:
+def _measure(folder: Path, threads: int) -> tuple[float, float]:
     """Seconds and peak megabytes, in a process that holds nothing but the table."""
-    X, y = np.load(path / "X.npy"), np.load(path / "y.npy")
-    elapsed = seconds(
-        partial(fr.select, X, y, "quickreduct", n_jobs=threads), 1 if len(X) > 10**5 else 2
-    )
-    status = Path("/proc/self/status")
-    if status.exists():
-        # getrusage would report the parent's peak, which survives the start of a new program.
-        return elapsed, int(status.read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
-    return elapsed, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    X, y = np.load(folder / "X.npy"), np.load(folder / "y.npy")
+    return seconds(partial(fr.select, X, y, "quickreduct", n_jobs=threads)), peak_megabytes()
 
 
-def scaling(arguments: argparse.Namespace) -> None:
-    from tempfile import TemporaryDirectory
-
+def scaling() -> None:
+    """Also draws docs/scaling.png."""
     results = {}
     shapes = [(10**3, 32), (10**4, 32), (10**5, 32), (10**6, 32), (10**4, 128), (10**4, 512)]
     for rows, columns in shapes:
         with TemporaryDirectory() as folder:
             for name, array in zip("Xy", synthetic(rows, columns), strict=True):
                 np.save(Path(folder) / name, array)
-            runs: dict[int, list[tuple[float, float]]] = {1: [], 2: []}
-            for threads in [*runs] * (12 if rows < 10**6 else 2):
-                with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-                    runs[threads].append(pool.submit(_measure, Path(folder), threads).result())
-            for threads, found in runs.items():
-                elapsed, peak = min(run[0] for run in found), max(run[1] for run in found)
-                results[rows, columns, threads] = elapsed, peak
-                times_input = peak * 1e6 / (8 * rows * columns)
-                print(
-                    f"{rows:>9,} x {columns:<3} {threads} threads {elapsed:8.3f} s "
-                    f"{peak:6.0f} MB ({times_input:.1f}x the input)",
-                    flush=True,
-                )
-    print(f"two threads against one: {results[10**5, 32, 1][0] / results[10**5, 32, 2][0]:.2f}x")
-    for threads in (1, 2):
-        growth = results[10**6, 32, threads][0] / results[10**5, 32, threads][0]
-        print(f"ten times the rows on {threads} threads: {growth:.1f}x")
-    if arguments.plot:
-        _plot(results, arguments.plot)
+            timers = (partial(in_a_fresh_process, _measure, Path(folder), n) for n in (1, 2))
+            found = np.median(in_turns(*timers, rounds=3 if rows < 10**6 else 1), axis=2)
+        for threads in (1, 2):
+            results[rows, columns, threads] = tuple(found[:, threads - 1])
+        print(
+            f"| {rows:,} × {columns} | {found[0, 0]:.3g} | {found[0, 1]:.3g} | {found[1, 1]:,.0f} |",
+            flush=True,
+        )
+    _plot(results, Path(__file__).parents[1] / "docs" / "scaling.png")
 
 
 def _plot(results: dict[tuple[int, int, int], tuple[float, float]], path: Path) -> None:
@@ -150,43 +203,14 @@ def _plot(results: dict[tuple[int, int, int], tuple[float, float]], path: Path) 
     figure.savefig(path, dpi=90)
 
 
-def shapes(_: argparse.Namespace) -> None:
-    """Awkward tables against the yardstick, which sees the gappy one without its gaps."""
-    sys.dont_write_bytecode = True
-    sys.path.insert(0, str(YARDSTICK))
-    from yardstick import forward
-
-    def time_of_two_steps(*problem: object) -> float:
-        return float(forward(*problem, 2)[2])
-
-    X, y = synthetic(6_000, 32)
-    rng = np.random.default_rng(0)
-    copies = rng.integers(600, size=len(X))
-    tables = {
-        "plain": (X, y),
-        "skewed": (np.exp(X / X.std(axis=0)), y),
-        "20 classes": synthetic(6_000, 32, n_classes=20),
-        "duplicated": (X[copies], y[copies]),
-        "5% gaps": (np.where(rng.random(X.shape) < 0.05, np.nan, X), y),
-    }
-    for name, (X, y) in tables.items():
-        ratios = []
-        for method, measure in (("quickreduct", "dependency"), ("vqrs", "distance")):
-            ours = partial(fr.select, X, y, method, n_jobs=1)
-            two_steps = partial(time_of_two_steps, np.nan_to_num(X), y, measure)
-            slow, fast = race(two_steps, partial(seconds, ours), rounds=3)
-            ratios.append(f"{method} {slow / 2 * len(ours().indices) / fast:.1f}x")
-        print(f"{name}: {', '.join(ratios)}", flush=True)
-
-
-def dask(_: argparse.Namespace) -> None:
+def dask() -> None:
     from distributed import Client, LocalCluster
 
     job = partial(fr.select, *synthetic(60_000, 32), max_features=4, max_rows=None)
     options = {"threads_per_worker": 1, "dashboard_address": None, "host": "127.0.0.1"}
     with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
         timers = (partial(seconds, partial(job, n_jobs=1, client=on)) for on in (None, client))
-        local, shared = race(*timers, rounds=3)
+        local, shared = np.median(in_turns(*timers, rounds=3), axis=1)
         print(
             f"loo, 60,000 x 32: one thread {local:.1f} s, "
             f"two workers {shared:.1f} s, {local / shared:.2f}x"
@@ -208,19 +232,5 @@ def _loopback_bytes() -> int:
     return next(counter.bytes_sent for name, counter in counters.items() if name.startswith("lo"))
 
 
-def main() -> None:
-    sections = {section.__name__: section for section in (yardstick, peers, scaling, shapes, dask)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sections", nargs="*", default=[*sections])
-    parser.add_argument("--plot", type=Path)
-    arguments = parser.parse_args()
-    if unknown := set(arguments.sections) - set(sections):
-        parser.error(f"there is no section {unknown.pop()!r}")
-    warnings.simplefilter("ignore")
-    for name in arguments.sections:
-        print(f"## {name}", flush=True)
-        sections[name](arguments)
-
-
 if __name__ == "__main__":
-    main()
+    run(__doc__, yardstick, builds, peers, scaling, dask)

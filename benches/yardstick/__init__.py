@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import os
 import subprocess
 import tempfile
 import time
@@ -16,7 +17,7 @@ def _library() -> ctypes.CDLL:
     with tempfile.TemporaryDirectory() as folder:
         built = f"{folder}/dense.so"
         source = Path(__file__).with_name("dense.c")
-        flags = ["-O3", "-march=native", "-ffast-math", "-fPIC"]
+        flags = ["-O3", os.environ.get("YARDSTICK_ARCH", "-march=native"), "-ffast-math", "-fPIC"]
         subprocess.run(["cc", *flags, "-c", source, "-o", f"{built}.o"], check=True)
         # Linked without -ffast-math, which would flush denormals in the whole process.
         subprocess.run(["cc", "-shared", f"{built}.o", "-o", built], check=True)

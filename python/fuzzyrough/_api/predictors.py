@@ -51,7 +51,7 @@ class _Predictor(TableEstimator):
         model: Weighted | Published
         if self.method == "learned":
             weights = learn_weights(values, nominal, targets, task, threads)
-            model = Weighted.fit(values, nominal, targets, weights)
+            model = Weighted.fit(values, nominal, targets, weights, (threads, None))
         else:
             model = Published.fit(values, nominal, targets, parameters["k"], parameters["distance"])
         self._remember(X, schema)

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 
 from fuzzyrough._base.types import Floats, Indices, Task
-from fuzzyrough._run.by_widths import Learned
-from fuzzyrough._run.run import Run
-from fuzzyrough._run.watch import Execution
+from fuzzyrough._run.by_widths import weights_to_predict
+from fuzzyrough._run.preparation import table_for
+from fuzzyrough._run.watch import Execution, Watch
 from fuzzyrough._settings.options import Options
 
 
@@ -20,8 +20,5 @@ def learn_weights(
     if targets.min() == targets.max():
         return {}
     options = Options(method="learned", task=task, nominal=[*nominal])
-    run = Run(options, Execution(n_jobs=n_jobs, progress=False))
-    outcome = run.select(values, targets, None).outcome
-    assert isinstance(outcome, Learned)
-    columns = outcome.problem.columns
-    return {int(columns[line]): weight for line, weight in outcome.found.weights.items()}
+    table = table_for(values, targets, None, options, repair=True)
+    return weights_to_predict(table, Watch(Execution(n_jobs=n_jobs, progress=False), None))

@@ -1,7 +1,7 @@
 """Weights for some columns: what they predict, and how they are fitted."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -17,6 +17,13 @@ Weights: TypeAlias = dict[int, float]
 
 #: Adam's rates of forgetting. They are fast, since a fit has only a few dozen steps.
 _MOMENTUM, _MEMORY = 0.7, 0.95
+
+
+class Schedule(NamedTuple):
+    steps: int
+    queries: int = tuning.BATCH
+    references: int = tuning.FIT_REFERENCES
+    penalty: float = tuning.PENALTY
 
 
 class Learner:
@@ -53,12 +60,14 @@ class Learner:
         losses: Singles = np.square(errors).sum(axis=1) * (queries.masses / len(queries.masses))
         return losses
 
-    def fit(self, start: Weights, steps: int) -> Weights:
+    def fit(self, start: Weights, schedule: Schedule) -> Weights:
         """Adam on the square roots of the weights. The second half of the steps is averaged."""
-        columns, roots = [*start], np.sqrt([*start.values()])
+        columns, roots, steps = [*start], np.sqrt([*start.values()]), schedule.steps
         first, second, mean = (np.zeros(len(start)) for _ in range(3))
         for step in range(1, steps + 1):
-            gradient = 2 * roots * self._gradient(dict(zip(columns, roots**2, strict=True)))
+            gradient = (
+                2 * roots * self._gradient(dict(zip(columns, roots**2, strict=True)), schedule)
+            )
             first += (1 - _MOMENTUM) * (gradient - first)
             second += (1 - _MEMORY) * (gradient**2 - second)
             size = tuning.STEP_SIZE * (1 - 0.8 * step / steps) / (1 - _MOMENTUM**step)
@@ -66,8 +75,8 @@ class Learner:
             mean += roots**2 * (step > steps // 2) / (steps - steps // 2)
         return dict(zip(columns, mean.tolist(), strict=True))
 
-    def _gradient(self, weights: Weights) -> Floats:
-        queries, references = map(self.sampler.draw, (tuning.BATCH, tuning.FIT_REFERENCES))
+    def _gradient(self, weights: Weights, schedule: Schedule) -> Floats:
+        queries, references = map(self.sampler.draw, (schedule.queries, schedule.references))
         _, slopes = self.run([weights], queries, references, [*weights])
         gradient: Floats = np.einsum("kn,n->k", slopes[:-2], queries.masses) / len(queries.masses)
-        return gradient + tuning.PENALTY / (self.problem.n_units + tuning.PENALTY_ROWS)
+        return gradient + schedule.penalty / (self.problem.n_units + tuning.PENALTY_ROWS)

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from fuzzyrough._learned import tuning
-from fuzzyrough._learned.model import Weights
+from fuzzyrough._learned.model import Schedule, Weights
 from fuzzyrough._learned.search import Search
 
 #: The columns of a group, or a single one, or none for a kept column that is constant.
@@ -83,7 +83,7 @@ class _Judge:
     def adapt(self, chosen: list[int], steps: int) -> None:
         """Fits the weights again for `chosen`, and finds what the neighbours lose without each."""
         if steps and self.only(chosen):
-            self._weights = self._learner.fit(self.only(chosen), steps)
+            self._weights = self._learner.fit(self.only(chosen), Schedule(steps))
         without = ([other for other in chosen if other != item] for item in chosen)
         self._loss, *rest = self.losses([chosen, *without])
         self._costs = {item: loss - self._loss for item, loss in zip(chosen, rest, strict=True)}

@@ -10,7 +10,7 @@ from fuzzyrough._base.types import Floats
 from fuzzyrough._learned import tuning
 from fuzzyrough._learned.chance import p_value, q_values
 from fuzzyrough._learned.evidence import Evidence
-from fuzzyrough._learned.model import Learner, Weights
+from fuzzyrough._learned.model import Learner, Schedule, Weights
 from fuzzyrough._learned.pruning import pruned
 
 
@@ -72,7 +72,7 @@ class Search:
 
     def _fit(self, entering: list[int], steps: int) -> None:
         fitted = self.learner.fit(
-            self.weights | dict.fromkeys(entering, tuning.START_WEIGHT), steps
+            self.weights | dict.fromkeys(entering, tuning.START_WEIGHT), Schedule(steps)
         )
         self.weights = {
             column: max(weight, tuning.LEAST_WEIGHT)

@@ -42,7 +42,7 @@ START_WEIGHT, STEP_SIZE = 0.2, 0.2
 FIRST_STEPS, LATER_STEPS = 24, 16
 BATCH, FIT_REFERENCES = 64, 1024
 #: A unit of weight costs this, over the number of units plus these, which spare a tiny table.
-PENALTY, PENALTY_ROWS = 6.0, 300
+PENALTY, PENALTY_ROWS = 7.0, 300
 #: A width of 20 deviations tells hardly any rows apart.
 LEAST_WEIGHT = 0.05
 
@@ -56,4 +56,12 @@ PARTNER_CORRELATION, PRUNE_ALLOWANCE = 0.85, 0.001
 COPY_CORRELATION, COPY_COST = 0.98, 0.05
 #: A column is worth its place if it removes this share of the error that is left, or adds to the
 #: skill as much as so many average rows do. The second lets more rows show weaker columns.
-PRICE_OF_ERROR, PRICE_IN_ROWS = 0.015, 20
+PRICE_OF_ERROR, PRICE_IN_ROWS = 0.013, 18
+
+# Prediction
+
+#: Steps, queries, references and penalty of the last fit, of at most so many further columns.
+POLISH, MOST_POLISHED = (80, 128, 4096, 4.0), 48
+LEAST_POLISHED = 0.01
+#: With fewer rows no test can pass, so a predictor tries every column.
+FEWEST_TESTABLE = 40

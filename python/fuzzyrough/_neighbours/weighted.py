@@ -1,7 +1,7 @@
 """Prediction under the learned relation, exp(−Σ weight × distance)."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -18,6 +18,9 @@ MOST_REFERENCES = 50_000
 #: Rows are predicted so many at a time, which bounds the memory for many classes.
 _BATCH = 16_384
 _LISTED_ROWS = 10
+#: The sharpness is the best of these for so many rows, each predicted from the others.
+_STRETCHES, _POWERS = np.linspace(1, 1.5, 26), np.geomspace(1, 5, 17)
+_CALIBRATION_ROWS = 2048
 #: The caps of `src/learned/scale.rs`.
 _NUMERIC_CAP, _NOMINAL_CAP = 3.0, 1.5
 
@@ -42,8 +45,11 @@ class Weighted:
     #: The mass that stands for knowing nothing, and the prediction that it gives.
     prior: float
     means: Floats
-    #: What turns a class's share of the mass back into its share of the rows. None for numbers.
-    class_factors: Floats | None
+    #: Each class's share of the rows. None for numbers.
+    frequencies: Floats | None
+    #: Averaging pulls predictions towards the mean. This stretches them back: as a factor for
+    #: numbers, and for classes as a power of their odds against the prior.
+    sharpness: float = 1.0
 
     @classmethod
     def fit(
@@ -52,6 +58,7 @@ class Weighted:
         nominal: Collection[int],
         targets: Floats | Indices,
         weights: Mapping[int, float],
+        runner: Runner,
     ) -> Self:
         """Whole `targets` are classes."""
         has_classes, columns = targets.dtype.kind == "i", sorted(weights)
@@ -63,7 +70,7 @@ class Weighted:
         totals = np.sqrt(np.bincount(strata))
         masses = (totals / np.bincount(strata[rows]))[strata[rows]]
         scales = [None if k in nominal else _core.scale_of(values[:, k]) for k in columns]
-        return cls(
+        model = cls(
             columns=columns,
             weights=np.array([weights[k] for k in columns], dtype=np.float32),
             scales=scales,
@@ -74,20 +81,17 @@ class Weighted:
             masses=(masses / masses.mean()).astype(np.float32),
             prior=_core.PRIOR,
             means=totals / totals.sum() if has_classes else targets.mean(keepdims=True),
-            class_factors=totals if has_classes else None,
+            frequencies=np.bincount(strata) / len(strata) if has_classes else None,
         )
+        return replace(model, sharpness=model._best_sharpness(runner)) if columns else model
 
     def class_shares(self, values: Floats, runner: Runner) -> Floats:
         """Each class's probability, by row."""
-        indicators = self.targets == np.arange(len(self.means))[:, None]
-        shares = np.maximum(0, self._predict(values, indicators - self.means[:, None], runner))
-        if self.class_factors is not None:
-            shares *= self.class_factors
-        probabilities: Floats = shares / shares.sum(axis=1, keepdims=True)
-        return probabilities
+        return self._probabilities(self._predict(values, runner), self.sharpness)
 
     def regress(self, values: Floats, runner: Runner) -> Floats:
-        return self._predict(values, (self.targets - self.means)[None], runner)[:, 0]
+        stretched: Floats = self.means + self.sharpness * self._predict(values, runner)[:, 0]
+        return stretched
 
     def nearest(self, values: Floats, k: int | None, runner: Runner) -> tuple[Indices, Floats]:
         """The nearest training rows, and their relations."""
@@ -100,26 +104,55 @@ class Weighted:
         found, distances = pairs.nearest(k or _LISTED_ROWS, runner)
         return self.rows[found], np.exp(-distances)
 
-    def _predict(self, values: Floats, centred: Floats, runner: Runner) -> Floats:
-        predictions, n_kept = np.tile(self.means, (len(values), 1)), len(self.rows)
+    def _probabilities(self, deviations: Floats, sharpness: float) -> Floats:
+        shares = np.maximum(0, 1 + deviations / self.means) ** sharpness * self.frequencies
+        probabilities: Floats = shares / shares.sum(axis=1, keepdims=True)
+        return probabilities
+
+    def _best_sharpness(self, runner: Runner) -> float:
+        rows = np.arange(0, len(self.rows), -(-len(self.rows) // _CALIBRATION_ROWS))
+        found, truth = self._deviations(self.cells, rows, runner), self.targets[rows]
+        if self.frequencies is None:
+            errors = np.square(self.means + _STRETCHES[:, None] * found[:, 0] - truth)
+            return float(_STRETCHES[errors.sum(axis=1).argmin()])
+        # The rows that are kept may hold more of a rare class than the table did.
+        is_true = truth[:, None] == np.arange(len(self.means))
+        counts = (is_true * self.frequencies / is_true.sum(axis=0).clip(min=1)).sum(axis=1)
+        losses = [
+            (counts * np.square(self._probabilities(found, power) - is_true).sum(axis=1)).sum()
+            for power in _POWERS
+        ]
+        return float(_POWERS[np.argmin(losses)])
+
+    def _predict(self, values: Floats, runner: Runner) -> Floats:
+        """By row: how far the weighted mean of each class's indicator, or the number, is moved."""
+        deviations = np.zeros((len(values), len(self.means)))
         for start in range(0, len(values) if self.columns else 0, _BATCH):
             new = _place(values[start : start + _BATCH, self.columns], self.scales)
-            everyone = np.arange(n_kept + new.shape[1], dtype=np.uint32)
-            targets = np.zeros((len(centred), len(everyone)), dtype=np.float32)
-            targets[:, :n_kept] = centred
-            cells = np.ascontiguousarray(np.hstack([self.cells, new]))
-            spec = Pass(
-                columns=[*range(len(self.columns))],
-                weights=self.weights[None],
-                by=[],
-                queries=everyone[n_kept:],
-                references=everyone[:n_kept],
-                masses=self.masses,
-                prior=self.prior,
-            )
-            found = Passes(Points(cells, self.caps, targets, everyone), runner).run(spec)
-            predictions[start : start + _BATCH] += found[:, : len(centred)]
-        return predictions
+            queries = len(self.rows) + np.arange(new.shape[1])
+            found = self._deviations(np.hstack([self.cells, new]), queries, runner)
+            deviations[start : start + _BATCH] = found
+        return deviations
+
+    def _deviations(self, cells: Singles, queries: Indices, runner: Runner) -> Floats:
+        """`cells` start with those of the training rows."""
+        everyone, n_kept = np.arange(cells.shape[1], dtype=np.uint32), len(self.rows)
+        is_class = np.arange(len(self.means))[:, None] == self.targets
+        targets = np.zeros((len(self.means), len(everyone)), dtype=np.float32)
+        targets[:, :n_kept] = (self.targets if self.frequencies is None else is_class) - self.means[
+            :, None
+        ]
+        spec = Pass(
+            columns=[*range(len(self.columns))],
+            weights=self.weights[None],
+            by=[],
+            queries=everyone[queries],
+            references=everyone[:n_kept],
+            masses=self.masses,
+            prior=self.prior,
+        )
+        points = Points(np.ascontiguousarray(cells), self.caps, targets, everyone)
+        return Passes(points, runner).run(spec)[:, : len(targets)].astype(np.float64)
 
 
 def _place(values: Floats, scales: list[_Scale]) -> Singles:

@@ -13,6 +13,7 @@ from fuzzyrough._learned import tuning
 from fuzzyrough._learned.evidence import Evidence
 from fuzzyrough._learned.model import Learner
 from fuzzyrough._learned.ordering import Item, Ordered, ordered
+from fuzzyrough._learned.polishing import polished
 from fuzzyrough._learned.problem import Problem, pose
 from fuzzyrough._learned.search import Search
 from fuzzyrough._run.naming import Outcome, items_of, kept_items, step_of
@@ -88,6 +89,18 @@ def select_by_widths(
         found=found,
         p_values=p_values,
     )
+
+
+def weights_to_predict(table: Table, watch: Watch) -> dict[int, float]:
+    """The weight of each of the table's columns that helps."""
+    rng = np.random.default_rng(0)
+    problem = pose(table, True, rng, watch.runner)
+    if not problem.columns.size:
+        return {}
+    learner = Learner(problem, Passes(problem.points, watch.runner), rng)
+    search = Search(learner, Evidence(learner, watch.poll), [])
+    search.run(lambda number: None)
+    return {int(problem.columns[line]): weight for line, weight in polished(search).items()}
 
 
 _DRIFT = (
