@@ -82,7 +82,8 @@ def _calls() -> dict[str, Callable[[], object]]:
         "repeated rows": (X[copies], y[copies], {}),
         "nominal": (X.round() // 2, y, {"nominal": "all"}),
         "continuous": (X, quantity, {}),
-        "groups": (X, y, {"groups": {k: [2 * k, 2 * k + 1] for k in range(16)}}),
+        "two groups": (X, y, {"groups": {"a": [0, 1], "b": [2, 3, 4]}}),
+        "all in groups": (X, y, {"groups": {k: [2 * k, 2 * k + 1] for k in range(16)}}),
         "20 classes": (*synthetic(6_000, 32, n_classes=20), {}),
         "5% gaps": (np.where(rng.random(X.shape) < 0.05, np.nan, X), y, {}),
         "160 × 25,000": (wide, labels, {}),
@@ -120,7 +121,11 @@ def builds() -> None:
             return float(other.stdout.readline())
 
         for name, call in _calls().items():
-            old, new = in_turns(partial(theirs, name), partial(seconds, call), rounds=5)
+            timers = partial(theirs, name), partial(seconds, call)
+            first = in_turns(*timers, rounds=1)
+            # A long call is timed well enough by one round.
+            more = [in_turns(*timers, rounds=4)] if first.sum() < 2.5 else []
+            old, new = np.hstack([first, *more])
             print(f"| {name} | {np.median(new):.3f} | {spread(old / new)} |", flush=True)
 
 
@@ -170,10 +175,8 @@ def scaling() -> None:
             found = np.median(in_turns(*timers, rounds=3 if rows < 10**6 else 1), axis=2)
         for threads in (1, 2):
             results[rows, columns, threads] = tuple(found[:, threads - 1])
-        print(
-            f"| {rows:,} × {columns} | {found[0, 0]:.3g} | {found[0, 1]:.3g} | {found[1, 1]:,.0f} |",
-            flush=True,
-        )
+        (one, two), (_, peak) = found
+        print(f"| {rows:,} × {columns} | {one:.3g} | {two:.3g} | {peak:,.0f} |", flush=True)
     _plot(results, Path(__file__).parents[1] / "docs" / "scaling.png")
 
 

@@ -86,6 +86,15 @@ impl Evaluator {
         })
     }
 
+    /// The mean membership of the rows in the lower approximation of `column`'s relation by that
+    /// of `subset`. The evaluator's measure must be the dependency.
+    #[cfg(feature = "python")]
+    pub(crate) fn dependency_of(&self, column: usize, subset: &[usize]) -> Result<f64> {
+        require_columns(&[column], self.space.columns.len())?;
+        let aimed = Self { space: Arc::new(self.space.aimed_at(column)), ..self.clone() };
+        Ok(aimed.mean(aimed.totals(subset, Change::Keep, Part::WHOLE)?[0]))
+    }
+
     /// The measure that it scores by.
     pub fn measure(&self) -> Measure {
         self.measure

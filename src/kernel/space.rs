@@ -32,4 +32,14 @@ impl Space {
         let (table, tnorm, total_weight) = (table.clone(), relation.tnorm, 1.0 / heaviest);
         Ok(Self { table, columns, tnorm, target, weights, total_weight, coarse: OnceLock::new() })
     }
+
+    /// The same columns, with the relation of one of them in place of the target's.
+    #[cfg(feature = "python")]
+    pub(crate) fn aimed_at(&self, column: usize) -> Self {
+        let mut table = self.table.clone();
+        table.target = crate::Target::classes(std::iter::repeat_n((), table.rows()));
+        let (columns, weights) = (self.columns.clone(), self.weights.clone());
+        let target = Some(columns[column].clone());
+        Self { table, columns, target, weights, coarse: OnceLock::new(), ..*self }
+    }
 }

@@ -144,6 +144,16 @@ impl Evaluator {
         self.run(py, runner, |this| this.totals_or_bounds(&base, change, part.build(), contenders))
     }
 
+    fn dependency_of(
+        &self,
+        py: Python<'_>,
+        column: usize,
+        subset: Vec<usize>,
+        runner: Runner,
+    ) -> PyResult<f64> {
+        self.run(py, runner, |this| this.dependency_of(column, &subset))
+    }
+
     fn reference_subset(&self) -> Option<Vec<usize>> {
         self.0.reference_subset()
     }

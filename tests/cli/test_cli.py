@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import cases
 import fuzzyrough as fr
 from fuzzyrough._cli import main
 from fuzzyrough._cli.terminal import in_flags
@@ -196,6 +197,7 @@ def test_compare_prints_a_table(run, flags, metric):
     header, *rows = run(f"compare wine.csv -m loo --folds 3 {flags}").out.splitlines()
     assert metric in header
     assert [row[:13].strip() for row in rows[:2]] == ["loo", "all columns"]
+    assert "..." not in "".join(rows)
 
 
 def test_names_cannot_steer_the_terminal(run):
@@ -278,3 +280,53 @@ def test_every_public_file_gives_a_selection_and_a_report(run, shared_data):
     assert results["glass.data"]["n_rows"] == 214
     assert any("leak" in warning for warning in results["glass.data"]["warnings"])
     assert results["wdbc_kaggle.csv"]["n_features"] == 31
+
+
+def test_rank_prints_saves_and_applies(run, wine):
+    ranking = fr.rank(*wine, fdr=0.01)
+    assert run("rank wine.csv --fdr 0.01").out == f"{ranking!r}\n"
+    saved = run("rank wine.csv --fdr 0.01 --json --report out.html --output out.csv").out
+    assert fr.Ranking.from_json(saved) == ranking
+    assert "share of class_0" in Path("out.html").read_text()
+    assert {*pd.read_csv("out.csv")} == {*ranking.selection.features, "cultivar"}
+    Path("saved.json").write_text(saved)
+    assert run("apply saved.json wine.csv").out == Path("out.csv").read_text()
+
+
+def test_several_targets_or_none(run):
+    several = json.loads(run("rank wine.csv --target hue,ash --json").out)
+    assert not {"hue", "ash"} & {row["feature"] for row in several["table"]}
+    alone = json.loads(run("select wine.csv -m unsupervised --json --report out.html").out)
+    assert (alone["target"], alone["n_features"]) == (None, 14)
+
+
+def test_compare_keeps_groups_in_one_fold(run):
+    case = cases.subjects_noise(np.random.default_rng(0))
+    case.X.assign(Who=case.options["row_groups"], y=case.y).to_csv("visits.csv", index=False)
+    line = "compare visits.csv -m learned,vqrs --folds 2 --max-features 3 --json"
+    leaky, fair = (
+        json.loads(run(f"{line} {flag} who").out)["results"]
+        for flag in ("--exclude", "--row-groups")
+    )
+    assert leaky[-1]["auc"] > 0.95
+    assert (fair[0]["features"], len(fair[-1]["features"])) == ([], 15)
+    assert fair[-1]["auc"] < 0.7
+    assert "set --row-groups Who" in run("rank visits.csv").err
+
+
+def test_compare_in_time_trains_on_the_past_alone(run):
+    steps = np.arange(120)
+    pd.DataFrame({"day": steps, "x": steps + 0.5, "y": steps + 0.25}).to_csv("up.csv", index=False)
+    printed = json.loads(run("compare up.csv --time day -m learned --folds 2 --json").out)
+    assert max(printed["results"][-1]["fold_scores"]) < -1
+
+
+def test_compare_has_boosting_and_rivals_of_the_same_size(run):
+    printed = json.loads(run("compare wine.csv -m loo --model boosting --folds 2 --json").out)
+    ours = printed["results"][0]
+    assert [rival["method"] for rival in printed["rivals"]] == [
+        "mutual information",
+        "forest importance",
+    ]
+    assert all(rival["fold_sizes"] == ours["fold_sizes"] for rival in printed["rivals"])
+    assert ours["auc"] > 0.95

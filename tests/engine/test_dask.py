@@ -5,6 +5,7 @@ import pickle
 import signal
 import threading
 import time
+import warnings
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from distributed import Client, LocalCluster
 from sklearn import clone
 
 import fuzzyrough as fr
+from fuzzyrough._engine import remote
 
 MEASURES = [
     fr.Dependency(),
@@ -46,16 +48,20 @@ def leftovers(client):
     return client.run_on_scheduler(on_scheduler) + [key for keys in on_workers for key in keys]
 
 
-@pytest.fixture(scope="module")
-def cluster():
+def local_cluster(workers):
     # The scheduler's HTTP server takes any free port, and serves no dashboard.
-    with LocalCluster(
-        n_workers=2,
+    return LocalCluster(
+        n_workers=workers,
         threads_per_worker=1,
         host="127.0.0.1",
         dashboard_address=None,
         scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-    ) as cluster:
+    )
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with local_cluster(2) as cluster:
         yield cluster
 
 
@@ -151,3 +157,40 @@ def test_a_worker_that_joins_is_used(client):
     executed = client.run(lambda dask_worker: dask_worker.state.executed_count)
     (joined,) = executed.keys() - before
     assert executed[joined] > 0
+
+
+def test_the_learned_method_is_bit_identical(client, monkeypatch):
+    monkeypatch.setattr(remote, "_WORTH_SENDING", 10**6)
+    assert fr.rank(X, QUANTITY, client=client) == fr.rank(X, QUANTITY)
+    assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) > 0
+
+
+def test_groups_of_rows_are_bit_identical(client):
+    options = {"row_groups": np.arange(700) // 5, "max_features": 2}
+    assert fr.select(X, CLASSES, client=client, **options) == fr.select(X, CLASSES, **options)
+
+
+@pytest.mark.parametrize("moment", ["start", "end"])
+def test_a_worker_lost_at_either_end_of_a_run_changes_nothing(client, moment):
+    address, victim = next(iter(client.run(os.getpid).items()))
+
+    def lose_a_worker(step=None):
+        # Frozen first, so that the next request is under way when it dies.
+        os.kill(victim, signal.SIGSTOP)
+        threading.Timer(0.5, os.kill, [victim, signal.SIGKILL]).start()
+
+    callback = lose_a_worker if moment == "end" else lose_a_worker()
+    found = fr.select(X, CLASSES, "quickreduct", max_features=1, client=client, callback=callback)
+    assert found == fr.select(X, CLASSES, "quickreduct", max_features=1)
+    wait_until(lambda: address not in client.nthreads())
+
+
+def test_a_cluster_without_workers_is_reported(monkeypatch):
+    monkeypatch.setattr("fuzzyrough._engine.cluster._PATIENCE_SECONDS", 0)
+    with (
+        local_cluster(0) as empty,
+        Client(empty, set_as_default=False) as client,
+        warnings.catch_warnings(action="error", category=fr.FuzzyRoughWarning),
+        pytest.raises(fr.FuzzyRoughWarning, match="no workers"),
+    ):
+        fr.select(X, CLASSES, client=client)

@@ -30,7 +30,7 @@ def output_of(script):
 
 def test_selecting_from_an_array_imports_no_heavy_library():
     script = """
-        fr.select(X, y)
+        fr.select(X, y), fr.rank(X, y)
         print(sys.modules.keys() & {"sklearn", "pandas", "matplotlib", "scipy", "distributed"})
     """
     assert output_of(script) == ["set()"]
@@ -100,6 +100,8 @@ def test_n_jobs_is_honoured_call_by_call():
     [
         "fr.select(large, labels, max_rows=None)",
         "fr.select(large, labels, 'vqrs', n_jobs=1)",
+        "[fr.rank(large, labels) for _ in range(99)]",
+        "fr.select_rows(large[:90_000], labels[:90_000])",
         "fr.score(large, labels, range(20))",
         "fr.entropy(large, relation=fr.Relation(width=fr.Sigma(9)))",
         "fr.reducts(large[:200], labels[:200], 'f-dbar', max_subsets=None, degree=1)",
@@ -145,3 +147,30 @@ def test_oversized_requests_are_refused_under_a_memory_cap():
     assert "200,000 classes, past the limit" in classes
     assert "sparse matrix that would take 298.0 GiB" in sparse
     assert "memory" in allocation
+
+
+@linux_only
+def test_a_child_forked_while_another_thread_selects_can_select():
+    script = """
+        def select(rows):
+            fr.select(X[:rows], y[:rows], "f-dbar", max_features=1, n_jobs=1)
+
+        def keep_selecting():
+            while not finished.is_set():
+                select(1500)
+
+        select(50)
+        finished = threading.Event()
+        threading.Thread(target=keep_selecting).start()
+        for _ in range(30):
+            time.sleep(0.01)
+            if not (child := os.fork()):
+                signal.alarm(30)
+                select(50)
+                os._exit(0)
+            if status := os.waitpid(child, 0)[1]:
+                break
+        finished.set()
+        print(status)
+    """
+    assert output_of(script) == ["0"]

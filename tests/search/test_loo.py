@@ -1,5 +1,7 @@
 """What the default method picks, and what it leaves."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -46,10 +48,9 @@ def test_madelon_gives_relevant_columns_only(bench):
     assert set(features) <= {f"f{k}" for k in MADELON}
 
 
-@pytest.mark.parametrize("random_state", range(3))
-@pytest.mark.parametrize("name", ["gametes_2way", "gametes_2way_missing"])
-def test_gametes_gives_exactly_the_interacting_pair(bench, name, random_state):
-    assert sorted(fr.select(bench(name), "class", random_state=random_state).indices) == [18, 19]
+def test_gametes_gives_exactly_the_interacting_pair(bench):
+    for name, seed in itertools.product(["gametes_2way", "gametes_2way_missing"], range(3)):
+        assert sorted(fr.select(bench(name), "class", random_state=seed).indices) == [18, 19]
 
 
 def test_continuous_gametes_gives_the_pair(bench):
@@ -92,13 +93,11 @@ def test_random_labels_give_at_most_one_column_on_average(shape):
     assert np.mean(sizes) <= 1, sizes
 
 
-@pytest.mark.parametrize(
-    ("name", "rows"), [("colon", 43), ("colon", 62), ("glioma", 35), ("glioma", 50)]
-)
-def test_few_rows_and_many_columns_never_give_nothing(bench, name, rows):
-    table = bench(name)
-    for seed in range(12 if rows == 43 else 2):
-        assert fr.select(table.sample(rows, random_state=seed), "class").features, seed
+def test_few_rows_and_many_columns_never_give_nothing(bench):
+    for name, rows in [("colon", 43), ("colon", 62), ("glioma", 35), ("glioma", 50)]:
+        table = bench(name)
+        for seed in range(12 if rows == 43 else 2):
+            assert fr.select(table.sample(rows, random_state=seed), "class").features, (name, seed)
 
 
 def test_titanic_gives_no_id(shared_data):

@@ -75,11 +75,22 @@ def test_random_searches_repeat_by_seed(wine, search):
 
 
 @pytest.mark.parametrize("search", SEARCHES[1:])
-@pytest.mark.parametrize(
-    "name",
-    ["breast", "cleveland", "cleveland_0_vs_4", "ecoli", "fertility", "heart", "wine", "zoo"],
-)
-def test_random_searches_find_a_shortest_reduct(shared_data, name, search):
+def test_random_searches_find_a_shortest_reduct(shared_data, search):
+    names = [
+        "breast",
+        "cleveland",
+        "cleveland_0_vs_4",
+        "ecoli",
+        "fertility",
+        "heart",
+        "wine",
+        "zoo",
+    ]
+    for name in names:
+        check_shortest(shared_data, name, search)
+
+
+def check_shortest(shared_data, name, search):
     frame = pd.read_csv(shared_data / "papers" / f"{name}.csv")
 
     def size(search, seed=0):

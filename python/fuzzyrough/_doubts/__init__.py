@@ -15,7 +15,7 @@ def doubts_about(table: Table, method: Method, varying: Indices, chosen: list[in
     found += about_classes(table, method)
     if not method.repairs:
         found += about_unrepaired(table)
-    if method.forward != "learned":
+    if method.forward != "learned" and method.search != "unsupervised":
         found += about_choice(table, varying, chosen)
     if method.repairs:
         found += about_dependence(table, method, varying, chosen)

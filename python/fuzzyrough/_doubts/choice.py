@@ -20,7 +20,7 @@ _CLEAR, _LEAST_SHARE = 4.0, 0.03
 #: matters for a column that is about as strong as the best chosen one.
 _BLIND_BULK, _DIM_BULK, _AS_STRONG = 0.05, 0.25, 0.8
 _NEAR_COPY = 0.99
-_LEVEL = 0.05
+_LEVEL, _PROBE_ROWS = 0.05, 64
 
 
 def about_choice(table: Table, varying: Indices, chosen: list[int]) -> list[str]:
@@ -87,7 +87,9 @@ def _skewed(table: Table, sample: _Sample, chosen: list[int]) -> list[int]:
 
 
 def _telling_gaps(table: Table, sample: _Sample, chosen: list[int]) -> list[int]:
-    has_gaps = np.isnan(sample.values.min(axis=0)) & (table.columns.kinds == NUMERIC)
+    # Gaps that could explain enough show in a few dozen rows.
+    probe = sample.values[:: max(1, len(sample.values) // _PROBE_ROWS)]
+    has_gaps = np.isnan(probe.min(axis=0)) & (table.columns.kinds == NUMERIC)
     found = []
     for column in np.flatnonzero(has_gaps)[: 10 * _MOST_COLUMNS].tolist():
         share, z = association(np.isnan(sample.values[:, column]) * 1.0, True, sample.target)

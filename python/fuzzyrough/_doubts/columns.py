@@ -58,7 +58,10 @@ def about_columns(table: Table, varying: Indices) -> list[str]:
             "look like ids",
             ", with a value of its own in nearly every row: exclude ids",
         )
-        leaks = _leaks(table, numeric, nominal[~np.isin(nominal, ids)] if ids else nominal)
+        has_target = table.target.labels is None or table.target.n_classes > 1
+        leaks = (
+            _leaks(table, numeric, np.setdiff1d(nominal, ids).astype(np.intp)) if has_target else []
+        )
         report(
             leaks, "alone predicts", "each predict", " the target perfectly, which is often a leak"
         )

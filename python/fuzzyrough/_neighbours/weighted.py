@@ -105,6 +105,7 @@ class Weighted:
         return self.rows[found], np.exp(-distances)
 
     def _probabilities(self, deviations: Floats, sharpness: float) -> Floats:
+        assert self.frequencies is not None
         shares = np.maximum(0, 1 + deviations / self.means) ** sharpness * self.frequencies
         probabilities: Floats = shares / shares.sum(axis=1, keepdims=True)
         return probabilities

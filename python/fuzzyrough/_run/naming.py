@@ -5,7 +5,7 @@ An item is a column, or a group of columns under the number of its first one.
 
 from dataclasses import dataclass
 
-from fuzzyrough._base.types import Indices, Name, StopReason
+from fuzzyrough._base.types import Indices, Name, StopReason, Task
 from fuzzyrough._result.selection import Selection, Step
 from fuzzyrough._search.trail import Move
 from fuzzyrough._settings.options import Options, SearchOptions
@@ -79,7 +79,9 @@ def selection_of(table: Table, options: Options, outcome: Outcome) -> Selection:
     names, indices = table.columns.names, columns_of(table, outcome.items)
     twins = {k: twins_of(table.columns, k) for k in indices}
     targets = tuple(target.name for target in table.targets)
-    has_classes = all(target.labels for target in table.targets)
+    task: Task = (
+        "classification" if all(target.labels for target in table.targets) else "regression"
+    )
     return Selection(
         features=[names[index] for index in indices],
         indices=indices,
@@ -97,7 +99,7 @@ def selection_of(table: Table, options: Options, outcome: Outcome) -> Selection:
         overlap=None,
         measure=options.preset.measure._title,
         higher_is_better=outcome.higher_is_better,
-        task="classification" if has_classes else "regression",
+        task="unsupervised" if options.method == "unsupervised" else task,
         target=targets[0] if len(targets) == 1 or None in targets else targets,
         n_rows=table.n_input_rows,
         n_rows_used=len(table.rows),

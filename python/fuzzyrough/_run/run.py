@@ -14,6 +14,7 @@ from fuzzyrough._run.naming import Outcome, columns_of, selection_of
 from fuzzyrough._run.preparation import table_to_search
 from fuzzyrough._run.stability import resample_of, with_stability
 from fuzzyrough._run.watch import Execution, Watch
+from fuzzyrough._run.without_target import select_without_target
 from fuzzyrough._settings.options import Options
 from fuzzyrough._table.table import Table
 
@@ -61,6 +62,8 @@ class Run:
             return select_by_widths(
                 table, self._options, self._watch, rng, with_p_values=with_p_values
             )
+        if self._options.method == "unsupervised":
+            return select_without_target(table, self._options, self._watch)
         return select_by_subsets(table, self._options, self._watch, rng)
 
     def _sampled(self, table: Table, rng: np.random.Generator) -> Table:
@@ -118,7 +121,7 @@ class Run:
 
 
 def _class_counts(whole: Table, sample: Table) -> str:
-    if (labels := whole.target.labels) is None:
+    if (labels := whole.target.labels) is None or len(labels) < 2:
         return ""
     given, used = (np.bincount(t.target.classes, minlength=len(labels)) for t in (whole, sample))
     counts = [f"{used[k]:,} of {given[k]:,} in {labels[k]!r}" for k in np.flatnonzero(given)]

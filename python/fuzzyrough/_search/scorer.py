@@ -106,10 +106,18 @@ class Scorer:
         screen the candidates, and score only those that are still in the running: usually about
         so many `contenders`.
         """
-        if self._members:
-            return self.add_each(base, candidates)
-        scores, are_bounds = self._bounds(base, Add(candidates), contenders)
-        unknown = np.full(len(scores), are_bounds)
+        # A group cannot be screened, so it is scored at once.
+        unknown = (
+            ~np.isin(candidates, [*self._members])
+            if self._members
+            else np.ones(len(candidates), bool)
+        )
+        scores, are_bounds = np.empty(len(candidates)), False
+        if unknown.any():
+            singles = Add(candidates[unknown])
+            scores[unknown], are_bounds = self._bounds(self.columns(base), singles, contenders)
+        scores[~unknown] = [self.score([*base, group]) for group in candidates[~unknown].tolist()]
+        unknown &= are_bounds
         while scores.max() >= needed - TOLERANCE:
             # The winner, the cutoff and each alternative may all be decided by a tie.
             least = min(cutoff(scores), scores.max()) - 3 * TOLERANCE

@@ -8,7 +8,7 @@ import numpy as np
 from fuzzyrough._base.types import Floats, Indices
 
 _FEWEST_ROWS = 20
-_PROBE_ROWS = 24
+_PROBE_ROWS, _SORTED_ROWS, _LONG_ROW = 18, 256, 8192
 #: In a bell-shaped column, the range is about five times the span of the middle half.
 _SUSPECT_RANGE = 10
 #: A wild cell lies so many times the range of the other cells away from them, and together such
@@ -16,6 +16,7 @@ _SUSPECT_RANGE = 10
 _WILD_GAP, _WILD_INFLATION = 5, 1.5
 #: More far cells than this share are a cluster of their own, unless they are a code such as −999.
 _WILD_SHARE = 0.05
+_LEAST_CODE = 99
 _CODE = re.compile(r"-?9{2,}(\.9*|\.0)?")
 
 
@@ -33,16 +34,39 @@ def stretched(values: Floats, columns: Indices) -> Indices:
     """Those of `columns` whose range is far wider than their middle. This clears most of them."""
     if len(values) < _FEWEST_ROWS or not columns.size:
         return columns[:0]
-    probe = np.sort(values[np.arange(_PROBE_ROWS) * len(values) // _PROBE_ROWS].T, axis=1)
+    low, high = _ends(values)
     with np.errstate(all="ignore"):
-        middle = probe[:, 3 * _PROBE_ROWS // 4 - 1] - probe[:, _PROBE_ROWS // 4]
-        span = np.fmax.reduce(values) - np.fmin.reduce(values)
-        # A frequent code for a gap can reach into the middle, but then it repeats.
-        ends = probe[:, [0, -1]] == probe[:, [_PROBE_ROWS // 4, 3 * _PROBE_ROWS // 4 - 1]]
-        is_plain = (span <= _SUSPECT_RANGE * middle) & ~ends.any(axis=1)
+        # Of three handfuls of rows, one at least will hold nothing wild.
+        probe = values[np.arange(_PROBE_ROWS) * len(values) // _PROBE_ROWS].reshape(6, 3, -1)
+        middle, span = np.ptp(probe, axis=0).min(axis=0), high - low
+        # A frequent code for a gap can be in all three.
+        has_code = np.zeros(len(span), dtype=bool)
+        for end in (np.abs(low), np.abs(high)):
+            has_code[end >= _LEAST_CODE] |= end[end >= _LEAST_CODE] % 100 // 1 == _LEAST_CODE
+        is_suspect = (
+            (has_code | ~(span <= _SUSPECT_RANGE * middle)) & (span > 0) & np.isfinite(span)
+        )
+        suspects = columns[is_suspect[columns]]
+        lines = np.sort(values[:: -(-len(values) // _SORTED_ROWS), suspects].T, axis=1)
+        quarter = lines.shape[1] // 4
+        is_plain = span[suspects] <= _SUSPECT_RANGE * (lines[:, -1 - quarter] - lines[:, quarter])
         # Two values, or a few whole numbers, hold nothing wild.
-        is_plain |= (span <= _WILD_GAP) & (probe % 1 == 0).all(axis=1)
-    return np.compress((~is_plain & (span > 0) & np.isfinite(span))[columns], columns)
+        is_plain |= (span[suspects] <= _WILD_GAP) & (np.floor(lines) == lines).all(axis=1)
+    return np.compress(has_code[suspects] | ~is_plain, suspects)
+
+
+def _ends(values: Floats) -> tuple[Floats, Floats]:
+    """Each column's lowest and highest cell, from one pass through memory."""
+    if values.flags.f_contiguous:
+        return np.fmin.reduce(values), np.fmax.reduce(values)
+    # Numpy is slow over many short rows, so neighbouring rows are taken as one long one.
+    width, together = values.shape[1], max(1, _LONG_ROW // values.shape[1])
+    low, high = np.full((2, together, width), np.nan)
+    for start in range(0, len(values), together):
+        part = values[start : start + together]
+        np.fmin(low[: len(part)], part, out=low[: len(part)])
+        np.fmax(high[: len(part)], part, out=high[: len(part)])
+    return np.fmin.reduce(low), np.fmax.reduce(high)
 
 
 def find_wild(cells: Floats) -> Wild | None:

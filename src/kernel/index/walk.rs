@@ -17,7 +17,7 @@ const CAPACITY: usize = BATCH + LEAF_ROWS;
 /// A batch of rows that are related to the query.
 pub(crate) struct Live {
     pub(crate) len: usize,
-    positions: [u64; CAPACITY],
+    pub(crate) positions: [u64; CAPACITY],
     /// The relation under the base. When columns are dropped: without the farthest column.
     related: [f64; CAPACITY],
     /// When columns are dropped: the largest distance in any column.
@@ -25,6 +25,16 @@ pub(crate) struct Live {
 }
 
 impl Live {
+    /// Lowers each row's relation by its entry in `by`, and keeps the rows left above `floor`.
+    pub(crate) fn lower(&mut self, by: &[f64], floor: f64) {
+        let mut kept = 0;
+        for (k, by) in by[..self.len].iter().enumerate() {
+            (self.positions[kept], self.related[kept]) = (self.positions[k], self.related[k] - by);
+            kept += usize::from(self.related[kept] > floor);
+        }
+        self.len = kept;
+    }
+
     /// Each row's position and relation.
     #[inline(always)]
     pub(crate) fn pairs(&self) -> impl Iterator<Item = (usize, f64)> {

@@ -81,7 +81,7 @@ impl<'a> Panel<'a> {
         })
     }
 
-    /// Calls `each(position, first lane, R of those lanes)` for the `live` rows: the general route,
+    /// Calls `each(number among the live rows, first lane, R of those lanes)`: the general route,
     /// for reductions that have no loop of their own.
     pub(crate) fn for_each(
         &self,
@@ -90,12 +90,15 @@ impl<'a> Panel<'a> {
         mut each: impl FnMut(usize, usize, [f64; LANES]),
     ) {
         if self.strips.is_empty() {
-            return live.pairs().for_each(|(other, related)| each(other, 0, [related; LANES]));
+            return live
+                .pairs()
+                .enumerate()
+                .for_each(|(k, (_, related))| each(k, 0, [related; LANES]));
         }
         dispatch!(self.level, simd => {
             for (k, strip) in self.strips.iter().enumerate() {
-                self.relate(simd, strip, query, live, #[inline(always)] |other, pack, related| {
-                    each(other, k * STRIP_LANES + pack * LANES, related.to_array());
+                self.relate(simd, strip, query, live, #[inline(always)] |number, pack, related| {
+                    each(number, k * STRIP_LANES + pack * LANES, related.to_array());
                 });
             }
         })
@@ -119,7 +122,8 @@ impl<'a> Panel<'a> {
                     query,
                     live,
                     #[inline(always)]
-                    |other, pack, related| {
+                    |number, pack, related| {
+                        let other = live.positions[number] as usize;
                         let so_far = f64x8::load_array_ref(simd, &out[pack]);
                         let updated = match SUM {
                             true => related.mul_add(weights[other], so_far),
@@ -147,7 +151,7 @@ impl<'a> Panel<'a> {
         }
     }
 
-    /// Calls `each(position, pack, R)` for every live row and every pack of `strip`.
+    /// Calls `each(number, pack, R)` for every live row and every pack of `strip`.
     #[inline(always)]
     fn relate<S: Simd>(
         &self,
@@ -158,7 +162,8 @@ impl<'a> Panel<'a> {
         mut each: impl FnMut(usize, usize, f64x8<S>),
     ) {
         let ours = &strip.points[query * strip.packs..][..strip.packs];
-        for ((other, related), &farthest) in live.pairs().zip(&live.farthest) {
+        for (number, ((other, related), &farthest)) in live.pairs().zip(&live.farthest).enumerate()
+        {
             let theirs = &strip.points[other * strip.packs..][..strip.packs];
             for (pack, ((ours, theirs), cap)) in
                 ours.iter().zip(theirs).zip(&strip.caps).enumerate()
@@ -175,7 +180,7 @@ impl<'a> Panel<'a> {
                     true => widened(self.tnorm, related, f64x8::splat(simd, farthest), distance),
                     false => narrowed(self.tnorm, related, distance),
                 };
-                each(other, pack, changed.max(0.0));
+                each(number, pack, changed.max(0.0));
             }
         }
     }

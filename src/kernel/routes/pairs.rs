@@ -6,11 +6,13 @@ use crate::kernel::index::reach::{Query, queries};
 use crate::kernel::index::settled::{settle, unsettled};
 use crate::kernel::index::tree::Tree;
 use crate::kernel::index::walk::{BATCH, Walk};
-use crate::kernel::job::Job;
+use crate::kernel::job::{Change, Job, PANEL_LANES};
 use crate::kernel::layout::panel::Panel;
+use crate::kernel::layout::ranked::{Conflicts, Ranks};
 use crate::kernel::results::{Block, Reduction, Results};
 use crate::kernel::simd::LANES;
-use crate::{Implicator, Quantifier, Result};
+use crate::relation::Fitted;
+use crate::{Implicator, Result, TNorm};
 
 /// The rows of a block all visit this much of a panel, while it is in the L2 cache, then move on.
 const TILE_BYTES: usize = 640 * 1024;
@@ -24,6 +26,14 @@ pub(crate) fn run(job: &Job, tree: &Tree) -> Result<()> {
         }
         _ => Vec::new(),
     };
+    let target_points: Vec<f64> = match job.space.target.as_ref().and_then(Fitted::axis) {
+        Some(axis) => tree.order.iter().map(|&row| row as usize).map(axis.points()).collect(),
+        None => Vec::new(),
+    };
+    let ranks = match job.reduction {
+        Reduction::RankedConflict(quantifier) => Some(Ranks::new(job.space, quantifier)),
+        _ => None,
+    };
     let rows = tree.lane_rows(job.change);
     job.each_panel(job.change.lanes(job.base), |lanes| {
         let panel = Panel::new(job, lanes, &rows)?;
@@ -32,6 +42,10 @@ pub(crate) fn run(job: &Job, tree: &Tree) -> Result<()> {
             tree,
             panel: &panel,
             moments: &moments,
+            target_points: &target_points,
+            ranks: ranks.as_ref(),
+            alike: Vec::new(),
+            conflicts: Conflicts::default(),
             walk: Walk::new(
                 job,
                 tree,
@@ -51,6 +65,12 @@ struct Worker<'a> {
     panel: &'a Panel<'a>,
     /// By position in the tree: p·z.
     moments: &'a [f64],
+    /// By position too: the point of a target that is an axis.
+    target_points: &'a [f64],
+    ranks: Option<&'a Ranks>,
+    /// By live row: R_target.
+    alike: Vec<f64>,
+    conflicts: Conflicts,
     walk: Walk<'a>,
     results: Results,
     /// The block's sums over the class in hand, or one row's largest conflicts so far.
@@ -67,10 +87,11 @@ impl Worker<'_> {
                 worker.visit_rivals(leaf);
                 worker.largest_conflict(query, implicator)
             })?,
-            Reduction::RankedConflict(quantifier) => {
+            Reduction::RankedConflict(_) => {
+                let ranks = self.ranks.expect("`run` made the ranks");
                 self.each_unsettled(leaf, |worker, query| {
                     worker.visit_rivals(leaf);
-                    worker.ranked_conflict(query, quantifier)
+                    worker.ranked_conflict(query, ranks)
                 })?
             }
             Reduction::ClassConflicts => {
@@ -126,85 +147,131 @@ impl Worker<'_> {
         met
     }
 
-    /// R_target between the query and the row at a position. Rows of other classes have 0.
-    fn target_similarity<'a>(job: &'a Job, tree: &'a Tree, query: Query) -> impl Fn(usize) -> f64 {
-        let (target, row) = (job.space.target.as_ref(), tree.order[query.position] as usize);
-        move |other| target.map_or(0.0, |target| target.similarity(row, tree.order[other] as usize))
+    /// Fills `alike` with R_target between the query and each live row, or 0 between classes.
+    fn relate_targets(&mut self, query: Query) {
+        let (tree, live) = (self.tree, &self.walk.live);
+        self.alike.clear();
+        match &self.job.space.target {
+            None => self.alike.resize(live.len, 0.0),
+            Some(Fitted::Axis(axis)) => {
+                let (points, ours) = (self.target_points, self.target_points[query.position]);
+                // `max` turns the NaN of a missing cell into 0.
+                let distance = |other: usize| (points[other] - ours).abs().max(0.0).min(axis.cap);
+                self.alike.extend(live.pairs().map(|(other, _)| 1.0 - distance(other)));
+            }
+            Some(target) => {
+                let row = |position: usize| tree.order[position] as usize;
+                let alike = |(other, _)| target.similarity(row(query.position), row(other));
+                self.alike.extend(live.pairs().map(alike));
+            }
+        }
+    }
+
+    /// Whether R − R_target is the relation under a base that is lower by R_target. The loops for
+    /// classes then serve a continuous target too.
+    fn can_lower_base(&self) -> bool {
+        self.job.space.tnorm == TNorm::Lukasiewicz && !matches!(self.job.change, Change::Drop)
     }
 
     /// A row that is less related than every lane's conflict so far cannot raise any of them.
     fn largest_conflict(&mut self, query: Query, implicator: Implicator) -> bool {
-        let (panel, walk, width) = (self.panel, &mut self.walk, self.panel.width());
-        let largest = &mut self.results.strongest[query.place * width..][..width];
-        largest[panel.lanes.len()..].fill(1.0);
-        let alike = Self::target_similarity(self.job, self.tree, query);
+        let (panel, width) = (self.panel, self.panel.width());
+        let at = query.place * width..(query.place + 1) * width;
+        self.results.strongest[at.clone()][panel.lanes.len()..].fill(1.0);
         let (mut floor, mut met, mut wanted) = (0.0, false, CONFLICT_BATCH);
-        while walk.advance(query, floor, wanted) {
+        let is_continuous = self.job.space.target.is_some();
+        let can_lower = implicator == Implicator::Lukasiewicz && self.can_lower_base();
+        while self.walk.advance(query, floor, wanted) {
             met = true;
             wanted = (wanted + wanted / 2).min(BATCH);
-            if self.job.space.target.is_none() {
-                floor = panel.raise_maxima(query.position, &walk.live, largest);
+            if is_continuous {
+                self.relate_targets(query);
+            }
+            let (largest, alike) = (&mut self.results.strongest[at.clone()], &self.alike);
+            if is_continuous && can_lower {
+                self.walk.live.lower(alike, floor);
+            } else if is_continuous {
+                panel.for_each(
+                    query.position,
+                    &self.walk.live,
+                    #[inline(always)]
+                    |k, lane, related| {
+                        for (largest, related) in largest[lane..][..LANES].iter_mut().zip(related) {
+                            let conflict = 1.0 - implicator.apply(related, alike[k]);
+                            *largest = if conflict > *largest { conflict } else { *largest };
+                        }
+                    },
+                );
+                floor = largest.iter().copied().fold(1.0, f64::min);
                 continue;
             }
-            panel.for_each(query.position, &walk.live, |other, lane, related| {
-                let alike = alike(other);
-                for (largest, related) in largest[lane..][..LANES].iter_mut().zip(related) {
-                    *largest = largest.max(1.0 - implicator.apply(related, alike));
-                }
-            });
-            floor = largest.iter().copied().fold(1.0, f64::min);
+            floor = panel.raise_maxima(query.position, &self.walk.live, largest);
         }
         met
     }
 
-    fn ranked_conflict(&mut self, query: Query, quantifier: Quantifier) -> bool {
-        let (panel, weights, width) = (self.panel, &self.tree.weights, self.panel.width());
-        let alike = Self::target_similarity(self.job, self.tree, query);
-        let (mut conflicts, mut met) = (vec![Vec::new(); width], false);
+    fn ranked_conflict(&mut self, query: Query, ranks: &Ranks) -> bool {
+        let (panel, width) = (self.panel, self.panel.width());
+        self.conflicts.clear(width);
         while self.walk.advance(query, 0.0, BATCH) {
-            met = true;
-            panel.for_each(query.position, &self.walk.live, |other, lane, related| {
-                let alike = alike(other);
-                for (conflicts, related) in conflicts[lane..].iter_mut().zip(related) {
-                    if related > alike {
-                        conflicts.push((related - alike, weights[other]));
-                    }
-                }
-            });
+            self.relate_targets(query);
+            let (live, alike) = (&self.walk.live, &self.alike);
+            let rows = self.conflicts.grow(live.pairs().map(|(other, _)| self.tree.weights[other]));
+            panel.for_each(
+                query.position,
+                live,
+                #[inline(always)]
+                |k, lane, related| {
+                    let conflicts = related.map(|related| related - alike[k]);
+                    rows[k * width + lane..][..LANES].copy_from_slice(&conflicts);
+                },
+            );
         }
         let averages = &mut self.results.strongest[query.place * width..][..panel.lanes.len()];
-        for (average, conflicts) in averages.iter_mut().zip(&mut conflicts) {
-            conflicts.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
-            let (mut share, mut degree) = (0.0, 0.0);
-            for &(conflict, weight) in conflicts.iter() {
-                share += weight / self.job.space.total_weight;
-                let before = std::mem::replace(&mut degree, quantifier.apply(share));
-                *average += (degree - before) * conflict;
-            }
-        }
-        met
+        self.conflicts.average(ranks, self.job.level, averages)
     }
 
     fn add_batch(&mut self, query: Query) {
-        let (panel, live, weights) = (self.panel, &self.walk.live, &self.tree.weights);
+        let is_graded =
+            self.job.space.target.is_some() && matches!(self.job.reduction, Reduction::ClassSums);
+        if is_graded {
+            self.relate_targets(query);
+        }
+        let (panel, weights, can_lower) = (self.panel, &self.tree.weights, self.can_lower_base());
         let at = query.place * panel.width()..(query.place + 1) * panel.width();
         let (own, other) = (&mut self.sums[at.clone()], &mut self.results.other[at]);
+        let (live, alike) = (&mut self.walk.live, &self.alike);
         if let Reduction::Moment(_) = self.job.reduction {
             panel.add_sums(query.position, live, self.moments, own);
             panel.add_sums(query.position, live, weights, other);
-        } else if self.job.space.target.is_some() {
-            let alike = Self::target_similarity(self.job, self.tree, query);
-            panel.for_each(query.position, live, |row, lane, related| {
-                let (alike, weight) = (alike(row), weights[row]);
-                let (own, other) = (&mut own[lane..][..LANES], &mut other[lane..][..LANES]);
-                for (k, related) in related.into_iter().enumerate() {
-                    let shared = related.min(alike);
-                    own[k] += weight * shared;
-                    other[k] += weight * (related - shared);
-                }
-            });
-        } else {
+        } else if !is_graded {
             panel.add_sums(query.position, live, weights, own);
+        } else if can_lower {
+            // min(R, R_target) is R less what lies above R_target.
+            let mut above = [0.0; PANEL_LANES];
+            let above = &mut above[..panel.width()];
+            panel.add_sums(query.position, live, weights, own);
+            live.lower(alike, 0.0);
+            panel.add_sums(query.position, live, weights, above);
+            for ((own, other), above) in own.iter_mut().zip(other).zip(above) {
+                (*own, *other) = ((*own - *above).max(0.0), *other + *above);
+            }
+        } else {
+            let positions = &live.positions;
+            panel.for_each(
+                query.position,
+                live,
+                #[inline(always)]
+                |k, lane, related| {
+                    let (alike, weight) = (alike[k], weights[positions[k] as usize]);
+                    let (own, other) = (&mut own[lane..][..LANES], &mut other[lane..][..LANES]);
+                    for (k, related) in related.into_iter().enumerate() {
+                        let shared = if related < alike { related } else { alike };
+                        own[k] += weight * shared;
+                        other[k] += weight * (related - shared);
+                    }
+                },
+            );
         }
     }
 }

@@ -1,17 +1,20 @@
 """A quick screen for pairs of columns whose product follows the target."""
 
+import operator
 from collections.abc import Callable
+from functools import reduce
 
 import numpy as np
 
-from fuzzyrough._base.types import Floats, Indices, Mask
+from fuzzyrough._base.types import Floats, Indices, Mask, Singles
 from fuzzyrough._search.loo import tuning
 from fuzzyrough._search.scorer import Scorer
 from fuzzyrough._table.columns import NOMINAL
 from fuzzyrough._table.table import Table
 
-#: Columns screened against all others at a time, which bounds the memory.
-_BLOCK = 128
+#: So many columns meet so many at a time, whose products then stay in the cache.
+_BLOCK, _TILE = 128, 512
+_SPARE = 64
 
 
 def nominate(table: Table, scorer: Scorer, items: Indices, count: int) -> Indices:
@@ -30,19 +33,51 @@ def nominate(table: Table, scorer: Scorer, items: Indices, count: int) -> Indice
         table.columns.values[np.ix_(rows, columns)],
         table.columns.kinds[columns] == NOMINAL,
     )
-    contrasts = _contrasts(cells, is_nominal, scorer.check)
-
-    best = np.empty((0, 3))
-    for start in range(0, len(items), _BLOCK):
+    contrasts = np.empty((2, len(items), len(rows)))
+    for start in range(0, len(items), _TILE):
         scorer.check()
-        block, later = contrasts[2 * start : 2 * (start + _BLOCK)], contrasts[2 * start :]
-        squares = sum(np.square((block * response) @ later.T) for response in responses)
-        evidence = np.triu(np.reshape(squares, (len(block) // 2, 2, -1, 2)).sum(axis=(1, 3)), 1)
-        top = np.argpartition(-evidence, min(count, evidence.size - 1), axis=None)[:count]
-        first, second = np.unravel_index(top, evidence.shape)
-        found = np.column_stack([-evidence[first, second], first + start, second + start])
-        best = np.unique(np.vstack([best, found[first < second]]), axis=0)[:count]
-    return items[best[:, 1:].astype(np.intp)]
+        at = slice(start, start + _TILE)
+        contrasts[:, at] = _contrasts(cells.T[at], is_nominal[at])
+    first, second = _contenders(contrasts, responses, count, scorer.check)
+    evidence = np.zeros(len(first))
+    for at in (slice(start, start + _BLOCK) for start in range(0, len(first), _BLOCK)):
+        for response in responses:
+            sums = np.einsum(
+                "apn,bpn->pab", contrasts[:, first[at]] * response, contrasts[:, second[at]]
+            )
+            evidence[at] += np.square(sums).sum(axis=(1, 2))
+    best = np.lexsort((second, first, -evidence))[:count]
+    return items[np.column_stack([first[best], second[best]])]
+
+
+def _contenders(
+    contrasts: Floats, responses: list[Floats], count: int, check: Callable[[], None]
+) -> tuple[Indices, Indices]:
+    """The pairs that are best in 32-bit floats, with a few to spare for their rounding."""
+    rough, (_, size, rows) = contrasts.astype(np.float32), contrasts.shape
+    scale, wanted = max(np.abs(response).max() for response in responses) or 1, count + _SPARE
+    found, floor = np.empty((3, 0)), -1.0
+    for start in range(0, size, _TILE):
+        theirs = rough[:, start : start + _TILE].reshape(-1, rows)
+        pulled = [theirs * (response / scale).astype(np.float32) for response in responses]
+        for top in range(0, min(size, start + _TILE), _BLOCK):
+            check()
+            ours = rough[:, top : top + _BLOCK].reshape(-1, rows)
+            squares = reduce(operator.iadd, (_squared(ours @ each.T) for each in pulled))
+            evidence = np.add(*np.split(np.add(*np.split(squares, 2)), 2, axis=1))
+            if top >= start:
+                evidence[np.tri(len(evidence), evidence.shape[1], top - start, dtype=bool)] = -1
+            if evidence.max() > floor:
+                first, second = np.nonzero(evidence > floor)
+                found = np.hstack([found, [evidence[first, second], first + top, second + start]])
+                if found.shape[1] > wanted:
+                    found = found[:, np.argpartition(-found[0], wanted)[:wanted]]
+                    floor = found[0].min()
+    return found[1].astype(np.intp), found[2].astype(np.intp)
+
+
+def _squared(values: Singles) -> Singles:
+    return np.square(values, out=values)
 
 
 def _responses(table: Table, rows: Indices) -> list[Floats]:
@@ -61,27 +96,33 @@ def _responses(table: Table, rows: Indices) -> list[Floats]:
     return [weights * (target - np.average(target, weights=weights)) for target in targets]
 
 
-def _contrasts(values: Floats, is_nominal: Mask, check: Callable[[], None]) -> Floats:
-    """Two uncorrelated, standardised rows a column: level and extremity, or two splits."""
-    contrasts = np.zeros((values.shape[1], 2, len(values)))
-    for column, (first, second), nominal in zip(values.T, contrasts, is_nominal, strict=True):
-        check()
-        present = ~np.isnan(column)
-        if not present.any():
-            continue
-        _, codes, counts = np.unique(column[present], return_inverse=True, return_counts=True)
-        if nominal:
-            # Alternating signs by frequency let every category, however many, count in both.
-            rank = np.argsort(np.argsort(-counts, kind="stable"))[codes]
-            level, other = (rank % 2).astype(np.float64), (rank // 2 % 2).astype(np.float64)
-        else:
-            level = (np.cumsum(counts) - counts / 2)[codes] / len(codes) - 0.5
-            other = np.abs(level)
-        first[present] = _unit(level)
-        second[present] = _unit(other - first[present] * np.mean(other * first[present]))
-    return contrasts.reshape(-1, len(values))
+def _contrasts(lines: Floats, is_nominal: Mask) -> Floats:
+    """Two uncorrelated, standardised lines a column: level and extremity, or two splits."""
+    present, order = ~np.isnan(lines), np.argsort(lines, axis=1)
+    ordered, places = np.take_along_axis(lines, order, axis=1), np.arange(lines.shape[1])
+    is_new = np.ones((len(lines), len(places) + 1), dtype=bool)
+    is_new[:, 1:-1] = ordered[:, 1:] != ordered[:, :-1]
+    # Equal cells share the middle of their stretch.
+    starts = np.maximum.accumulate(places * is_new[:, :-1], axis=1)
+    ends = np.minimum.accumulate(np.where(is_new[:, 1:], places + 1, len(places))[:, ::-1], axis=1)
+    counts, level = present.sum(axis=1, keepdims=True).clip(min=1), np.empty(lines.shape)
+    np.put_along_axis(level, order, (starts + ends[:, ::-1]) / 2 / counts - 0.5, axis=1)
+    other = np.abs(level)
+    for line in np.flatnonzero(is_nominal).tolist():
+        # Alternating signs by frequency let every category, however many, count in both.
+        _, codes, sizes = np.unique(lines[line], return_inverse=True, return_counts=True)
+        rank = np.argsort(np.argsort(-sizes, kind="stable"))[codes]
+        level[line], other[line] = rank % 2, rank // 2 % 2
 
+    def mean(values: Floats) -> Floats:
+        means: Floats = (values * present).sum(axis=1, keepdims=True) / counts
+        return means
 
-def _unit(values: Floats) -> Floats:
-    spread = values.std()
-    return (values - values.mean()) / spread if spread > 1e-9 else np.zeros_like(values)
+    def unit(values: Floats) -> Floats:
+        centred = (values - mean(values)) * present
+        spread = np.sqrt(mean(centred**2))
+        scaled: Floats = centred / np.where(spread > 1e-9, spread, np.inf)
+        return scaled
+
+    first = unit(level)
+    return np.stack([first, unit(other - first * mean(other * first))])

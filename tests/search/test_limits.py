@@ -1,0 +1,78 @@
+"""Searches keep to their limits, and their steps add up."""
+
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fuzzyrough as fr
+from fuzzyrough._search.loo import nomination
+
+X = pd.DataFrame(np.random.default_rng(0).random((60, 8)), columns=[*"abcdefgh"])
+Y = X.a > 0.5
+
+
+@pytest.mark.parametrize("sentinel", [999_999, -1e12])
+def test_one_sentinel_row_does_not_make_columns_interchangeable(sentinel):
+    frame = X / 2
+    frame.loc[7, ["a", "b", "c"]] = sentinel
+    found = fr.select(frame.assign(copy=2 * frame.a), Y, "quickreduct", keep=["a"])
+    assert found.interchangeable == {"a": ["copy"]}
+
+
+@pytest.mark.parametrize("size", ["max_features", "n_features_to_select"])
+def test_a_backward_search_that_runs_out_of_time_keeps_to_its_size(size):
+    options = {size: 2, "time_limit": 1e-9, "keep": ["h"]}
+    selection = fr.select(X, Y, "f-dbar", search="backward", **options)
+    assert (selection.features, selection.stop_reason) == (["h", "a"], "time_limit")
+    assert selection.score == pytest.approx(fr.score(X, Y, ["h", "a"], "f-dbar"))
+
+
+@pytest.mark.parametrize(
+    ("method", "option"),
+    [("loo", "patience"), ("quickreduct", "bins"), ("vqrs", "max_pairs"), ("loo", "max_subsets")],
+)
+def test_an_option_that_the_method_ignores_is_reported(method, option):
+    assert f"{option} has no effect" in fr.select(X, Y, method, **{option: 3}).warnings[-1]
+
+
+def test_the_steps_of_a_backward_search_with_keep_add_up():
+    steps = fr.select(X, Y, "reversereduct", keep=["c"]).steps
+    assert len(steps) > 1
+    assert [step.gain for step in steps[1:]] == pytest.approx(np.diff([s.score for s in steps]))
+
+
+def test_the_refusal_of_a_vanishing_weight_quotes_no_stand_in():
+    weights = np.where(np.arange(60) % 2, 5e-324, 1)
+    with pytest.raises(ValueError, match="weight") as refusal:
+        fr.select(X, Y, sample_weight=weights, class_weight="balanced")
+    assert "e-30" not in str(refusal.value)
+
+
+def test_the_time_limit_ends_the_nomination_of_pairs(monkeypatch):
+    products, square = [], nomination._squared
+
+    def outlast_the_limit(values):
+        products.append(monkeypatch.setattr(time, "monotonic", lambda: np.inf))
+        return square(values)
+
+    monkeypatch.setattr(nomination, "_squared", outlast_the_limit)
+    wide = np.random.default_rng(0).random((60, 1500))
+    selection = fr.select(wide, wide[:, 0] > 0.5, time_limit=1000, min_gain=0.2)
+    assert (selection.stop_reason, len(products)) == ("time_limit", 1)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_contenders_hold_the_best_pairs_of_a_plain_product(seed):
+    rng = np.random.default_rng(seed)
+    lines = rng.normal(size=(rng.integers(2, 1200), 30)).round(seed)
+    lines[rng.random(lines.shape) < 0.1] = np.nan
+    contrasts = nomination._contrasts(lines, np.zeros(len(lines), dtype=bool))
+    ranks = pd.DataFrame(lines.T).rank()
+    assert pytest.approx(((ranks - ranks.mean()) / ranks.std(ddof=0)).fillna(0)) == contrasts[0].T
+    responses = [*rng.normal(size=(2, 30))]
+    plain = sum(((a * r) @ b.T) ** 2 for r in responses for a in contrasts for b in contrasts)
+    best = np.unravel_index(np.argsort(-np.triu(plain, 1), axis=None)[:20], plain.shape)
+    found = nomination._contenders(contrasts, responses, 20, lambda: None)
+    assert {*zip(*best, strict=True)} <= {*zip(*found, strict=True)}
