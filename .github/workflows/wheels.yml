@@ -16,7 +16,8 @@ env:
   SMOKE_TEST: >-
     import fuzzyrough as fr;
     wine = fr.read_table('examples/wine.csv');
-    assert fr.select(wine, 'cultivar', 'quickreduct').indices == [12, 9, 6, 10, 0]
+    assert fr.select(wine, 'cultivar', 'quickreduct').indices == [12, 9, 6, 10, 0];
+    assert 'proline' in fr.rank(wine, 'cultivar').selection.features
 
 defaults:
   run:
@@ -30,7 +31,8 @@ jobs:
         include:
           - { os: ubuntu-24.04, target: x86_64-unknown-linux-gnu }
           - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu }
-          - { os: macos-latest, target: universal2-apple-darwin }
+          - { os: macos-15-intel, target: x86_64-apple-darwin }
+          - { os: macos-latest, target: aarch64-apple-darwin }
           - { os: windows-latest, target: x86_64-pc-windows-msvc }
     runs-on: ${{ matrix.os }}
     steps:

@@ -76,7 +76,7 @@ def test_learned_predictions_follow_from_the_similarities():
     rows, related = model.nearest_rows(X[300:], 300)
     classes, roots = y.to_numpy()[rows], np.sqrt(np.bincount(y[:300]))
     sums = np.column_stack([(related * (classes == c)).sum(axis=1) for c in range(3)])
-    shares = (sums / roots * 300 + 0.02 * roots) * roots
+    shares = (sums / roots**2 * 300 + 0.02) ** model._model.sharpness * roots**2
     expected = shares / shares.sum(axis=1, keepdims=True)
     assert_allclose(model.predict_proba(X[300:]), expected, atol=1e-4)
     lower, upper = model.approximations(X[300:])
@@ -86,7 +86,8 @@ def test_learned_predictions_follow_from_the_similarities():
     model = fr.FuzzyRoughRegressor().fit(X[:300], y[:300])
     rows, related = model.nearest_rows(X[300:], 300)
     sums = (related * y.to_numpy()[rows]).sum(axis=1) + 0.02 * y[:300].mean()
-    assert_allclose(model.predict(X[300:]), sums / (related.sum(axis=1) + 0.02), atol=1e-4)
+    moves = model._model.sharpness * (sums / (related.sum(axis=1) + 0.02) - y[:300].mean())
+    assert_allclose(model.predict(X[300:]), y[:300].mean() + moves, atol=1e-4)
 
 
 def test_without_a_useful_column_it_predicts_the_prior():

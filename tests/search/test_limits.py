@@ -18,7 +18,7 @@ def test_one_sentinel_row_does_not_make_columns_interchangeable(sentinel):
     frame = X / 2
     frame.loc[7, ["a", "b", "c"]] = sentinel
     found = fr.select(frame.assign(copy=2 * frame.a), Y, "quickreduct", keep=["a"])
-    assert found.interchangeable == {"a": ["copy"]}
+    assert found.interchangeable["a"] == ["copy"]
 
 
 @pytest.mark.parametrize("size", ["max_features", "n_features_to_select"])

@@ -72,7 +72,7 @@ def test_equal_rows_of_a_small_nominal_table_are_evidence(columns):
 
 def test_the_repeats_of_a_published_table_change_nothing(shared_data):
     heart = pd.read_csv(shared_data / "formats" / "heart_1025.csv")
-    assert fr.select(heart, "target").steps == fr.select(heart.drop_duplicates(), "target").steps
+    assert fr.select(heart, "Target").steps == fr.select(heart.drop_duplicates(), "Target").steps
 
 
 _rng = np.random.default_rng(0)

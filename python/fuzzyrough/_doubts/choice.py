@@ -33,7 +33,7 @@ def about_choice(table: Table, varying: Indices, chosen: list[int]) -> list[str]
             f"{_subject(skewed, 'is', 'are')} so heavily skewed that one width cannot tell most "
             "rows apart. Take logarithms, or use method='learned'."
         )
-    if gappy := [names[k] for k in _telling_gaps(table, sample, chosen)]:
+    if gappy := [names[k] for k in _telling_gaps(table, sample)]:
         found.append(
             f"{_subject(gappy, 'has', 'have')} gaps that follow the target, but here a missing "
             "number tells no rows apart. Add a column that marks them, or use method='learned'."
@@ -86,14 +86,14 @@ def _skewed(table: Table, sample: _Sample, chosen: list[int]) -> list[int]:
     return found
 
 
-def _telling_gaps(table: Table, sample: _Sample, chosen: list[int]) -> list[int]:
+def _telling_gaps(table: Table, sample: _Sample) -> list[int]:
     # Gaps that could explain enough show in a few dozen rows.
     probe = sample.values[:: max(1, len(sample.values) // _PROBE_ROWS)]
     has_gaps = np.isnan(probe.min(axis=0)) & (table.columns.kinds == NUMERIC)
     found = []
     for column in np.flatnonzero(has_gaps)[: 10 * _MOST_COLUMNS].tolist():
         share, z = association(np.isnan(sample.values[:, column]) * 1.0, True, sample.target)
-        if z >= _CLEAR and share >= _LEAST_SHARE and column not in chosen:
+        if z >= _CLEAR and share >= _LEAST_SHARE:
             found.append(column)
     return found
 

@@ -62,10 +62,10 @@ def _id_of_groups(table: Table, varying: Indices) -> int | None:
     step = -(-len(values) // (16 * _MOST_ROWS))
     for column in varying[is_whole][: 4 * _MOST_COLUMNS].tolist():
         cells = values[::step, column]
-        if not np.fmax.reduce(cells) - np.fmin.reduce(cells) >= _FEWEST_IDS - 1:
+        if not np.fmax.reduce(cells) >= np.fmin.reduce(cells) + (_FEWEST_IDS - 1):
             continue
         order = np.argsort(cells)
-        same = np.flatnonzero(np.diff(cells[order]) == 0)
+        same = np.flatnonzero(cells[order[1:]] == cells[order[:-1]])
         if len(cells) - len(same) < _FEWEST_IDS or 3 * len(same) < len(cells):
             continue
         one, other = order[same] * step, order[same + 1] * step
@@ -74,7 +74,7 @@ def _id_of_groups(table: Table, varying: Indices) -> int | None:
         if not _agree(target, one, other, table.target.labels is not None):
             continue
         # An id says nothing by its size, where a count that decides the target does.
-        ids = order[np.flatnonzero(np.diff(cells[order]))] * step
+        ids = order[np.flatnonzero(cells[order[1:]] != cells[order[:-1]])] * step
         measured = _measured(table, varying[varying != column])
         steady = sum(_agree(values[:, k], one, other, False) for k in measured)
         is_label = table.columns.kinds[column] == NOMINAL or not _agree(
@@ -99,7 +99,7 @@ def _agree(values: Floats, one: Indices, other: Indices, are_classes: bool) -> b
 
 def _follow_each_other(table: Table, chosen: list[int]) -> bool:
     target, has_classes = table.target.values[:_MOST_ROWS], table.target.labels is not None
-    rows, steps = np.arange(len(target) - 1), np.diff(target)
+    rows, steps = np.arange(len(target) - 1), np.diff(target / 2)
     is_sorted = not has_classes and ((steps >= 0).all() or (steps <= 0).all())
     if is_sorted or not _agree(target, rows, rows + 1, has_classes):
         return False
@@ -118,7 +118,7 @@ def _measured(table: Table, varying: Indices) -> list[int]:
     """Numeric columns with many distinct values."""
     numeric = varying[table.columns.kinds[varying] == NUMERIC][: 4 * _MOST_COLUMNS]
     probe = np.sort(table.columns.values[:: len(table.rows) // _PROBES][:, numeric], axis=0)
-    found: list[int] = numeric[(np.diff(probe, axis=0) > 0).mean(axis=0) > 0.5].tolist()
+    found: list[int] = numeric[(probe[1:] > probe[:-1]).mean(axis=0) > 0.5].tolist()
     return found[:_MOST_COLUMNS]
 
 

@@ -53,7 +53,8 @@ class Recipe:
         )
 
     def build(self, runner: Runner) -> _core.Evaluator:
-        target, weights = np.ascontiguousarray(self.target), np.ascontiguousarray(self.weights)
+        target, weights = (np.require(x, None, ["C", "A"]) for x in (self.target, self.weights))
+        units = None if self.units is None else np.require(self.units, None, ["C", "A"])
         return _core.Evaluator(
             self.columns,
             target,
@@ -62,7 +63,7 @@ class Recipe:
             self.relation,
             self.measure,
             runner,
-            self.units,
+            units,
         )
 
     def change_spec(

@@ -108,4 +108,13 @@ def _row_values(held: Held, part: tuple[int, int], measure: MeasureSpec, subset:
 
 
 def _pass(held: Held, spec: Pass) -> Singles:
-    return _core.run_pass(held.table, spec, held.runner)
+    with held.lock:
+        if not held.built:
+            held.built["points"] = _aligned(held.table)
+    return _core.run_pass(held.built["points"], _aligned(spec), held.runner)
+
+
+def _aligned(value: Any) -> Any:
+    """Arrays come off the wire at any address, and the extension reads aligned ones only."""
+    arrays = {name: x for name, x in vars(value).items() if isinstance(x, np.ndarray)}
+    return replace(value, **{name: np.require(x, None, ["C", "A"]) for name, x in arrays.items()})

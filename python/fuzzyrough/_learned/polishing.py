@@ -12,7 +12,7 @@ def polished(search: Search) -> Weights:
     """A longer fit against more neighbours, of the chosen columns and the other relevant ones."""
     surprises = np.maximum(search.alone, search.beside)
     order = np.argsort(-surprises, kind="stable")
-    relevant = order[q_values(p_value(surprises))[order] <= tuning.ENTRY_LEVEL]
+    relevant = order[q_values(p_value(surprises))[order] <= tuning.DISCOVERY_RATE]
     if search.learner.problem.n_units < tuning.FEWEST_TESTABLE:
         relevant = order
     start = (

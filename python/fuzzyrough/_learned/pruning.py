@@ -28,7 +28,7 @@ def pruned(learner: Learner, weights: Weights, kept: Collection[int]) -> Weights
         ]
         if not pairs:
             break
-        trials = [_handed_over(weights, *pair, means) for pair in pairs]
+        trials = [_handed_over(weights, *pair, means, closeness) for pair in pairs]
         loss, *losses = learner.losses([weights, *trials], queries, references).sum(axis=1).tolist()
         # All removals share one allowance, since many small losses add up.
         allowance = tuning.PRUNE_ALLOWANCE * loss if allowance is None else allowance
@@ -38,7 +38,7 @@ def pruned(learner: Learner, weights: Weights, kept: Collection[int]) -> Weights
             if cost > (tuning.COPY_COST * loss if is_copy else allowance):
                 continue
             if touched.isdisjoint((column, partner)):
-                weights = _handed_over(weights, column, partner, means)
+                weights = _handed_over(weights, column, partner, means, closeness)
                 touched |= {column, partner}
                 allowance -= 0 if is_copy else max(cost, 0)
             else:
@@ -46,7 +46,11 @@ def pruned(learner: Learner, weights: Weights, kept: Collection[int]) -> Weights
     return weights
 
 
-def _handed_over(weights: Weights, column: int, partner: int, means: Singles) -> Weights:
+def _handed_over(
+    weights: Weights, column: int, partner: int, means: Singles, closeness: dict[int, float]
+) -> Weights:
     rest = {other: weight for other, weight in weights.items() if other != column}
-    rest[partner] += weights[column] * float(means[column] / means[partner])
+    rest[partner] += (
+        weights[column] * float(means[column] / means[partner]) * closeness[column] ** 0.5
+    )
     return rest

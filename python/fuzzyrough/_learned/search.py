@@ -53,7 +53,7 @@ class Search:
         Where several weak columns are real, so is the next, most likely. A table of a few strong
         columns and noise keeps the full bar.
         """
-        is_discovery = q_values(p_value(surprises)) <= tuning.ENTRY_LEVEL
+        is_discovery = q_values(p_value(surprises)) <= tuning.DISCOVERY_RATE
         is_narrow = surprises < self._bar + tuning.NARROW_MARGIN
         self._narrow.update(np.flatnonzero(is_discovery & is_narrow).tolist())
         found = []

@@ -3,10 +3,12 @@
 # Evidence
 
 #: The chance that any useless column enters in one round is about this, at most.
-ENTRY_LEVEL = 0.05
+ENTRY_LEVEL = 0.025
+#: The false discovery rate at which the search takes a column for relevant.
+DISCOVERY_RATE = 0.05
 #: A column passes narrowly if its surprise is within this of the bar. Each one after the first
 #: adds so many times the level, up to this many times in all.
-NARROW_MARGIN, EASING, MOST_EASING = 10, 2, 10
+NARROW_MARGIN, EASING, MOST_EASING = 10, 4, 20
 #: How a column's chance is shared among the tests. Most real signal is a trend.
 TEST_SHARES = {"trend": 0.55, "gradient": 0.15, "joint": 0.1, "pair": 0.2}
 #: A p-value gives this share to the tests beside the chosen columns, which face less noise.
@@ -51,7 +53,7 @@ LEAST_WEIGHT = 0.05
 PRUNE_QUERIES, PRUNE_REFERENCES = 1024, 1024
 #: Columns whose distances correlate above this can stand in for each other. All such exchanges
 #: together may raise the loss by this share.
-PARTNER_CORRELATION, PRUNE_ALLOWANCE = 0.85, 0.001
+PARTNER_CORRELATION, PRUNE_ALLOWANCE = 0.4, 0.001
 #: Above this they are near-copies, and each exchange may cost this share.
 COPY_CORRELATION, COPY_COST = 0.98, 0.05
 #: A column is worth its place if it removes this share of the error that is left, or adds to the

@@ -43,9 +43,10 @@ def prune(context: Context, trail: Trail) -> None:
 
 
 def cut_to_size(context: Context, trail: Trail) -> Trail:
-    """For a backward search that must end now: the items that are missed most, in one pass."""
+    """For a backward search that must end now: the items that do best beside the kept ones."""
     kept, scorer = len(context.kept), context.scorer
-    order = np.argsort(scorer.drop_each(trail.subset)[kept:], kind="stable")
+    scores = scorer.add_each(context.kept, np.array(trail.subset[kept:], dtype=np.intp))
+    order = np.argsort(-scores, kind="stable")
     short = Trail(scorer.empty_score, lambda trail, move: None)
     for item in context.kept:
         short.keep(item, scorer.score([*short.subset, item]))

@@ -82,6 +82,8 @@ def is_quantity(cells: Cells) -> bool:
     if counts_up and counts.min() == counts.max():
         # Numbered classes of one size, or an id.
         return False
-    is_regular = np.median(np.diff(distinct)) * (len(distinct) - 1) > 0.9 * span
+    steps = np.diff(distinct)
+    # Months count as evenly spaced too.
+    is_regular = np.isclose(steps, np.median(steps), rtol=0.15).mean() > 0.8
     has_full_classes = counts.min() >= _FEWEST_IN_CLASS and len(distinct) <= _MOST_CODED_CLASSES
     return not (has_full_classes and (counts_up or not is_regular))
