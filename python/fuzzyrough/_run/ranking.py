@@ -106,8 +106,9 @@ def _lines(table: Table, parts: list[Indices]) -> dict[str, list[float]]:
         return {title: [float((target.values[part] / len(part)).sum()) for part in parts]}
     counts = np.bincount(classes := target.classes)
     largest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    titles = [label if isinstance(label, str) else f"class {label}" for label in target.labels]
     return {
-        f"share of {target.labels[k]}": [float((classes[part] == k).mean()) for part in parts]
+        f"share of {titles[k]}": [float((classes[part] == k).mean()) for part in parts]
         for k in (largest[1:] if len(largest) == 2 else largest[:_MOST_CLASSES])
     }
 
