@@ -91,3 +91,10 @@ def test_the_selector_has_scores_in_the_order_of_the_columns(ranking):
 @parametrize_with_checks([fr.FuzzyRoughSelector("learned")])
 def test_estimator_checks(estimator, check):
     check(estimator)
+
+
+def test_columns_with_several_levels():
+    names = pd.MultiIndex.from_product(["ab", "xy"])
+    ranking = fr.rank(X.iloc[:, :4].set_axis(names, axis=1), Y)
+    assert ranking.relevant == [*ranking.table.index[:2]] == [("a", "x"), ("a", "y")]
+    assert fr.Ranking.from_json(ranking.to_json()) == ranking

@@ -42,3 +42,18 @@ def test_pickled_functions_open_in_a_fresh_process():
 @pytest.mark.parametrize("name", [name for name in fr.__all__ if name[0] != "_"])
 def test_the_source_of_a_public_name_can_be_shown(name):
     assert name in inspect.getsource(getattr(fr, name))
+
+
+def test_a_ranking_of_format_1_opens_whole():
+    text = (STORED / "ranking-1.json").read_text()
+    assert fr.Ranking.from_json(text).to_dict().items() >= json.loads(text).items()
+
+
+@pytest.mark.filterwarnings("ignore:Trying to unpickle")
+def test_estimators_and_values_of_format_1_open_and_answer_as_they_did(wine):
+    stored = pickle.loads((STORED / "estimators-1.pickle").read_bytes())
+    assert stored["ranking"] == fr.Ranking.from_json((STORED / "ranking-1.json").read_text())
+    assert all(kind is getattr(fr, kind.__name__) for kind in stored["classes"])
+    for estimator, method, answers in stored["estimators"]:
+        found = getattr(estimator, method)(wine[0].iloc[1::30])
+        assert found == pytest.approx(answers, abs=1e-5), estimator

@@ -11,7 +11,7 @@ from fuzzyrough._engine.evaluator import fitted_relation
 from fuzzyrough._engine.threads import thread_count
 from fuzzyrough._run.preparation import subset_columns
 from fuzzyrough._settings.logic import AnyQuantifier, Implicator, TNorm, check_quantifier
-from fuzzyrough._settings.options import Groups, Options, TableOptions
+from fuzzyrough._settings.options import Groups, TableOptions, scoring_options
 from fuzzyrough._settings.relations import Relation
 from fuzzyrough._table.columns import UNUSED, binned
 from fuzzyrough._table.layout import build_columns
@@ -38,7 +38,7 @@ def relation_matrix(
     >>> relation_matrix([[0.0], [0.5], [2.0], [4.0]], method="f-dbar")[0].tolist()
     [1.0, 0.5, 0.0, 0.0]
     """
-    options = Options(method=method, relation=relation, nominal=nominal, fuzzy=fuzzy)
+    options = scoring_options(method, {"relation": relation, "nominal": nominal, "fuzzy": fuzzy})
     source = open_table(X)
     if (rows := source.n_rows) > _core.MAX_MATRIX_ROWS:
         raise ValueError(

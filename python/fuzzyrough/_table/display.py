@@ -15,7 +15,11 @@ def cell_reader(X: Any, source: Source, name: Name) -> Callable[[int], object]:
     cells = source.cells(position := source.names.index(name))
     if isinstance(cells, Categories):
         return lambda row: cells.labels[cells.codes[row]]
-    if source.matrix is None:
+    if hasattr(X, "iloc"):
+        # narwhals would refuse columns with several levels.
+        if (series := X.iloc[:, position]).dtype.kind in "mM":
+            return lambda row: None if np.isnan(cells[row]) else series.iloc[row]
+    elif source.matrix is None:
         import narwhals as nw
 
         frame = nw.from_native(as_frame(X), pass_through=True)
