@@ -21,7 +21,7 @@ def test_forward_and_prune_agree(seed):
     X[:, 7], X[:, 8] = X[:, 0], 1
     X[rng.random(X.shape) < 0.02] = np.nan
     output = subprocess.run(
-        ["cargo", "run", "--quiet", "--profile", "test", "--example", "searches"],
+        ["cargo", "run", "--quiet", "--example", "searches"],
         input="\n".join(" ".join(map(str, row)) for row in np.column_stack([X, y])),
         cwd=ROOT,
         capture_output=True,
