@@ -59,7 +59,7 @@ def yardstick() -> None:
         for X, y in tables.values():
             ours = partial(fr.select, X, y, method, n_jobs=1, **options)
             theirs = partial(_yardstick_seconds, X, y, measure, len(ours().indices))
-            slow, fast = in_turns(theirs, partial(seconds, ours), rounds=5)
+            slow, fast = in_turns(theirs, partial(seconds, ours), rounds=3)
             ratios.append(slow / fast)
         each = " | ".join(f"{np.median(table):.3g}x" for table in ratios)
         print(
@@ -124,7 +124,7 @@ def builds() -> None:
             timers = partial(theirs, name), partial(seconds, call)
             first = in_turns(*timers, rounds=1)
             # A long call is timed well enough by one round.
-            more = [in_turns(*timers, rounds=4)] if first.sum() < 2.5 else []
+            more = [in_turns(*timers, rounds=4)] if first.sum() < 1.2 else []
             old, new = np.hstack([first, *more])
             print(f"| {name} | {np.median(new):.3f} | {spread(old / new)} |", flush=True)
 

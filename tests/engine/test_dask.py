@@ -7,6 +7,7 @@ import threading
 import time
 import warnings
 
+import dask
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster
@@ -61,7 +62,9 @@ def local_cluster(workers):
 
 @pytest.fixture(scope="module")
 def cluster():
-    with local_cluster(2) as cluster:
+    # On a busy machine, Dask would give up on a killed worker before it has restarted.
+    patience = dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"})
+    with patience, local_cluster(2) as cluster:
         yield cluster
 
 
@@ -135,12 +138,15 @@ def test_ctrl_c_cancels_the_tasks(client):
                 signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
                 return
 
+    # A shell's background job ignores the signal.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=interrupt_once_busy).start()
     try:
         with pytest.raises(KeyboardInterrupt):
             fr.select(large, large[:, 0] > 0.5, max_rows=None, client=client)
     finally:
         finished.set()
+        signal.signal(signal.SIGINT, before)
     wait_until(lambda: not leftovers(client))
     assert fr.select(X, CLASSES, "vqrs", client=client) == fr.select(X, CLASSES, "vqrs")
 

@@ -87,7 +87,7 @@ def test_learned_predictions_follow_from_the_similarities():
     rows, related = model.nearest_rows(X[300:], 300)
     sums = (related * y.to_numpy()[rows]).sum(axis=1) + 0.02 * y[:300].mean()
     moves = model._model.sharpness * (sums / (related.sum(axis=1) + 0.02) - y[:300].mean())
-    assert_allclose(model.predict(X[300:]), y[:300].mean() + moves, atol=1e-4)
+    assert_allclose(model.predict(X[300:]), (y[:300].mean() + moves).clip(0, 2), atol=1e-4)
 
 
 def test_without_a_useful_column_it_predicts_the_prior():
