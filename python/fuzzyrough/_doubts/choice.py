@@ -19,7 +19,8 @@ _CLEAR, _LEAST_SHARE = 4.0, 0.03
 #: Below the first bulk share a width sees nearly nothing. Below the second it sees little, which
 #: matters for a column that is about as strong as the best chosen one.
 _BLIND_BULK, _DIM_BULK, _AS_STRONG = 0.05, 0.25, 0.8
-_NEAR_COPY = 0.99
+#: Distinct measurements of one thing, such as a radius and a perimeter, reach about 0.99.
+_NEAR_COPY = 0.994
 _LEVEL, _PROBE_ROWS = 0.05, 64
 
 

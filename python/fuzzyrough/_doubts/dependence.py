@@ -12,11 +12,14 @@ from fuzzyrough._table.table import Table
 _TOO_FEW_GROUPS, _FEW_GROUPS = 16, 40
 _FEWEST_ROWS, _MOST_ROWS, _MOST_COLUMNS = 60, 2048, 24
 #: Consecutive rows are alike if a chosen column correlates this much from one to the next.
-_SERIAL = 0.6
+#: `loo` gives no p-values that a little of that would spoil, so it warns of drift only.
+_SERIAL, _DRIFTING = 0.6, 0.9
 #: A row has a sibling if its nearest row is this much nearer than a tenth of all rows are. That
 #: takes several measured columns, since in few dimensions some row is always near.
 _SIBLING, _FEWEST_MEASURED, _PROBES = 0.33, 6, 24
-_FEWEST_IDS, _MOST_PAIRS = 10, 256
+_FEWEST_IDS, _LARGEST_GROUP, _MOST_PAIRS = 10, 0.2, 256
+#: Past the siblings, the next row is this much further. Correlated columns leave no such gap.
+_SIBLING_GAP = 1.6
 
 
 def about_dependence(
@@ -30,7 +33,7 @@ def about_dependence(
     if (column := _id_of_groups(table, varying)) is not None:
         name = table.columns.names[column]
         return [f"The rows look grouped by {name!r}. {harm}: set row_groups={name!r}."]
-    if _follow_each_other(table, chosen):
+    if _follow_each_other(table, chosen, _SERIAL if method.forward == "learned" else _DRIFTING):
         time = "time=" if method.forward == "learned" else "time= with method='learned'"
         return [
             f"Consecutive rows are alike, as if ordered in time or grouped. {harm}: "
@@ -70,6 +73,8 @@ def _id_of_groups(table: Table, varying: Indices) -> int | None:
         if len(cells) - len(same) < _FEWEST_IDS or 3 * len(same) < len(cells):
             continue
         one, other = order[same] * step, order[same + 1] * step
+        if np.unique(cells, return_counts=True)[1].max() > _LARGEST_GROUP * len(cells):
+            continue
         step_of_pairs = -(-len(one) // _MOST_PAIRS)
         one, other = one[::step_of_pairs], other[::step_of_pairs]
         if not _agree(target, one, other, table.target.labels is not None):
@@ -98,18 +103,19 @@ def _agree(values: Floats, one: Indices, other: Indices, are_classes: bool) -> b
     )
 
 
-def _follow_each_other(table: Table, chosen: list[int]) -> bool:
+def _follow_each_other(table: Table, chosen: list[int], least: float) -> bool:
     target, has_classes = table.target.values[:_MOST_ROWS], table.target.labels is not None
     rows, steps = np.arange(len(target) - 1), np.diff(target / 2)
-    is_sorted = not has_classes and ((steps >= 0).all() or (steps <= 0).all())
+    # Class codes count up as they first appear, so a file that is sorted by class rises too.
+    is_sorted = (steps >= 0).all() or (steps <= 0).all()
     if is_sorted or not _agree(target, rows, rows + 1, has_classes):
         return False
     classes = table.target.classes[:_MOST_ROWS]
     for column in chosen[:_MOST_COLUMNS]:
         cells = ranks(np.nan_to_num(table.columns.values[:_MOST_ROWS, column]))
-        # A file that is sorted by class is not in order of time, so each class's level goes.
+        # Runs of one class are alike for that reason alone, so each class's level goes.
         within = cells - (np.bincount(classes, cells) / np.bincount(classes).clip(min=1))[classes]
-        is_serial = correlation(within[1:], within[:-1]) > _SERIAL
+        is_serial = correlation(within[1:], within[:-1]) > least
         if is_serial and table.columns.kinds[column] == NUMERIC and (np.diff(cells) < 0).any():
             return True
     return False
@@ -132,8 +138,9 @@ def _have_siblings(table: Table, varying: Indices) -> bool:
     distances = sum(np.abs(line[probes, None] - line) for line in places)
     assert isinstance(distances, np.ndarray)
     distances[np.arange(_PROBES), probes] = np.inf
-    usual = np.partition(distances, tenth := cells.shape[1] // 10, axis=1)[:, tenth]
-    has_sibling = distances.min(axis=1) < _SIBLING * usual
+    nearby = np.sort(distances, axis=1)[:, : cells.shape[1] // 10 + 1] + 1
+    has_gap = (nearby[:, 1:] / nearby[:, :-1]).max(axis=1) > _SIBLING_GAP
+    has_sibling = has_gap & (nearby[:, 0] < _SIBLING * nearby[:, -1])
     nearest = distances.argmin(axis=1)
     return bool(has_sibling.mean() > 0.5) and _agree(
         table.target.values, probes, nearest, table.target.labels is not None

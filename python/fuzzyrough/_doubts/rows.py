@@ -57,7 +57,11 @@ def about_classes(table: Table, method: Method) -> list[str]:
         names = [labels[k] for k in np.flatnonzero(is_tiny)]
         subject = f"Class {names[0]!r} has" if len(names) == 1 else f"Classes {listing(names)} have"
         most = int(counts[is_tiny].max())
-        size = "one row" if most == 1 else f"{'at most ' * (len(names) > 1)}{most} rows"
+        size = (
+            "only one row"
+            if most == 1
+            else f"{'at most' if len(names) > 1 else 'only'} {most} rows"
+        )
         shares = np.bincount(table.target.classes, table.weights, len(labels)) / table.weights.sum()
         is_heavy = shares[is_tiny].max() * n_classes > 0.9
         effect = (
@@ -65,7 +69,7 @@ def about_classes(table: Table, method: Method) -> list[str]:
             if is_heavy
             else "Such rows get no extra weight."
         )
-        found.append(f"{subject} only {size}: check for a mistyped label. {effect}")
+        found.append(f"{subject} {size}: check for a mistyped label. {effect}")
     return found
 
 

@@ -13,7 +13,9 @@ _PROBE_ROWS, _SORTED_ROWS, _LONG_ROW = 18, 256, 8192
 _SUSPECT_RANGE = 10
 #: A wild cell lies so many times the range of the other cells away from them, and together such
 #: cells raise the column's deviation by this factor.
-_WILD_GAP, _WILD_INFLATION = 5, 1.5
+_WILD_GAP, _WILD_INFLATION = 10, 1.5
+#: A code such as −999 needs less of a gap.
+_CODE_GAP = 3
 #: More far cells than this share are a cluster of their own, unless they are a code such as −999.
 _WILD_SHARE = 0.05
 _LEAST_CODE = 99
@@ -89,18 +91,18 @@ def _inner_ends(ordered: Floats) -> tuple[int, int]:
     """The first and the last position of the cells that are not wild."""
     count, gaps = len(ordered), np.diff(ordered)
     few = max(1, int(_WILD_SHARE * count))
-    most = [few, few]
+    most, factors = [few, few], [_WILD_GAP, _WILD_GAP]
     for side, end in enumerate(ordered[[0, -1]].tolist()):
         if _CODE.fullmatch(str(end)) and 2 * (copies := int((ordered == end).sum())) < count:
-            most[side] = max(few, copies)
+            most[side], factors[side] = max(few, copies), _CODE_GAP
     # Each side is cut at its innermost gap that dwarfs all that could be left between.
     first, last = 0, count - 1
     lows, highs = np.arange(1, most[0] + 1), np.arange(count - 1 - most[1], count - 1)
     for top, bottom in ((highs[0], lows[-1]), (None, None)):
         span = ordered[last if top is None else top] - ordered[lows]
-        first = int(lows[(span > 0) & (gaps[lows - 1] / _WILD_GAP > span)].max(initial=0))
+        first = int(lows[(span > 0) & (gaps[lows - 1] / factors[0] > span)].max(initial=0))
         span = ordered[highs] - ordered[first if bottom is None else bottom]
-        last = int(highs[(span > 0) & (gaps[highs] / _WILD_GAP > span)].min(initial=count - 1))
+        last = int(highs[(span > 0) & (gaps[highs] / factors[1] > span)].min(initial=count - 1))
     return first, last
 
 
