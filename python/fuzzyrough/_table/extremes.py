@@ -16,6 +16,7 @@ _SUSPECT_RANGE = 10
 _WILD_GAP, _WILD_INFLATION = 10, 1.5
 #: A code such as −999 needs less of a gap.
 _CODE_GAP = 3
+_FLOORED_GAP = 1000
 #: More far cells than this share are a cluster of their own, unless they are a code such as −999.
 _WILD_SHARE = 0.05
 _LEAST_CODE = 99
@@ -82,6 +83,10 @@ def find_wild(cells: Floats) -> Wild | None:
     low, high = ordered[first], ordered[last]
     example = ordered[0] if low - ordered[0] > ordered[-1] - high else ordered[-1]
     scaled = (ordered - low) / abs(example - low)
+    # Where most cells lie on a floor, the rest span little, and a real value looks far out.
+    is_floored = ordered[count // 2] in (low, high)
+    if is_floored and scaled[last] > 1 / _FLOORED_GAP and not _CODE.fullmatch(str(float(example))):
+        return None
     if scaled.std() < _WILD_INFLATION * scaled[first : last + 1].std():
         return None
     return Wild(float(low), float(high), count - (last - first + 1), float(example))
