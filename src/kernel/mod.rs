@@ -19,7 +19,10 @@
 //! | panel | Up to 256 lanes, which share one search for related rows |
 //! | axis, point | A column whose rows lie on a line, and a row's place on it |
 //! | rough | An axis with gaps or a cap, whose distance is more than a subtraction |
-//! | leaf | Up to 32 neighbouring rows of one class, at the bottom of the tree |
+//! | leaf | Up to 32 neighbouring rows, at the bottom of the tree. Each class has its own tree |
+//! | mixed | One tree for all rows: under a continuous target, or many small classes |
+//! | likeness | The relation on the target, which tells the rivals in a mixed tree |
+//! | side | One sum for each row and lane. A continuous target needs two |
 //! | position, place | A row's number in the tree's order, and within its leaf |
 //! | open | The rows of a leaf that still search, as bits |
 //! | reach | The base relation from a row to a leaf, or at best to a branch |
@@ -37,9 +40,9 @@
 //! | `partition` | Columns whose relation is equality, in O(n) a lane |
 //! | `sweep` | A single column, in O(n log n) |
 //! | `pairs` | Any job: it lists the related pairs, and each updates a whole panel |
-//! | `dense` | Class sums where most pairs are related: it compares whole leaves |
+//! | `dense` | Sums where most pairs are related: it compares whole leaves |
 //! | `nearest` | The largest conflict: it searches for each row's nearest rivals |
-//! | `screen` | Class sums and conflicts, for a caller that wants only the best lanes |
+//! | `screen` | Sums and conflicts, for a caller that wants only the best lanes |
 //!
 //! [`plan`] takes the first two where they apply, which needs the plain [`Pairing`]. The others
 //! work on a tree over the base, and [`cost`] chooses among them.

@@ -67,6 +67,24 @@ impl Results {
             strongest[k] = if sum > strongest[k] { sum } else { strongest[k] };
         }
     }
+
+    /// Enters the sums under a continuous target: Σ p·R, and the `second` that `reduction` needs.
+    #[inline(always)]
+    pub(super) fn set_continuous(
+        &mut self,
+        start: usize,
+        [whole, second]: [&[f64]; 2],
+        reduction: Reduction,
+    ) {
+        let results = self.own[start..].iter_mut().zip(&mut self.other[start..]);
+        for ((own, other), (&whole, &second)) in results.zip(whole.iter().zip(second)) {
+            (*own, *other) = match reduction {
+                Reduction::Moment(_) => (second, whole),
+                // min(R, R_target) is R less what lies above R_target.
+                _ => ((whole - second).max(0.0), second),
+            };
+        }
+    }
 }
 
 /// The results of some rows for some lanes. How rows form blocks never depends on the threads.
@@ -99,6 +117,16 @@ pub(crate) struct Margin {
     pub(crate) own: f64,
     /// For the other classes' sums together, or for the largest conflict.
     pub(crate) other: f64,
+}
+
+impl Margin {
+    /// From the margins of the sums that [`Results::set_continuous`] takes.
+    pub(super) fn of_continuous([whole, second]: [f64; 2], reduction: Reduction) -> Self {
+        match reduction {
+            Reduction::Moment(_) => Self { own: second, other: whole },
+            _ => Self { own: whole + second, other: second },
+        }
+    }
 }
 
 /// Estimates for some rows. The block's lanes are one strip of the table's columns.

@@ -3,7 +3,7 @@
 //! One extra row's worth of weight stands for knowing nothing, so a row without neighbours gets
 //! the prediction of the empty set, and a column earns nothing by isolating rows.
 
-use super::row::{Bounded, RowMeasure, Scale, larger};
+use super::row::{Bounded, RowMeasure, Scale, larger, positive};
 use crate::kernel::{Margin, Reduced, Reduction, Space};
 
 pub(super) fn prepare(space: &Space) -> Box<dyn RowMeasure> {
@@ -72,9 +72,23 @@ impl RowMeasure for Regression {
         Scale::Skill
     }
 
+    fn bounded(&self) -> Option<&dyn Bounded> {
+        Some(self)
+    }
+
     #[inline(always)]
     fn value(&self, row: usize, _weight: f64, reduced: Reduced) -> f64 {
         (reduced.own / (reduced.other + self.prior) - self.z[row]).powi(2)
+    }
+}
+
+impl Bounded for Regression {
+    /// The residual is (own − z · mass) / mass: the least numerator over the largest denominator.
+    #[inline(always)]
+    fn best_case(&self, row: usize, _weight: f64, estimate: Reduced, margin: Margin) -> f64 {
+        let (z, mass) = (self.z[row], estimate.other + self.prior);
+        let missed = (estimate.own - z * mass).abs() - margin.own - z.abs() * margin.other;
+        (positive(missed) / (mass + margin.other)).powi(2)
     }
 }
 

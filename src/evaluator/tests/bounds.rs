@@ -44,7 +44,7 @@ pub(super) fn slack(rng: &mut Rng, case: &Case, measure: Measure, columns: &[usi
 #[test]
 fn no_score_is_better_than_its_bound() {
     let mut screened = 0;
-    for seed in 0..420 {
+    for seed in 0..560 {
         let rng = &mut Rng::with_seed(seed);
         let mix = [Mix::Plain, Mix::Axes, Mix::Tails, Mix::Any][rng.usize(..4)];
         // Few rows leave no room for errors to cancel; many make a tree with several levels.
@@ -53,14 +53,14 @@ fn no_score_is_better_than_its_bound() {
             1..12 => (rng.usize(7..11), rng.usize(1..80)),
             _ => (rng.usize(11..80), rng.usize(1..40)),
         };
-        let classes = [2, 2, 3, 7][rng.usize(..4)];
-        let case = Case::new(rng, rows, columns, mix, Some(classes));
+        let classes = [Some(2), Some(2), Some(3), Some(7), None][rng.usize(..5)];
+        let case = Case::new(rng, rows, columns, mix, classes);
         let added = random_subset(rng, columns, columns);
         let slack = slack(rng, &case, measures()[seed as usize % 6], &added);
         assert!(slack.iter().all(|&slack| slack > -1e-13), "seed {seed}: {slack:?}");
         screened += usize::from(!slack.is_empty());
     }
-    assert!(screened > 300, "only {screened} cases were screened");
+    assert!(screened > 360, "only {screened} cases were screened");
 }
 
 #[test]
@@ -82,10 +82,10 @@ fn category_codes_are_never_taken_for_distances() {
 
 #[test]
 fn bounds_are_tight_on_ordinary_columns_in_several_panels() {
-    for seed in 0..12 {
+    for seed in 0..18 {
         let rng = &mut Rng::with_seed(seed);
-        let mut case = Case::new(rng, 40, 300, Mix::Plain, Some(2));
-        let tnorm = [TNorm::Minimum, TNorm::Lukasiewicz][seed as usize / 6];
+        let mut case = Case::new(rng, 40, 300, Mix::Plain, (seed < 12).then_some(2));
+        let tnorm = if seed < 6 { TNorm::Minimum } else { TNorm::Lukasiewicz };
         (case.tnorm, case.relation.tnorm) = (tnorm, tnorm);
         let slack = slack(rng, &case, measures()[seed as usize % 6], &Vec::from_iter(0..300));
         assert!(slack.iter().all(|&slack| slack > -1e-13), "seed {seed}");
@@ -100,7 +100,8 @@ fn a_screened_search_takes_the_steps_of_an_exact_one() {
         let rng = &mut Rng::with_seed(seed);
         let mix = [Mix::Plain, Mix::Axes, Mix::Tails][rng.usize(..3)];
         let rows = rng.usize(8..60);
-        let case = Case::new(rng, rows, 70, mix, Some(2));
+        let classes = [Some(2), Some(2), Some(7), None][rng.usize(..4)];
+        let case = Case::new(rng, rows, 70, mix, classes);
         let ties = if rng.bool() { search::Ties::First } else { search::Ties::Last };
         let stop = search::Stop::never().with_max_features(6).unwrap();
         let [exact, screened] = [Way::Pairs, Way::Screen].map(|way| {

@@ -135,7 +135,7 @@ fn tall_tables_with_deep_trees_and_sorted_sweeps_match_the_twin() {
     for seed in 0..36 {
         let rng = &mut Rng::with_seed(seed);
         let mix = if seed % 4 == 0 { Mix::Plain } else { Mix::Axes };
-        let classes = [Some(2), Some(3), None][rng.usize(..3)];
+        let classes = [Some(2), Some(3), Some(12), None][rng.usize(..4)];
         let case = Case::new(rng, 760, 4, mix, classes);
         let base_size = if seed < 18 { 0 } else { rng.usize(1..4) };
         check_calls(rng, &case, measures()[seed as usize % 3], base_size, &format!("seed {seed}"));
@@ -189,9 +189,10 @@ fn row_values_and_the_explicit_matrix_match_the_twin() {
 
 #[test]
 fn earlier_calls_never_change_a_score() {
-    for seed in 0..30 {
+    for seed in 0..90 {
         let rng = &mut Rng::with_seed(seed);
-        let case = Case::new(rng, 90, 8, Mix::Axes, Some(3));
+        let classes = [Some(3), Some(12), None][seed as usize / 10 % 3];
+        let case = Case::new(rng, 90, 8, Mix::Axes, classes);
         let fresh = || {
             Evaluator::new(&case.table, case.relation.clone(), measures()[seed as usize % 10])
                 .unwrap()

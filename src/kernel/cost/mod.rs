@@ -86,14 +86,17 @@ impl Work {
                 leaves[((k as f64 * stride).fract() * leaves.len() as f64) as usize]
             };
             let (ours, theirs) = (pick(asking, 0.754_877_666), pick(asked, 0.569_840_291));
-            if is_conflict && tree.class_of(ours) == tree.class_of(theirs) {
+            if is_conflict && !tree.may_be_rivals(ours, theirs) {
                 continue;
             }
             let between = Between::new(tree, ours.index as usize, theirs.index as usize);
             let exclusion = Exclusion::between(tree, ours.index as usize, theirs.index as usize);
             // Every fourth row.
             for query in queries(ours, 0x1111_1111) {
-                let found = between.relate::<_, N>(simd, query.place, 0.0);
+                let mut found = between.relate::<_, N>(simd, query.place, 0.0);
+                if let Some(likeness) = tree.likeness.as_ref().filter(|_| is_conflict) {
+                    found = likeness.lowered(simd, (query.leaf, theirs.index as usize), query.place, found);
+                }
                 let live = above(&found, 0.0) & theirs.rows() & !exclusion.left_out(simd, query.place);
                 (visits, pairs) = (visits + u32::from(live != 0), pairs + live.count_ones());
             }

@@ -18,7 +18,8 @@ pub(crate) trait Route {
         branch.is_leaf()
     }
 
-    /// Adds `others` for the `open` rows of `leaf`. Returns at least those that met a related row.
+    /// Adds `others` for the `open` rows of `leaf`. Returns at least those that met a related row
+    /// or, in a mixed tree, a rival.
     fn add(&mut self, leaf: Branch, open: u64, others: Branch) -> u64;
 
     /// Enters what was added since the last class.
@@ -34,18 +35,19 @@ pub(crate) fn by_class(
 ) -> Result<u64> {
     let mut add_class = |root, open, is_own| {
         let met = descend(job, tree, leaf, open, root, route)?;
-        route.close_class(leaf, met, is_own);
+        route.close_class(leaf, if tree.is_mixed { open } else { met }, is_own);
         Ok(met)
     };
     let (mut open, mut rivalled) = (unsettled(job, tree, leaf), 0);
-    for root in tree.other_classes(leaf) {
+    for root in tree.rivals(leaf) {
         rivalled |= add_class(root, open, false)?;
     }
-    if job.needs_rivals && job.space.target.is_none() {
+    if job.needs_rivals {
         settle(job, tree, leaf, open & !rivalled);
         open &= rivalled;
     }
     if !matches!(job.reduction, Reduction::Conflict(_))
+        && !tree.is_mixed
         && let Some(root) = tree.own_class(leaf)
     {
         add_class(root, open, true)?;

@@ -4,6 +4,7 @@ mod arrange;
 pub(super) mod branch;
 pub(super) mod classes;
 pub(super) mod exclusion;
+pub(super) mod likeness;
 pub(super) mod reach;
 pub(super) mod settled;
 pub(super) mod tree;

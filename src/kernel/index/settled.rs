@@ -55,9 +55,5 @@ fn may_leave_out(job: &Job) -> bool {
         && job.base.iter().all(is_axis);
     // Parts must agree on one tree, but each knows only its own settled rows.
     let is_whole = job.part.count == 1;
-    let has_rival_classes = job.space.target.is_none();
-    matches!(job.reduction, Reduction::Conflict(_))
-        && has_rival_classes
-        && are_bounds_strict
-        && is_whole
+    matches!(job.reduction, Reduction::Conflict(_)) && are_bounds_strict && is_whole
 }

@@ -1,4 +1,4 @@
-//! A k-d tree for each class, over the base columns, with eight children to a node.
+//! A k-d tree for each class, or one for all, over the base columns, with eight children to a node.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -8,8 +8,10 @@ use rayon::prelude::*;
 
 use super::arrange::{PARALLEL_ROWS, SPLIT_AXES, arrange, child_size};
 use super::branch::{Branch, LEAF_ROWS, PerRow, extent};
+use super::likeness::Likeness;
 use crate::Result;
 use crate::kernel::job::{Change, Job};
+use crate::kernel::results::Reduction;
 use crate::kernel::simd::{LANES, Pack};
 use crate::kernel::space::Space;
 use crate::memory::Buffer;
@@ -18,11 +20,20 @@ use crate::relation::{Axis, Fitted};
 /// Few pairs outlive this many columns, so copying more into the leaves would not pay.
 pub(crate) const MAX_AXES: usize = 512;
 
+/// A search for conflicts puts all classes in one tree if none has more than one row in so many.
+/// Its leaves are then much smaller in space, and still hold mostly rivals.
+const MIXED_CLASSES: usize = 3;
+
 pub(crate) struct Tree<'a> {
     /// The row at each position. Every subtree is contiguous.
     pub(crate) order: Vec<u32>,
     /// The weight at each position.
     pub(crate) weights: Vec<f64>,
+    /// For a [`Reduction::Moment`], p·z at each position.
+    pub(crate) moments: Vec<f64>,
+    /// Whether one root holds rivals and other rows alike, as under a continuous target.
+    pub(crate) is_mixed: bool,
+    pub(crate) likeness: Option<Likeness>,
     /// Each class that has reference rows, and the branch that holds them.
     roots: Vec<(u32, Branch)>,
     /// The class of each row of the table.
@@ -58,9 +69,15 @@ impl<'a> Tree<'a> {
             }
         }
         let mut classes = rows_by_class(job.space, rows);
+        let are_small = classes.iter().all(|class| class.len() * MIXED_CLASSES < rows.len());
+        let is_mixed = job.space.target.is_some()
+            || (are_small && matches!(job.reduction, Reduction::Conflict(_)));
+        let together =
+            |classes: Vec<Vec<_>>| if is_mixed { vec![classes.concat()] } else { classes };
+        classes = together(classes);
         let reference_classes = classes.len();
         if let Some(apart) = job.pairing.apart {
-            classes.extend(rows_by_class(job.space, apart.queries));
+            classes.extend(together(rows_by_class(job.space, apart.queries)));
         }
         let split_axes = &axes[..axes.len().min(SPLIT_AXES)];
         classes.par_iter_mut().try_for_each(|rows| arrange(rows, split_axes, job.cancel))?;
@@ -69,6 +86,9 @@ impl<'a> Tree<'a> {
         let mut tree = Self {
             weights: order.iter().map(|&row| job.space.weights[row as usize]).collect(),
             order,
+            moments: Vec::new(),
+            is_mixed,
+            likeness: None,
             roots: Vec::new(),
             labels: &job.space.table.target.labels,
             leaves: Vec::new(),
@@ -98,6 +118,13 @@ impl<'a> Tree<'a> {
         if !job.pairing.is_plain() {
             tree.units = tree.leaves.iter().map(|&leaf| tree.units_of(job, leaf)).collect();
         }
+        if is_mixed {
+            tree.likeness = Likeness::new(job, &tree.order, &tree.leaves);
+        }
+        if let Reduction::Moment(z) = job.reduction {
+            let rows = tree.order.iter().zip(&tree.weights);
+            tree.moments = rows.map(|(&row, p)| z[row as usize] * p).collect();
+        }
         tree.points = tree.gather(&tree.axes, &tree.order, job)?;
         tree.fill_boxes(job.level);
         Ok(tree)
@@ -117,14 +144,23 @@ impl<'a> Tree<'a> {
         &self.leaves[..self.reference_leaves]
     }
 
-    pub(crate) fn class_of(&self, branch: Branch) -> u32 {
-        self.labels[self.order[branch.start as usize] as usize]
+    fn class_of(&self, branch: Branch) -> u32 {
+        if self.is_mixed { 0 } else { self.labels[self.order[branch.start as usize] as usize] }
     }
 
-    /// The reference rows of each class but that of `leaf`.
-    pub(crate) fn other_classes(&self, leaf: Branch) -> impl Iterator<Item = Branch> {
-        let own = self.class_of(leaf);
-        self.roots.iter().filter(move |(class, _)| *class != own).map(|&(_, root)| root)
+    pub(crate) fn may_be_rivals(&self, ours: Branch, theirs: Branch) -> bool {
+        self.is_mixed || self.class_of(ours) != self.class_of(theirs)
+    }
+
+    /// The roots that may hold rivals of the rows of `leaf`.
+    pub(crate) fn rivals(&self, leaf: Branch) -> impl Iterator<Item = Branch> {
+        let roots = self.roots.iter().map(|&(_, root)| root);
+        roots.filter(move |&root| self.may_be_rivals(leaf, root))
+    }
+
+    /// Whether the routes by leaves can tell the rivals from the other rows.
+    pub(crate) fn shows_rivals(&self) -> bool {
+        !self.is_mixed || self.likeness.is_some() || !self.moments.is_empty()
     }
 
     /// The reference rows of the class of `leaf`, if there are any.

@@ -8,6 +8,7 @@ use super::reach::{Between, Query, above, places, to_children};
 use super::tree::Tree;
 use crate::TNorm;
 use crate::kernel::job::{Change, Job};
+use crate::kernel::results::Reduction;
 use crate::kernel::simd::{LANES, Norm, outlined, with_norm};
 
 /// The most pairs that one batch is asked for. With their values they fit the L1 cache.
@@ -49,14 +50,15 @@ pub(crate) struct Walk<'a> {
     level: Level,
     tnorm: TNorm,
     dropping: bool,
-    nearest_first: bool,
+    /// In a search for conflicts, the nearest branch comes first, and the tree's likeness applies.
+    seeks_conflicts: bool,
     /// Subtrees to visit, each with a bound on the relation of its rows.
     stack: Vec<(f64, Branch)>,
     pub(crate) live: Live,
 }
 
 impl<'a> Walk<'a> {
-    pub(crate) fn new(job: &Job, tree: &'a Tree<'a>, nearest_first: bool) -> Self {
+    pub(crate) fn new(job: &Job, tree: &'a Tree<'a>) -> Self {
         let live = Live {
             len: 0,
             positions: [0; CAPACITY],
@@ -65,7 +67,9 @@ impl<'a> Walk<'a> {
         };
         let dropping = matches!(job.change, Change::Drop);
         let (level, tnorm) = (job.level, job.space.tnorm);
-        Self { tree, level, tnorm, dropping, nearest_first, stack: Vec::new(), live }
+        let seeks_conflicts =
+            matches!(job.reduction, Reduction::Conflict(_) | Reduction::ClassConflicts);
+        Self { tree, level, tnorm, dropping, seeks_conflicts, stack: Vec::new(), live }
     }
 
     pub(crate) fn visit(&mut self, branch: Branch) {
@@ -127,7 +131,7 @@ impl<'a> Walk<'a> {
             open ^= 1 << child;
             self.stack.push((bounds[child], children[child]));
         }
-        if self.nearest_first {
+        if self.seeks_conflicts {
             // The bounds are positive, so their bits are in the same order as their values.
             self.stack[first..].sort_unstable_by_key(|(bound, _)| bound.to_bits());
         }
@@ -143,8 +147,12 @@ impl<'a> Walk<'a> {
         floor: f64,
     ) {
         let between = Between::new(self.tree, query.leaf, leaf.index as usize);
-        let (related, farthest) =
+        let (mut related, farthest) =
             between.relate_without::<S, N, DROPPING>(simd, query.place, floor);
+        if let Some(likeness) = self.tree.likeness.as_ref().filter(|_| self.seeks_conflicts) {
+            related =
+                likeness.lowered(simd, (query.leaf, leaf.index as usize), query.place, related);
+        }
         let exclusion = Exclusion::between(self.tree, query.leaf, leaf.index as usize);
         let alive = above(&related, floor) & leaf.rows() & !exclusion.left_out(simd, query.place);
         let (related, farthest) = (PerRow::of(related), PerRow::of(farthest));

@@ -4,3 +4,4 @@ pub(super) mod added;
 pub(super) mod paired;
 pub(super) mod panel;
 pub(super) mod ranked;
+pub(super) mod rounded;

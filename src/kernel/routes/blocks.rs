@@ -11,10 +11,10 @@ use crate::kernel::job::{BLOCK_ROWS, Change, Job, PANEL_LANES};
 use crate::kernel::results::{Block, Results};
 
 impl Job<'_> {
-    /// Whether the target is classes, no column is dropped, and every column is an axis of a leaf.
+    /// Whether rivals can be told apart, no column is dropped, and every column is an axis of a leaf.
     pub(super) fn is_over_axes(&self, tree: &Tree) -> bool {
         !matches!(self.change, Change::Drop)
-            && self.space.target.is_none()
+            && tree.shows_rivals()
             && tree.others.is_empty()
             && self.change.added().iter().all(|&column| self.space.columns[column].axis().is_some())
     }
@@ -28,7 +28,7 @@ impl Job<'_> {
         starts.try_for_each(|start| run(start..lanes.min(start + PANEL_LANES)))
     }
 
-    /// Reduces each leaf of queries in this job's part. A leaf is one block, and its rows are of one class.
+    /// Reduces each leaf of queries in this job's part. A leaf is one block.
     pub(super) fn each_leaf<W>(
         &self,
         tree: &Tree,

@@ -1,4 +1,4 @@
-//! Class sums where most pairs are related: leaf against leaf, with the queries in the vectors.
+//! Sums where most pairs are related: leaf against leaf, with the queries in the vectors.
 //!
 //! Listing the related pairs does not pay then. Here nothing is compressed, no lane is padding,
 //! and both leaves stay in the L1 cache.
@@ -8,7 +8,7 @@ use fearless_simd::{dispatch, f64x8, prelude::*};
 use crate::kernel::index::branch::{Branch, LEAF_PACKS, LEAF_ROWS, PerRow};
 use crate::kernel::index::classes::{Route, by_class};
 use crate::kernel::index::exclusion::Exclusion;
-use crate::kernel::index::reach::{Between, any_above, queries};
+use crate::kernel::index::reach::{Between, Degrees, any_above, queries};
 use crate::kernel::index::tree::Tree;
 use crate::kernel::job::Job;
 use crate::kernel::layout::added::Added;
@@ -17,7 +17,7 @@ use crate::kernel::simd::{LANES, Norm, capped, joined, outlined, with_norm};
 use crate::{Result, TNorm};
 
 pub(crate) fn applies(job: &Job, tree: &Tree) -> bool {
-    matches!(job.reduction, Reduction::ClassSums) && job.is_over_axes(tree)
+    matches!(job.reduction, Reduction::ClassSums | Reduction::Moment(_)) && job.is_over_axes(tree)
 }
 
 pub(crate) fn run(job: &Job, tree: &Tree) -> Result<()> {
@@ -28,10 +28,7 @@ pub(crate) fn run(job: &Job, tree: &Tree) -> Result<()> {
             job,
             tree,
             added: &added,
-            related: [Related::default(); LEAF_ROWS],
-            len: 0,
-            sums: vec![PerRow::default(); lanes.len()],
-            row: vec![0.0; lanes.len()],
+            sides: vec![Side::new(lanes.len()); 1 + usize::from(tree.is_mixed)],
             results: Results::default(),
         };
         job.each_leaf(tree, worker, |worker, leaf| {
@@ -58,16 +55,23 @@ struct Related {
     weight: f64,
 }
 
-struct Worker<'a> {
-    job: &'a Job<'a>,
-    tree: &'a Tree<'a>,
-    added: &'a Added<'a>,
+/// One sum for each query and lane.
+#[derive(Clone)]
+struct Side {
     /// The first `len` are of the leaf in hand.
     related: [Related; LEAF_ROWS],
     len: usize,
     /// By lane, the queries' sums over the class in hand; and one query's, side by side.
     sums: Vec<PerRow>,
     row: Vec<f64>,
+}
+
+struct Worker<'a> {
+    job: &'a Job<'a>,
+    tree: &'a Tree<'a>,
+    added: &'a Added<'a>,
+    /// A continuous target needs a second: above R_target, or weighted by z.
+    sides: Vec<Side>,
     results: Results,
 }
 
@@ -75,19 +79,27 @@ impl Route for Worker<'_> {
     fn add(&mut self, leaf: Branch, open: u64, others: Branch) -> u64 {
         dispatch!(self.job.level, simd => with_norm!(self.job.space.tnorm, N => {
             outlined(simd, #[inline(always)] || self.relate::<_, N>(simd, leaf, others));
-            outlined(simd, #[inline(always)] || self.accumulate::<_, N>(simd, leaf, others));
+            for side in self.sides.iter_mut().filter(|side| side.len > 0) {
+                outlined(simd, #[inline(always)] || side.accumulate::<_, N>(simd, self.added, leaf, others));
+            }
         }));
-        if self.len == 0 { 0 } else { open }
+        if self.sides.last().is_some_and(|side| side.len > 0) { open } else { 0 }
     }
 
     fn close_class(&mut self, leaf: Branch, met: u64, is_own: bool) {
         for query in queries(leaf, met) {
-            for (sum, sums) in self.row.iter_mut().zip(&self.sums) {
-                *sum = sums.get(query.place);
+            for Side { row, sums, .. } in &mut self.sides {
+                row.iter_mut().zip(sums).for_each(|(sum, sums)| *sum = sums.get(query.place));
             }
-            self.results.add_class(query.place * self.row.len(), &self.row, is_own);
+            let (first, start) = (&self.sides[0].row, query.place * self.sides[0].row.len());
+            match self.sides.get(1) {
+                Some(second) => {
+                    self.results.set_continuous(start, [first, &second.row], self.job.reduction)
+                }
+                None => self.results.add_class(start, first, is_own),
+            }
         }
-        self.sums.fill(PerRow::default());
+        self.sides.iter_mut().for_each(|side| side.sums.fill(PerRow::default()));
     }
 }
 
@@ -95,33 +107,59 @@ impl Worker<'_> {
     /// Lists the related rows of `others`.
     #[inline(always)]
     fn relate<S: Simd, N: Norm>(&mut self, simd: S, leaf: Branch, others: Branch) {
-        let between = Between::new(self.tree, others.index as usize, leaf.index as usize);
-        let mut len = 0;
-        for (place, &weight) in self.tree.weights[others.positions()].iter().enumerate() {
-            let found = between.relate::<S, N>(simd, place, 0.0);
-            let row = &mut self.related[len % LEAF_ROWS];
-            for (pack, found) in row.degrees.0.iter_mut().zip(found) {
-                // In a product the weight moves into the base, which saves work in every lane.
-                let found = if N::KIND == TNorm::Product { found * weight } else { found.max(0.0) };
-                found.store_array(&mut pack.0);
-            }
-            (row.place, row.weight) = (place, weight);
-            len += usize::from(any_above(found, 0.0));
+        let (tree, leaves) = (self.tree, (others.index as usize, leaf.index as usize));
+        let between = Between::new(tree, leaves.0, leaves.1);
+        let exclusion = Exclusion::between(tree, leaves.0, leaves.1);
+        let Some((first, rest)) = self.sides.split_first_mut() else { return };
+        first.len = 0;
+        rest.iter_mut().for_each(|second| second.len = 0);
+        for (place, &weight) in tree.weights[others.positions()].iter().enumerate() {
+            let mut found =
+                exclusion.cleared(simd, place, between.relate::<S, N>(simd, place, 0.0));
+            first.push::<S, N>(found, place, weight);
+            let [second] = rest else { continue };
+            let weight = match &tree.likeness {
+                Some(likeness) => {
+                    found = likeness.lowered(simd, leaves, place, found);
+                    weight
+                }
+                None => tree.moments[others.start as usize + place],
+            };
+            second.push::<S, N>(found, place, weight);
         }
-        self.len = len;
-        let exclusion = Exclusion::between(self.tree, others.index as usize, leaf.index as usize);
-        if exclusion.applies() {
-            for Related { degrees, place, .. } in &mut self.related[..len] {
-                *degrees = PerRow::of(exclusion.cleared(simd, *place, degrees.load(simd)));
-            }
+    }
+}
+
+impl Side {
+    fn new(lanes: usize) -> Self {
+        let (sums, row) = (vec![PerRow::default(); lanes], vec![0.0; lanes]);
+        Self { related: [Related::default(); LEAF_ROWS], len: 0, sums, row }
+    }
+
+    /// Lists the row at `place` if any of its `degrees` is above 0.
+    #[inline(always)]
+    fn push<S: Simd, N: Norm>(&mut self, degrees: Degrees<S>, place: usize, weight: f64) {
+        let row = &mut self.related[self.len % LEAF_ROWS];
+        for (pack, found) in row.degrees.0.iter_mut().zip(degrees) {
+            // In a product the weight moves into the base, which saves work in every lane.
+            let found = if N::KIND == TNorm::Product { found * weight } else { found.max(0.0) };
+            found.store_array(&mut pack.0);
         }
+        (row.place, row.weight) = (place, weight);
+        self.len += usize::from(any_above(degrees, 0.0));
     }
 
     #[inline(always)]
-    fn accumulate<S: Simd, N: Norm>(&mut self, simd: S, leaf: Branch, others: Branch) {
+    fn accumulate<S: Simd, N: Norm>(
+        &mut self,
+        simd: S,
+        added: &Added,
+        leaf: Branch,
+        others: Branch,
+    ) {
         let one = f64x8::splat(simd, 1.0);
         let related = &self.related[..self.len];
-        if self.added.axes.is_empty() {
+        if added.axes.is_empty() {
             let unchanged = |_, _| f64x8::splat(simd, 0.0);
             return add_rows::<S, N>(
                 simd,
@@ -131,7 +169,6 @@ impl Worker<'_> {
                 unchanged,
             );
         }
-        let added = self.added;
         let lanes = added.axes.iter().zip(added.points_of(leaf)).zip(added.points_of(others));
         for (((axis, ours), theirs), sums) in lanes.zip(&mut self.sums) {
             let cap = one * axis.cap;

@@ -83,7 +83,7 @@ impl Worker<'_> {
             self.results.strongest[place * width..][points.len().max(1)..width].fill(1.0);
         }
         let mut met = 0;
-        for root in tree.other_classes(leaf).filter(|_| open != 0) {
+        for root in tree.rivals(leaf).filter(|_| open != 0) {
             met |= dispatch!(job.level, simd => with_norm!(job.space.tnorm, N => {
                 self.search::<_, N>(simd, leaf, open, root)
             }))?;
@@ -171,10 +171,15 @@ impl Worker<'_> {
             met |= u64::from(any_above(base, floor)) << place;
             self.bases[place % LEAF_ROWS] = PerRow::of(base);
         }
-        let exclusion = Exclusion::between(self.tree, leaf.index as usize, others.index as usize);
-        if exclusion.applies() {
+        let leaves = (leaf.index as usize, others.index as usize);
+        let exclusion = Exclusion::between(self.tree, leaves.0, leaves.1);
+        if exclusion.applies() || self.tree.likeness.is_some() {
             for place in places(met) {
-                let base = exclusion.cleared(simd, place, self.bases[place % LEAF_ROWS].load(simd));
+                let mut base =
+                    exclusion.cleared(simd, place, self.bases[place % LEAF_ROWS].load(simd));
+                if let Some(likeness) = &self.tree.likeness {
+                    base = likeness.lowered(simd, leaves, place, base);
+                }
                 met ^= u64::from(!any_above(base, self.floors.get(place))) << place;
                 self.bases[place % LEAF_ROWS] = PerRow::of(base);
             }

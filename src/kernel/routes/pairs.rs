@@ -6,13 +6,13 @@ use crate::kernel::index::reach::{Query, queries};
 use crate::kernel::index::settled::{settle, unsettled};
 use crate::kernel::index::tree::Tree;
 use crate::kernel::index::walk::{BATCH, Walk};
-use crate::kernel::job::{Change, Job, PANEL_LANES};
+use crate::kernel::job::{Job, PANEL_LANES};
 use crate::kernel::layout::panel::Panel;
 use crate::kernel::layout::ranked::{Conflicts, Ranks};
 use crate::kernel::results::{Block, Reduction, Results};
 use crate::kernel::simd::LANES;
 use crate::relation::Fitted;
-use crate::{Implicator, Result, TNorm};
+use crate::{Implicator, Result};
 
 /// The rows of a block all visit this much of a panel, while it is in the L2 cache, then move on.
 const TILE_BYTES: usize = 640 * 1024;
@@ -20,12 +20,6 @@ const TILE_BYTES: usize = 640 * 1024;
 const CONFLICT_BATCH: usize = 16;
 
 pub(crate) fn run(job: &Job, tree: &Tree) -> Result<()> {
-    let moments = match job.reduction {
-        Reduction::Moment(z) => {
-            tree.order.iter().zip(&tree.weights).map(|(&row, p)| z[row as usize] * p).collect()
-        }
-        _ => Vec::new(),
-    };
     let target_points: Vec<f64> = match job.space.target.as_ref().and_then(Fitted::axis) {
         Some(axis) => tree.order.iter().map(|&row| row as usize).map(axis.points()).collect(),
         None => Vec::new(),
@@ -41,16 +35,11 @@ pub(crate) fn run(job: &Job, tree: &Tree) -> Result<()> {
             job,
             tree,
             panel: &panel,
-            moments: &moments,
             target_points: &target_points,
             ranks: ranks.as_ref(),
             alike: Vec::new(),
             conflicts: Conflicts::default(),
-            walk: Walk::new(
-                job,
-                tree,
-                matches!(job.reduction, Reduction::Conflict(_) | Reduction::ClassConflicts),
-            ),
+            walk: Walk::new(job, tree),
             results: Results::default(),
             sums: Vec::new(),
         };
@@ -63,9 +52,7 @@ struct Worker<'a> {
     job: &'a Job<'a>,
     tree: &'a Tree<'a>,
     panel: &'a Panel<'a>,
-    /// By position in the tree: p·z.
-    moments: &'a [f64],
-    /// By position too: the point of a target that is an axis.
+    /// By position in the tree: the point of a target that is an axis.
     target_points: &'a [f64],
     ranks: Option<&'a Ranks>,
     /// By live row: R_target.
@@ -122,10 +109,8 @@ impl Worker<'_> {
         Ok(())
     }
 
-    /// Under a continuous target there is one class, and any row of it can conflict.
     fn visit_rivals(&mut self, leaf: Branch) {
-        let own = self.job.space.target.as_ref().and_then(|_| self.tree.own_class(leaf));
-        self.tree.other_classes(leaf).chain(own).for_each(|root| self.walk.visit(root));
+        self.tree.rivals(leaf).for_each(|root| self.walk.visit(root));
     }
 
     /// One search for each other class, since a near rival in one says nothing of the next.
@@ -134,7 +119,7 @@ impl Worker<'_> {
         let (at, mut met) = (query.place * width..(query.place + 1) * width, false);
         self.sums.clear();
         self.sums.resize(width, 0.0);
-        for root in tree.other_classes(leaf) {
+        for root in tree.rivals(leaf) {
             self.walk.visit(root);
             met |= self.largest_conflict(query, Implicator::default());
             let found = &mut self.results.strongest[at.clone()];
@@ -167,30 +152,21 @@ impl Worker<'_> {
         }
     }
 
-    /// Whether R − R_target is the relation under a base that is lower by R_target. The loops for
-    /// classes then serve a continuous target too.
-    fn can_lower_base(&self) -> bool {
-        self.job.space.tnorm == TNorm::Lukasiewicz && !matches!(self.job.change, Change::Drop)
-    }
-
     /// A row that is less related than every lane's conflict so far cannot raise any of them.
     fn largest_conflict(&mut self, query: Query, implicator: Implicator) -> bool {
         let (panel, width) = (self.panel, self.panel.width());
         let at = query.place * width..(query.place + 1) * width;
         self.results.strongest[at.clone()][panel.lanes.len()..].fill(1.0);
         let (mut floor, mut met, mut wanted) = (0.0, false, CONFLICT_BATCH);
-        let is_continuous = self.job.space.target.is_some();
-        let can_lower = implicator == Implicator::Lukasiewicz && self.can_lower_base();
+        let is_graded = !self.tree.shows_rivals();
         while self.walk.advance(query, floor, wanted) {
             met = true;
             wanted = (wanted + wanted / 2).min(BATCH);
-            if is_continuous {
+            if is_graded {
                 self.relate_targets(query);
             }
             let (largest, alike) = (&mut self.results.strongest[at.clone()], &self.alike);
-            if is_continuous && can_lower {
-                self.walk.live.lower(alike, floor);
-            } else if is_continuous {
+            if is_graded {
                 panel.for_each(
                     query.position,
                     &self.walk.live,
@@ -237,12 +213,13 @@ impl Worker<'_> {
         if is_graded {
             self.relate_targets(query);
         }
-        let (panel, weights, can_lower) = (self.panel, &self.tree.weights, self.can_lower_base());
+        let (panel, weights, can_lower) =
+            (self.panel, &self.tree.weights, self.tree.likeness.is_some());
         let at = query.place * panel.width()..(query.place + 1) * panel.width();
         let (own, other) = (&mut self.sums[at.clone()], &mut self.results.other[at]);
         let (live, alike) = (&mut self.walk.live, &self.alike);
         if let Reduction::Moment(_) = self.job.reduction {
-            panel.add_sums(query.position, live, self.moments, own);
+            panel.add_sums(query.position, live, &self.tree.moments, own);
             panel.add_sums(query.position, live, weights, other);
         } else if !is_graded {
             panel.add_sums(query.position, live, weights, own);
@@ -298,7 +275,7 @@ impl Route for Worker<'_> {
         let width = self.panel.width();
         for query in queries(leaf, met) {
             let sums = &mut self.sums[query.place * width..][..width];
-            self.results.add_class(query.place * width, sums, is_own);
+            self.results.add_class(query.place * width, sums, is_own || self.tree.is_mixed);
             sums.fill(0.0);
         }
     }

@@ -2,44 +2,35 @@
 //!
 //! A vector holds 16 columns of two neighbouring rows, so that one instruction weighs and adds
 //! both. That is four times the lanes of the exact kernels.
-//!
-//! The base relation is computed exactly, and only related pairs are added. With ε = 1 / [`ONE`]
-//! and a column's error e ≥ 1, a pair's term w·R is off by at most:
-//!
-//! - w·e·ε for the column's distance; in a product, w here includes the base;
-//! - w·ε / 2 for rounding the base, under Łukasiewicz (a minimum takes the larger of the two);
-//! - half a step of the weights, which are rounded to [`WEIGHT_STEPS`] of the heaviest.
-//!
-//! The integer arithmetic after that is exact, so a sum's margin is the sum of these.
+//! [`rounded`](crate::kernel::layout::rounded) derives the margins.
 
 use std::ops::Range;
 
 use fearless_simd::{dispatch, f32x16, f64x8, i16x32, i32x16, prelude::*, u16x32};
 
-use crate::kernel::coarse::{Coarse, GAP, ONE, STRIP, Shorts, Strip};
+use crate::kernel::coarse::{Coarse, GAP, ONE, STRIP, Strip};
 use crate::kernel::index::branch::{Branch, LEAF_ROWS};
 use crate::kernel::index::classes::{Route, by_class};
 use crate::kernel::index::exclusion::Exclusion;
-use crate::kernel::index::reach::{Between, above, places, queries};
+use crate::kernel::index::reach::{Between, places, queries};
 use crate::kernel::index::tree::Tree;
 use crate::kernel::job::Job;
 use crate::kernel::layout::paired::{LEAF_PAIRS, Paired, both, doubled, paired, strips_of};
+use crate::kernel::layout::rounded::{Prepared, Side, rounding};
 use crate::kernel::results::{Block, Estimates, Margin, Reduction, Results};
 use crate::kernel::simd::{LANES, Norm, outlined, with_norm};
 use crate::{Result, TNorm};
 
-/// A leaf's rows times this times [`ONE`] fits 31 bits.
-const WEIGHT_STEPS: f32 = 16_383.0;
 /// Covers the rounding of the floats on the way, which is a few hundred times smaller.
 const SAFETY: f64 = 1.02;
 
 pub(crate) fn applies(job: &Job, tree: &Tree) -> bool {
     let has_kernel = match job.reduction {
-        Reduction::ClassSums => true,
+        Reduction::ClassSums | Reduction::Moment(_) => true,
         Reduction::Conflict(_) => job.space.tnorm != TNorm::Product,
         _ => false,
     };
-    has_kernel && job.space.target.is_none() && tree.others.is_empty()
+    has_kernel && tree.shows_rivals() && tree.others.is_empty()
 }
 
 pub(crate) fn run(job: &Job, tree: &Tree, sink: &(dyn Fn(&Estimates) + Sync)) -> Result<()> {
@@ -61,9 +52,7 @@ pub(crate) fn run(job: &Job, tree: &Tree, sink: &(dyn Fn(&Estimates) + Sync)) ->
             strips: used.iter().map(|&strip| &coarse.strips[strip]).collect(),
             points: &points,
             ours: vec![Paired::default(); used.len() * LEAF_ROWS],
-            prepared: [Prepared::default(); LEAF_ROWS],
-            sums: vec![0.0; LEAF_ROWS * lanes.len()],
-            slack: [0.0; LEAF_ROWS],
+            sides: vec![Side::new(lanes.len()); 1 + usize::from(tree.is_mixed && is_sum(job))],
             margins: [Margin::default(); LEAF_ROWS],
             results: Results::default(),
         };
@@ -85,17 +74,6 @@ pub(crate) fn run(job: &Job, tree: &Tree, sink: &(dyn Fn(&Estimates) + Sync)) ->
     })
 }
 
-/// What one query needs to know of the other leaf.
-#[derive(Clone, Copy, Default)]
-struct Prepared {
-    /// For each row: the base relation or, in a product, that times the weight.
-    base: Shorts,
-    /// The first bit of every two neighbouring rows that include a related one.
-    pairs: u64,
-    /// The value of 1 in the integer sum.
-    unit: f64,
-}
-
 struct Worker<'a> {
     job: &'a Job<'a>,
     tree: &'a Tree<'a>,
@@ -103,10 +81,8 @@ struct Worker<'a> {
     points: &'a [[Paired; LEAF_PAIRS]],
     /// By strip, then by query: its points, paired with themselves.
     ours: Vec<Paired>,
-    prepared: [Prepared; LEAF_ROWS],
-    /// For the class in hand: each query's sums by lane, and their margin.
-    sums: Vec<f64>,
-    slack: [f64; LEAF_ROWS],
+    /// Sums under a continuous target need a second: above R_target, or weighted by z.
+    sides: Vec<Side>,
     margins: [Margin; LEAF_ROWS],
     results: Results,
 }
@@ -114,50 +90,54 @@ struct Worker<'a> {
 impl Route for Worker<'_> {
     fn add(&mut self, leaf: Branch, open: u64, others: Branch) -> u64 {
         dispatch!(self.job.level, simd => with_norm!(self.job.space.tnorm, N => {
-            let (weights, met) =
-                outlined(simd, #[inline(always)] || self.prepare::<_, N>(simd, leaf, open, others));
-            for k in 0..self.strips.len() {
-                macro_rules! fold {
-                    ($sum:literal) => {
-                        match (self.strips[k].is_scaled, self.strips[k].has_gaps) {
-                            (false, false) => self.fold::<_, N, $sum, false, false>(simd, k, met, others, &weights),
-                            (true, false) => self.fold::<_, N, $sum, true, false>(simd, k, met, others, &weights),
-                            (_, true) => self.fold::<_, N, $sum, true, true>(simd, k, met, others, &weights),
-                        }
-                    };
+            outlined(simd, #[inline(always)] || self.prepare::<_, N>(simd, leaf, open, others));
+            for side in 0..self.sides.len() {
+                for k in 0..if self.sides[side].met == 0 { 0 } else { self.strips.len() } {
+                    macro_rules! fold {
+                        ($sum:literal) => {
+                            match (self.strips[k].is_scaled, self.strips[k].has_gaps) {
+                                (false, false) => self.fold::<_, N, $sum, false, false>(simd, side, k, others),
+                                (true, false) => self.fold::<_, N, $sum, true, false>(simd, side, k, others),
+                                (_, true) => self.fold::<_, N, $sum, true, true>(simd, side, k, others),
+                            }
+                        };
+                    }
+                    if N::KIND == TNorm::Product || is_sum(self.job) { fold!(true) } else { fold!(false) }
                 }
-                if N::KIND == TNorm::Product || self.is_sum() { fold!(true) } else { fold!(false) }
             }
-            met
-        }))
+        }));
+        self.sides.last().map_or(0, |side| side.met)
     }
 
     fn close_class(&mut self, _leaf: Branch, met: u64, is_own: bool) {
-        let width = self.strips.len() * STRIP;
-        if !self.is_sum() {
+        let (width, reduction) = (self.strips.len() * STRIP, self.job.reduction);
+        if !is_sum(self.job) {
             let other = SAFETY * rounding(self.job.space.tnorm);
             return self.margins.fill(Margin { own: 0.0, other });
         }
         dispatch!(self.job.level, _ => for place in places(met) {
-            let (sums, margin) = (&mut self.sums[place * width..][..width], &mut self.margins[place]);
-            let margin = if is_own { &mut margin.own } else { &mut margin.other };
-            *margin += SAFETY * std::mem::take(&mut self.slack[place]);
-            self.results.add_class(place * width, sums, is_own);
-            sums.fill(0.0);
+            let (at, margin) = (place * width..(place + 1) * width, &mut self.margins[place]);
+            let (sums, slack) = (&self.sides[0].sums[at.clone()], SAFETY * self.sides[0].slack[place]);
+            if let Some(second) = self.sides.get(1) {
+                self.results.set_continuous(at.start, [sums, &second.sums[at.clone()]], reduction);
+                *margin = Margin::of_continuous([slack, SAFETY * second.slack[place]], reduction);
+            } else {
+                self.results.add_class(at.start, sums, is_own);
+                *(if is_own { &mut margin.own } else { &mut margin.other }) += slack;
+            }
+            for side in &mut self.sides {
+                side.sums[at.clone()].fill(0.0);
+                side.slack[place] = 0.0;
+            }
         })
     }
 }
 
-/// The most that rounding changes one relation, in a column whose error is 1.
-fn rounding(tnorm: TNorm) -> f64 {
-    (if tnorm == TNorm::Lukasiewicz { 1.5 } else { 1.0 }) / f64::from(ONE)
+fn is_sum(job: &Job) -> bool {
+    !matches!(job.reduction, Reduction::Conflict(_))
 }
 
 impl Worker<'_> {
-    fn is_sum(&self) -> bool {
-        matches!(self.job.reduction, Reduction::ClassSums)
-    }
-
     fn start(&mut self, leaf: Branch) {
         self.results.reset(leaf.len as usize * self.strips.len() * STRIP, self.job.reduction);
         self.margins = Default::default();
@@ -174,58 +154,39 @@ impl Worker<'_> {
         })
     }
 
-    /// Rounds the base relation to `others`. Returns their weights, and the queries that met any.
+    /// Rounds the base relation to `others`, and their weights, for each side.
     #[inline(always)]
-    fn prepare<S: Simd, N: Norm>(
-        &mut self,
-        simd: S,
-        leaf: Branch,
-        open: u64,
-        others: Branch,
-    ) -> (Shorts, u64) {
-        let mut weights = [0.0; LEAF_ROWS];
-        for (short, &weight) in weights.iter_mut().zip(&self.tree.weights[others.positions()]) {
-            *short = weight as f32;
-        }
-        let (low, high) = weights.split_at(LEAF_PAIRS);
-        let weights = [f32x16::from_slice(simd, low), f32x16::from_slice(simd, high)];
-        let (rounded_weights, weight_step) = rounded(weights);
-        let between = Between::new(self.tree, leaf.index as usize, others.index as usize);
-        let exclusion = Exclusion::between(self.tree, leaf.index as usize, others.index as usize);
-        let mut met = 0;
+    fn prepare<S: Simd, N: Norm>(&mut self, simd: S, leaf: Branch, open: u64, others: Branch) {
+        let (tree, leaves) = (self.tree, (leaf.index as usize, others.index as usize));
+        let between = Between::new(tree, leaves.0, leaves.1);
+        let exclusion = Exclusion::between(tree, leaves.0, leaves.1);
+        let Some((last, rest)) = self.sides.split_last_mut() else { return };
+        let weights = &tree.weights[others.positions()];
+        let last_weights = last.open(simd, tree.moments.get(others.positions()).unwrap_or(weights));
+        let first_weights = match rest {
+            [first] => first.open(simd, weights),
+            _ => last_weights,
+        };
         for query in queries(leaf, open) {
             let found = between.relate::<S, N>(simd, query.place, 0.0);
-            let found = exclusion.cleared(simd, query.place, found);
-            let live = above(&found, 0.0) & others.rows();
-            if live == 0 {
-                continue;
+            let mut found = exclusion.cleared(simd, query.place, found);
+            if let [first] = rest {
+                first.enter::<S, N>(query.place, found, others, &first_weights);
             }
-            let base = [found[0].narrow(found[1]), found[2].narrow(found[3])];
-            let count = f64::from(live.count_ones());
-            let (base, step, mass) = if N::KIND == TNorm::Product {
-                let weighed = [base[0] * weights[0], base[1] * weights[1]];
-                let (base, step) = rounded(weighed);
-                (base, step, f64::from((weighed[0] + weighed[1]).reduce_sum()))
-            } else {
-                let base = scaled([base[0].max(0.0), base[1].max(0.0)], f32::from(ONE));
-                (base, weight_step, count * weight_step * f64::from(WEIGHT_STEPS))
-            };
-            self.slack[query.place % LEAF_ROWS] += mass * rounding(N::KIND) + count * step / 2.0;
-            let (pairs, unit) = ((live | live >> 1) & 0x5555_5555, step / f64::from(ONE));
-            self.prepared[query.place % LEAF_ROWS] = Prepared { base, pairs, unit };
-            met |= 1 << query.place;
+            if let Some(likeness) = &tree.likeness {
+                found = likeness.lowered(simd, leaves, query.place, found);
+            }
+            last.enter::<S, N>(query.place, found, others, &last_weights);
         }
-        (rounded_weights, met)
     }
 
     /// The hot loop: the sums, or maxima, of one strip over one leaf.
     fn fold<S: Simd, N: Norm, const SUM: bool, const SCALED: bool, const GAPS: bool>(
         &mut self,
         simd: S,
+        side: usize,
         k: usize,
-        met: u64,
         others: Branch,
-        weights: &Shorts,
     ) {
         outlined(
             simd,
@@ -237,9 +198,10 @@ impl Worker<'_> {
                 let (limits, factors) =
                     (doubled(simd, &strip.limits), doubled(simd, &strip.factors));
                 let (zero, one) = (i16x32::splat(simd, 0), u16x32::splat(simd, ONE as u16));
-                let out = if SUM { &mut self.sums[..] } else { &mut self.results.strongest[..] };
-                for place in places(met) {
-                    let Prepared { base, pairs, unit } = &self.prepared[place % LEAF_ROWS];
+                let Side { prepared, weights, met, sums, .. } = &mut self.sides[side];
+                let out = if SUM { &mut sums[..] } else { &mut self.results.strongest[..] };
+                for place in places(*met) {
+                    let Prepared { base, pairs, unit } = &prepared[place % LEAF_ROWS];
                     let ours = [0, 1].map(
                         #[inline(always)]
                         |half| ours[place][half].load(simd),
@@ -301,18 +263,4 @@ impl Worker<'_> {
             },
         )
     }
-}
-
-/// Non-negative values as multiples of a step, and that step.
-#[inline(always)]
-fn rounded<S: Simd>(values: [f32x16<S>; 2]) -> (Shorts, f64) {
-    // Half of the shortest step is more than anything that 32-bit floats lose to underflow.
-    let step = values[0].max(values[1]).max(1e-30).reduce_max() * (1.0 / WEIGHT_STEPS);
-    (scaled(values, 1.0 / step), f64::from(step))
-}
-
-#[inline(always)]
-fn scaled<S: Simd>([low, high]: [f32x16<S>; 2], scale: f32) -> Shorts {
-    let low: i32x16<S> = low.mul_add(scale, 0.5).to_int();
-    Shorts(low.saturating_narrow(high.mul_add(scale, 0.5).to_int()).to_array())
 }
