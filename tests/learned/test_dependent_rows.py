@@ -55,7 +55,8 @@ def test_time_does_not_hide_an_interaction_in_a_steady_series():
 def test_dependent_rows_are_warned_of(grouped, method):
     shuffled = np.random.default_rng(0).permutation(len(grouped.X))
     X, y, who = grouped.X.iloc[shuffled], grouped.y.iloc[shuffled], grouped.options["row_groups"]
-    assert "Consecutive rows are alike" in told(grouped.X, grouped.y, method, max_features=2)
+    in_order = {"learned": "Consecutive rows are alike", "loo": "look grouped:"}[method]
+    assert in_order in told(grouped.X, grouped.y, method, max_features=2)
     assert "look grouped:" in told(X, y, method, max_features=2)
     assert "row_groups='who'" in told(X.assign(who=who[shuffled]), y, method, max_features=2)
     walks = cases.walks_noise(np.random.default_rng(0))
