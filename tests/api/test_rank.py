@@ -95,6 +95,6 @@ def test_estimator_checks(estimator, check):
 
 def test_columns_with_several_levels():
     names = pd.MultiIndex.from_product([["a", "b"], ["x", "y"]])
-    ranking = fr.rank(X.iloc[:, :4].set_axis(names, axis=1), Y)
+    ranking = fr.rank(X[["x0", "x1", "x3", "one"]].set_axis(names, axis=1), Y)
     assert ranking.relevant == [*ranking.table.index[:2]] == [("a", "x"), ("a", "y")]
     assert fr.Ranking.from_json(ranking.to_json()) == ranking
