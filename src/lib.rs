@@ -34,6 +34,8 @@ mod memory;
 #[cfg(feature = "python")]
 mod neighbours;
 #[cfg(feature = "python")]
+mod nomination;
+#[cfg(feature = "python")]
 mod python;
 mod relation;
 pub mod search;

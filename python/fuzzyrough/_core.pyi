@@ -38,7 +38,7 @@ _Quantifier: TypeAlias = tuple[str, list[float]]
 _Similarity: TypeAlias = tuple[str, float, str, float, str, bool]
 _Relation: TypeAlias = tuple[str, _Similarity, list[tuple[int, _Similarity]]]
 _Measure: TypeAlias = tuple[str, _Quantifier | float | None]
-_Change: TypeAlias = bool | tuple[NDArray[np.uintp], NDArray[np.uint32] | None]
+_Change: TypeAlias = bool | tuple[NDArray[np.uintp], NDArray[np.uint32] | NDArray[np.uintp] | None]
 _Runner: TypeAlias = tuple[int, Callable[[], None] | None]
 
 GAP: float
@@ -102,6 +102,9 @@ def memberships(
 ) -> _Floats: ...
 def regress(pairs: Pairs, targets: _Floats, k: int, runner: _Runner) -> _Floats: ...
 def qualities(pairs: Pairs, sizes: Sequence[int], is_linear: bool, runner: _Runner) -> _Floats: ...
+def best_pairs(
+    contrasts: _Floats, responses: _Floats, wanted: int, runner: _Runner
+) -> NDArray[np.uintp]: ...
 def gains(
     pairs: Pairs, classes: Sequence[int], numbers: Sequence[int], runner: _Runner
 ) -> list[int]: ...

@@ -323,9 +323,8 @@ impl Evaluator {
             #[cfg(test)]
             way: self.way,
         };
-        let Change::Add { columns, .. } = change else { return kernel::run(&job) };
-        require_columns(columns, space.columns.len())?;
-        if !needs_rivals {
+        require_columns(change.added(), space.columns.len())?;
+        if !needs_rivals || matches!(change, Change::Keep | Change::Drop) {
             return kernel::run(&job);
         }
         // The flags are taken out, so that calls from other threads neither wait nor share them.

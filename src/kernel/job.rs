@@ -30,6 +30,9 @@ pub(crate) enum Change<'a> {
     Keep,
     /// The base with each of `columns`. With `shuffle`, row i of them is read at `shuffle[i]`.
     Add { columns: &'a [usize], shuffle: Option<&'a [u32]> },
+    /// The base with each group of `columns`. A group ends at its entry in `ends`.
+    #[cfg_attr(not(any(test, feature = "python")), expect(dead_code))]
+    AddGroups { columns: &'a [usize], ends: &'a [usize] },
     /// The base without each of its columns.
     Drop,
 }
@@ -80,13 +83,28 @@ pub(crate) struct Job<'a> {
 
 impl<'a> Change<'a> {
     pub(crate) fn added(self) -> &'a [usize] {
-        if let Self::Add { columns, .. } = self { columns } else { &[] }
+        match self {
+            Self::Add { columns, .. } | Self::AddGroups { columns, .. } => columns,
+            _ => &[],
+        }
+    }
+
+    /// The columns that one lane adds.
+    pub(crate) fn added_by(self, lane: usize) -> &'a [usize] {
+        match self {
+            Self::Add { columns, .. } => &columns[lane..=lane],
+            Self::AddGroups { columns, ends } => {
+                &columns[lane.checked_sub(1).map_or(0, |before| ends[before])..ends[lane]]
+            }
+            _ => &[],
+        }
     }
 
     pub(crate) fn lanes(self, base: &[usize]) -> usize {
         match self {
             Self::Keep => 1,
             Self::Add { columns, .. } => columns.len(),
+            Self::AddGroups { ends, .. } => ends.len(),
             Self::Drop => base.len(),
         }
     }

@@ -4,8 +4,12 @@ use super::cost;
 use super::index::settled::split_rows;
 use super::index::tree::Tree;
 use super::job::{Change, Job, Screen, Way};
+use super::results::Block;
 use super::routes::{dense, nearest, pairs, partition, screen, sweep, unrivalled};
 use crate::Result;
+
+/// Groups with more columns than this, on average, separate so many rows that each repays a tree.
+const SHARING_COLUMNS: usize = 6;
 
 /// Returns whether it gave estimates, to the sink of the job's [`Screen`].
 pub(crate) fn run(job: &Job) -> Result<bool> {
@@ -14,7 +18,9 @@ pub(crate) fn run(job: &Job) -> Result<bool> {
         let change = Change::Add { columns: job.base, shuffle: None };
         return run(&Job { base: &[], change, settled: None, ..*job });
     }
-    if partition::applies(job) {
+    if let Change::AddGroups { .. } = job.change {
+        return add_groups(job).map(|()| false);
+    } else if partition::applies(job) {
         return partition::run(job).map(|()| false);
     } else if sweep::applies(job) {
         return sweep::run(job).map(|()| false);
@@ -33,4 +39,28 @@ pub(crate) fn run(job: &Job) -> Result<bool> {
         }
     }
     unrivalled::emit(job, &left_out).map(|()| false)
+}
+
+/// The groups share the tree over the base where that pays. Otherwise each is a job of its own.
+fn add_groups(job: &Job) -> Result<()> {
+    let (added, lanes) = (job.change.added(), job.change.lanes(job.base));
+    let is_crisp = job.base.iter().chain(added).all(|&k| job.space.columns[k].crisp().is_some());
+    if !job.base.is_empty() && !is_crisp && added.len() <= SHARING_COLUMNS * lanes {
+        let (left_out, rows) = split_rows(job);
+        if rows.is_empty() {
+            return unrivalled::emit(job, &left_out);
+        }
+        let tree = Tree::new(job, &rows)?;
+        if dense::applies(job, &tree) {
+            return dense::run(job, &tree).and_then(|()| unrivalled::emit(job, &left_out));
+        } else if nearest::applies(job, &tree) {
+            return nearest::run(job, &tree).and_then(|()| unrivalled::emit(job, &left_out));
+        }
+    }
+    (0..lanes).try_for_each(|lane| {
+        let base = &[job.base, job.change.added_by(lane)].concat();
+        let sink = &|block: &Block| (job.sink)(&Block { lanes: lane..lane + 1, ..*block });
+        run(&Job { base, change: Change::Keep, settled: None, screen: None, sink, ..*job })
+            .map(drop)
+    })
 }

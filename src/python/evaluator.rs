@@ -19,11 +19,13 @@ type Floats<'py> = Bound<'py, PyArray1<f64>>;
 #[pyclass(frozen, module = "fuzzyrough._core")]
 pub(super) struct Evaluator(crate::Evaluator);
 
-/// Columns to add, with an optional order of their rows; or whether to drop each base column.
+/// Whether to drop each base column; columns to add, with an optional order of their rows; or the
+/// columns of groups to add, with the end of each.
 #[derive(FromPyObject)]
 enum ChangeSpec<'py> {
     Drop(bool),
     Add(PyReadonlyArray1<'py, usize>, Option<PyReadonlyArray1<'py, u32>>),
+    AddGroups(PyReadonlyArray1<'py, usize>, PyReadonlyArray1<'py, usize>),
 }
 
 impl ChangeSpec<'_> {
@@ -35,6 +37,9 @@ impl ChangeSpec<'_> {
                 columns: columns.as_slice()?,
                 shuffle: shuffle.as_ref().map(|shuffle| shuffle.as_slice()).transpose()?,
             },
+            Self::AddGroups(columns, ends) => {
+                Change::AddGroups { columns: columns.as_slice()?, ends: ends.as_slice()? }
+            }
         })
     }
 }

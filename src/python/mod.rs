@@ -5,6 +5,7 @@ mod columns;
 mod evaluator;
 mod learned;
 mod neighbours;
+mod nomination;
 mod options;
 mod runner;
 
@@ -32,6 +33,8 @@ mod _core {
     use super::learned::{points_of, products, run_pass, scale_of};
     #[pymodule_export]
     use super::neighbours::{gains, memberships, nearest, qualities, regress};
+    #[pymodule_export]
+    use super::nomination::best_pairs;
     #[pymodule_export]
     use super::options::quantify;
 

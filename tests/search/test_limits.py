@@ -51,28 +51,28 @@ def test_the_refusal_of_a_vanishing_weight_quotes_no_stand_in():
 
 
 def test_the_time_limit_ends_the_nomination_of_pairs(monkeypatch):
-    products, square = [], nomination._squared
+    tiles, contrasts = [], nomination._contrasts
 
-    def outlast_the_limit(values):
-        products.append(monkeypatch.setattr(time, "monotonic", lambda: np.inf))
-        return square(values)
+    def outlast_the_limit(*arguments):
+        tiles.append(monkeypatch.setattr(time, "monotonic", lambda: np.inf))
+        return contrasts(*arguments)
 
-    monkeypatch.setattr(nomination, "_squared", outlast_the_limit)
+    monkeypatch.setattr(nomination, "_contrasts", outlast_the_limit)
     wide = np.random.default_rng(0).random((60, 1500))
     selection = fr.select(wide, wide[:, 0] > 0.5, time_limit=1000, min_gain=0.2)
-    assert (selection.stop_reason, len(products)) == ("time_limit", 1)
+    assert (selection.stop_reason, len(tiles)) == ("time_limit", 1)
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_the_contenders_hold_the_best_pairs_of_a_plain_product(seed):
     rng = np.random.default_rng(seed)
-    lines = rng.normal(size=(rng.integers(2, 1200), 30)).round(seed)
+    lines = rng.normal(size=(rng.integers(2, 1200), 30 + seed)).round(seed)
     lines[rng.random(lines.shape) < 0.1] = np.nan
     contrasts = nomination._contrasts(lines, np.zeros(len(lines), dtype=bool))
     ranks = pd.DataFrame(lines.T).rank()
     assert pytest.approx(((ranks - ranks.mean()) / ranks.std(ddof=0)).fillna(0)) == contrasts[0].T
-    responses = [*rng.normal(size=(2, 30))]
+    responses = [*rng.normal(size=(2, 30 + seed)) ** 3]
     plain = sum(((a * r) @ b.T) ** 2 for r in responses for a in contrasts for b in contrasts)
     best = np.unravel_index(np.argsort(-np.triu(plain, 1), axis=None)[:20], plain.shape)
-    found = nomination._contenders(contrasts, responses, 20, lambda: None)
+    found = nomination._contenders(contrasts, responses, 20, (2, None))
     assert {*zip(*best, strict=True)} <= {*zip(*found, strict=True)}

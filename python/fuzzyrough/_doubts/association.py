@@ -20,11 +20,17 @@ def association(cells: Floats, is_nominal: bool, target: Target) -> tuple[float,
         return _by_groups(ranks(values), cells.astype(np.intp))
     if not is_nominal:
         return _by_groups(ranks(cells), values.astype(np.intp))
-    one, other = (np.unique(x, return_inverse=True)[1] for x in (cells, values))
+    one, other = (_renumbered(codes.astype(np.intp)) for codes in (cells, values))
     pairs, counts = np.unique(one * (other.max() + 1) + other, return_counts=True)
     rows, columns = np.divmod(pairs, other.max() + 1)
     share = (counts**2 / (np.bincount(one)[rows] * np.bincount(other)[columns])).sum() - 1
     return _tested(float(share), len(cells), int(one.max() * other.max()))
+
+
+def _renumbered(codes: Indices) -> Indices:
+    """Without the codes that no row has."""
+    found: Indices = (np.cumsum(np.bincount(codes) > 0) - 1)[codes]
+    return found
 
 
 def ranks(values: Floats) -> Floats:

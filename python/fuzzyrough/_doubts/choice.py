@@ -75,14 +75,15 @@ def _subject(names: list[object], one: str, several: str) -> str:
 def _skewed(table: Table, sample: _Sample, chosen: list[int]) -> list[int]:
     found, strongest = [], None
     for column in table.stretched[: 10 * _MOST_COLUMNS].tolist():
-        if (bulk := bulk_share(table.columns.values[:, column])) >= _DIM_BULK:
+        bulk = bulk_share(table.columns.values[:, column])
+        if bulk >= (_BLIND_BULK if column in chosen else _DIM_BULK):
             continue
         share, z = sample.association(column)
         if z < _CLEAR or share < _LEAST_SHARE:
             continue
-        if strongest is None:
+        if strongest is None and bulk >= _BLIND_BULK:
             strongest = max((sample.association(k)[0] for k in chosen[:_MOST_COLUMNS]), default=0)
-        if bulk < _BLIND_BULK or (column not in chosen and share >= _AS_STRONG * strongest):
+        if bulk < _BLIND_BULK or share >= _AS_STRONG * (strongest or 0):
             found.append(column)
     return found
 

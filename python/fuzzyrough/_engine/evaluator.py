@@ -27,7 +27,14 @@ class Add:
     shuffle_seed: int | None = None
 
 
-Change: TypeAlias = Add | Literal["keep", "drop"]
+@dataclass(frozen=True)
+class AddGroups:
+    """Each of `groups` of columns in turn."""
+
+    groups: list[list[int]]
+
+
+Change: TypeAlias = Add | AddGroups | Literal["keep", "drop"]
 
 
 @dataclass(frozen=True)
@@ -68,7 +75,10 @@ class Recipe:
 
     def change_spec(
         self, change: Change
-    ) -> bool | tuple[NDArray[np.uintp], NDArray[np.uint32] | None]:
+    ) -> bool | tuple[NDArray[np.uintp], NDArray[np.uint32] | NDArray[np.uintp] | None]:
+        if isinstance(change, AddGroups):
+            ends = np.cumsum([*map(len, change.groups)], dtype=np.uintp)
+            return np.concatenate(change.groups).astype(np.uintp), ends
         if not isinstance(change, Add):
             return change == "drop"
         shuffle = None
@@ -95,7 +105,7 @@ def fitted_relation(layout: Layout, method: Method) -> RelationSpec:
 
 class Evaluator:
     def __init__(self, recipe: Recipe, runner: Runner) -> None:
-        self._recipe, self._runner, self._measure = recipe, runner, recipe.measure
+        self._recipe, self.runner, self._measure = recipe, runner, recipe.measure
         self._core = recipe.build(runner)
         #: The columns that are neither constant nor unused.
         self.candidates: Indices = self._core.candidates().astype(np.intp)
@@ -125,10 +135,10 @@ class Evaluator:
 
         Bounds come only if they save time, given that about `contenders` will be scored after them.
         """
-        return self._core.scores(base, self._recipe.change_spec(change), contenders, self._runner)
+        return self._core.scores(base, self._recipe.change_spec(change), contenders, self.runner)
 
     def row_values(self, subset: Sequence[int]) -> Floats:
-        return self._core.row_values(subset, (0, 1), self._runner)
+        return self._core.row_values(subset, (0, 1), self.runner)
 
     def close(self) -> None:
         """Releases what the evaluator holds outside this process."""

@@ -8,7 +8,7 @@ import numpy as np
 from fuzzyrough._base.lazy import lazy
 from fuzzyrough._base.types import Floats, Indices
 from fuzzyrough._core import TOLERANCE
-from fuzzyrough._engine.evaluator import Add, Evaluator
+from fuzzyrough._engine.evaluator import Add, AddGroups, Evaluator
 from fuzzyrough._settings.measures import MeasureSpec
 from fuzzyrough._settings.options import Ties
 
@@ -35,6 +35,7 @@ class Scorer:
         check: Callable[[], None],
     ) -> None:
         self._evaluator, self._groups, self._ties, self.check = evaluator, [*groups], ties, check
+        self.runner = evaluator.runner
         #: Times this, a score here is the measure's own.
         self.sign = 1.0 if evaluator.higher_is_better else -1.0
         #: The items that tell any rows apart, ascending.
@@ -61,6 +62,11 @@ class Scorer:
     def columns(self, items: Iterable[int]) -> list[int]:
         return [column for item in items for column in self._members.get(item, [item])]
 
+    def first_columns(self, items: Indices) -> Indices:
+        if not self._members:
+            return items
+        return np.array([self.columns([item])[0] for item in items.tolist()], dtype=np.intp)
+
     def is_group(self, item: int) -> bool:
         return item in self._members
 
@@ -86,10 +92,12 @@ class Scorer:
             return self.sign * self._evaluator.scores(base, Add(candidates))
         grouped = np.isin(candidates, [*self._members])
         scores = np.empty(len(candidates))
-        scores[~grouped] = self.sign * self._evaluator.scores(
-            self.columns(base), Add(candidates[~grouped])
-        )
-        scores[grouped] = [self.score([*base, group]) for group in candidates[grouped].tolist()]
+        if not grouped.all():
+            singles = Add(candidates[~grouped])
+            scores[~grouped] = self.sign * self._evaluator.scores(self.columns(base), singles)
+        if grouped.any():
+            groups = AddGroups([self._members[item] for item in candidates[grouped].tolist()])
+            scores[grouped] = self.sign * self._evaluator.scores(self.columns(base), groups)
         return scores
 
     def add_leaders(
@@ -116,7 +124,8 @@ class Scorer:
         if unknown.any():
             singles = Add(candidates[unknown])
             scores[unknown], are_bounds = self._bounds(self.columns(base), singles, contenders)
-        scores[~unknown] = [self.score([*base, group]) for group in candidates[~unknown].tolist()]
+        if not unknown.all():
+            scores[~unknown] = self.add_each(base, candidates[~unknown])
         unknown &= are_bounds
         while scores.max() >= needed - TOLERANCE:
             # The winner, the cutoff and each alternative may all be decided by a tie.

@@ -50,6 +50,7 @@ fn expected(case: &Case, measure: Measure, base: &[usize], change: Change) -> Ve
     let lane_matrix = |lane: usize| match change {
         Change::Keep => base_matrix.clone(),
         Change::Drop => case.matrix(&[&base[..lane], &base[lane + 1..]].concat()),
+        Change::AddGroups { .. } => case.matrix(&[base, change.added_by(lane)].concat()),
         Change::Add { columns, shuffle } => {
             let (added, at) =
                 (&case.matrices[columns[lane]], |i: usize| shuffle.map_or(i, |s| s[i] as usize));
@@ -113,7 +114,9 @@ fn check_calls(rng: &mut Rng, case: &Case, measure: Measure, base_size: usize, l
     let base = random_subset(rng, columns.len(), base_size);
     let shuffle = random_shuffle(rng, case.table.rows());
     let shuffle = rng.bool().then_some(&shuffle[..]);
-    for change in [Change::Keep, Change::Drop, Change::Add { columns: &columns, shuffle }] {
+    let grouped = random_subset(&mut rng.fork(), columns.len(), 7);
+    let groups = Change::AddGroups { columns: &grouped, ends: &[2, 3, 7] };
+    for change in [Change::Keep, Change::Drop, Change::Add { columns: &columns, shuffle }, groups] {
         check(case, measure, &base, change, label);
     }
 }

@@ -22,8 +22,41 @@ pub(super) fn child_size(rows: usize) -> usize {
     size
 }
 
+/// Orders `rows` in up to eight parts, by the first axis in which they have a gap, and returns the
+/// parts' sizes. One gap makes its branch span the whole axis, so gaps are best kept together.
+pub(super) fn arrange_by_gaps(
+    rows: &mut [(f32, u32)],
+    axes: &[&Axis],
+    cancel: &Cancel,
+) -> Result<Vec<usize>> {
+    let (mut sizes, mut rest) = (Vec::new(), rows);
+    let mut gappy = axes.iter().filter(|axis| axis.has_gaps).peekable();
+    let mut found = 0;
+    while let Some(axis) = gappy.next() {
+        let values = &*axis.values;
+        let unseen = found..rest.len();
+        for k in unseen {
+            if values[rest[k].1 as usize].is_nan() {
+                rest.swap(found, k);
+                found += 1;
+            }
+        }
+        // A part is closed once it fills a leaf. The last but one takes all the gaps that are left.
+        let may_close = sizes.len() + 2 < LANES || gappy.peek().is_none();
+        if may_close && found >= LEAF_ROWS && found < rest.len() {
+            let part;
+            (part, rest) = rest.split_at_mut(std::mem::take(&mut found));
+            arrange(part, axes, cancel)?;
+            sizes.push(part.len());
+        }
+    }
+    arrange(rest, axes, cancel)?;
+    sizes.push(rest.len());
+    Ok(sizes)
+}
+
 /// Orders `rows` by halving them along the axis on which they differ most, down to the leaves.
-pub(super) fn arrange(rows: &mut [(f32, u32)], axes: &[&Axis], cancel: &Cancel) -> Result<()> {
+fn arrange(rows: &mut [(f32, u32)], axes: &[&Axis], cancel: &Cancel) -> Result<()> {
     if rows.len() <= LEAF_ROWS {
         return Ok(());
     }

@@ -5,7 +5,7 @@ use fearless_simd::{f64x8, mask64x8, prelude::*};
 use super::branch::{Branch, LEAF_PACKS, PerRow};
 use super::tree::Tree;
 use crate::TNorm;
-use crate::kernel::simd::{Norm, Pack, capped, narrowed};
+use crate::kernel::simd::{Norm, Pack, capped, clipped, narrowed};
 
 /// Testing after every axis whether any row is left would cost more than it saves.
 const AXES_PER_TEST: usize = 8;
@@ -76,8 +76,9 @@ pub(crate) struct Between<'a> {
 impl<'a> Between<'a> {
     #[inline(always)]
     pub(crate) fn new(tree: &'a Tree, ours: usize, theirs: usize) -> Self {
+        let is_rough = tree.is_rough[ours] | tree.is_rough[theirs];
         let (ours, theirs) = (tree.points_of(ours), tree.points_of(theirs));
-        Self { ours, theirs, caps: &tree.caps, is_rough: tree.is_rough }
+        Self { ours, theirs, caps: &tree.caps, is_rough }
     }
 
     /// The relation from the query at `place` to each row, where unrelated rows may be below 0.
@@ -117,12 +118,14 @@ impl<'a> Between<'a> {
             for ((ours, theirs), &cap) in axes.by_ref().take(AXES_PER_TEST) {
                 let point = ours.get(place);
                 for k in 0..LEAF_PACKS {
-                    let mut distance = (-theirs.0[k].load(simd) + point).abs();
-                    if ROUGH {
-                        distance = capped(distance, one * cap);
+                    let apart = -theirs.0[k].load(simd) + point;
+                    let mut distance = if ROUGH {
+                        capped(apart.abs(), one * cap)
                     } else if FARTHEST || N::KIND == TNorm::Product {
-                        distance = distance.min(one);
-                    }
+                        clipped(apart, one)
+                    } else {
+                        apart.abs()
+                    };
                     if FARTHEST {
                         (distance, farthest[k]) =
                             (distance.min(farthest[k]), distance.max(farthest[k]));

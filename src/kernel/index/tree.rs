@@ -6,7 +6,7 @@ use std::ops::Range;
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
-use super::arrange::{PARALLEL_ROWS, SPLIT_AXES, arrange, child_size};
+use super::arrange::{PARALLEL_ROWS, SPLIT_AXES, arrange_by_gaps, child_size};
 use super::branch::{Branch, LEAF_ROWS, PerRow, extent};
 use super::likeness::Likeness;
 use crate::Result;
@@ -47,9 +47,9 @@ pub(crate) struct Tree<'a> {
     /// The children of each node; those that do not exist are empty.
     pub(crate) nodes: Vec<[Branch; LANES]>,
     pub(crate) axes: Vec<&'a Axis>,
-    /// Their caps, and whether any of them is rough.
     pub(crate) caps: Vec<f64>,
-    pub(crate) is_rough: bool,
+    /// By leaf: whether any axis is rough there.
+    pub(crate) is_rough: Vec<bool>,
     /// Base columns that are not in the tree, and are applied pair by pair.
     pub(crate) others: Vec<&'a Fitted>,
     /// By leaf, then by axis: the points of the leaf's rows.
@@ -80,7 +80,9 @@ impl<'a> Tree<'a> {
             classes.extend(together(rows_by_class(job.space, apart.queries)));
         }
         let split_axes = &axes[..axes.len().min(SPLIT_AXES)];
-        classes.par_iter_mut().try_for_each(|rows| arrange(rows, split_axes, job.cancel))?;
+        let arranged =
+            classes.par_iter_mut().map(|rows| arrange_by_gaps(rows, split_axes, job.cancel));
+        let sizes: Vec<Vec<usize>> = arranged.collect::<Result<_>>()?;
 
         let order: Vec<u32> = classes.iter().flatten().map(|&(_, row)| row).collect();
         let mut tree = Self {
@@ -97,20 +99,23 @@ impl<'a> Tree<'a> {
             units: Vec::new(),
             nodes: Vec::new(),
             caps: axes.iter().map(|axis| axis.cap).collect(),
-            is_rough: axes.iter().any(|axis| axis.is_rough()),
+            is_rough: Vec::new(),
             axes,
             others,
             points: Buffer::Heap(Vec::new()),
             boxes: Vec::new(),
         };
         let mut start = 0;
-        for rows in classes {
-            let root = tree.branch(start..start + rows.len());
+        for sizes in sizes {
+            let root = match sizes[..] {
+                [size] => tree.branch(start..start + size),
+                _ => tree.node(start, sizes),
+            };
             if tree.roots.len() < reference_classes {
                 tree.roots.push((tree.class_of(root), root));
                 tree.reference_leaves = tree.leaves.len();
             }
-            start += rows.len();
+            start += root.len as usize;
         }
         if job.pairing.apart.is_some() {
             tree.first_query_leaf = tree.reference_leaves;
@@ -177,13 +182,20 @@ impl<'a> Tree<'a> {
             return self.leaves[self.leaves.len() - 1];
         }
         let size = child_size(positions.len());
-        let mut children = [Branch::default(); LANES];
-        for (child, from) in children.iter_mut().zip(positions.clone().step_by(size)) {
-            *child = self.branch(from..positions.end.min(from + size));
+        let sizes = positions.clone().step_by(size).map(|from| size.min(positions.end - from));
+        self.node(positions.start, sizes.collect())
+    }
+
+    /// Creates a node whose children have these `sizes`.
+    fn node(&mut self, start: usize, sizes: Vec<usize>) -> Branch {
+        let (mut children, mut end) = ([Branch::default(); LANES], start);
+        for (child, size) in children.iter_mut().zip(&sizes) {
+            *child = self.branch(end..end + size);
+            end += size;
         }
         self.nodes.push(children);
-        let children = positions.len().div_ceil(size) as u32;
-        Branch { start, len, index: self.nodes.len() as u32 - 1, children }
+        let (index, children) = (self.nodes.len() as u32 - 1, sizes.len() as u32);
+        Branch { start: start as u32, len: (end - start) as u32, index, children }
     }
 
     /// A leaf's points, by axis.
@@ -234,6 +246,11 @@ impl<'a> Tree<'a> {
         let extent = |packs: &[Pack]| dispatch!(level, simd => extent(simd, packs));
         let leaf_extents: Vec<_> =
             self.points.par_iter().with_min_len(1024).map(|points| extent(&points.0)).collect();
+        let has_caps = self.caps.iter().any(|&cap| cap < 1.0);
+        let has_gaps = |leaf: usize| {
+            leaf_extents[leaf * axes..][..axes].iter().any(|(_, high)| *high == f64::INFINITY)
+        };
+        self.is_rough = (0..self.leaves.len()).map(|leaf| has_caps || has_gaps(leaf)).collect();
         self.boxes.reserve_exact(self.nodes.len() * axes);
         for children in &self.nodes {
             for axis in 0..axes {

@@ -14,8 +14,13 @@ use crate::memory::Buffer;
 use crate::relation::Axis;
 
 pub(crate) struct Added<'a> {
+    /// Each lane's column, or the first of its group.
     pub(crate) axes: Vec<&'a Axis>,
     points: Buffer<PerRow>,
+    /// The other columns of the groups, and where those of each lane are among them.
+    further_axes: Vec<&'a Axis>,
+    further_points: Buffer<PerRow>,
+    spans: Vec<Range<usize>>,
 }
 
 /// The ranges of the added columns in each branch, with eight lanes to a vector.
@@ -34,9 +39,35 @@ impl<'a> Added<'a> {
         lanes: Range<usize>,
         rows: &[u32],
     ) -> Result<Self> {
-        let columns = job.change.added().get(lanes).unwrap_or_default();
-        let axes: Vec<_> = columns.iter().flat_map(|&k| job.space.columns[k].axis()).collect();
-        Ok(Self { points: tree.gather(&axes, rows, job)?, axes })
+        let (mut axes, mut further_axes, mut spans) = (Vec::new(), Vec::new(), Vec::new());
+        for lane in lanes {
+            let columns = job.change.added_by(lane).iter();
+            let mut added = columns.flat_map(|&column| job.space.columns[column].axis());
+            let start = further_axes.len();
+            axes.extend(added.next());
+            further_axes.extend(added);
+            spans.push(start..further_axes.len());
+        }
+        let points = tree.gather(&axes, rows, job)?;
+        let further_points = tree.gather(&further_axes, rows, job)?;
+        Ok(Self { axes, points, further_axes, further_points, spans })
+    }
+
+    pub(crate) fn has_groups(&self) -> bool {
+        !self.further_axes.is_empty()
+    }
+
+    /// The further columns of a lane, each with its points in two leaves.
+    #[inline(always)]
+    pub(crate) fn further(
+        &self,
+        lane: usize,
+        leaves: [Branch; 2],
+    ) -> impl Iterator<Item = (&'a Axis, [&PerRow; 2])> {
+        self.spans[lane].clone().map(move |k| {
+            let at = |leaf: Branch| leaf.index as usize * self.further_axes.len() + k;
+            (self.further_axes[k], leaves.map(|leaf| &self.further_points[at(leaf)]))
+        })
     }
 
     /// A leaf's points, by lane.

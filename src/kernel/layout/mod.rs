@@ -5,3 +5,4 @@ pub(super) mod paired;
 pub(super) mod panel;
 pub(super) mod ranked;
 pub(super) mod rounded;
+pub(super) mod sorted;

@@ -43,6 +43,7 @@ impl<'a> Panel<'a> {
         let columns = match job.change {
             Change::Keep => &[],
             Change::Add { columns, .. } => &columns[lanes.clone()],
+            Change::AddGroups { .. } => unreachable!("groups take the routes by leaves"),
             Change::Drop => &job.base[lanes.clone()],
         };
         let strips = columns.chunks(STRIP_LANES).map(|columns| Strip::new(job, columns, rows));

@@ -61,6 +61,8 @@ struct Side {
     /// The first `len` are of the leaf in hand.
     related: [Related; LEAF_ROWS],
     len: usize,
+    /// The same rows, under all but one column of a group.
+    narrowed: [Related; LEAF_ROWS],
     /// By lane, the queries' sums over the class in hand; and one query's, side by side.
     sums: Vec<PerRow>,
     row: Vec<f64>,
@@ -133,7 +135,8 @@ impl Worker<'_> {
 impl Side {
     fn new(lanes: usize) -> Self {
         let (sums, row) = (vec![PerRow::default(); lanes], vec![0.0; lanes]);
-        Self { related: [Related::default(); LEAF_ROWS], len: 0, sums, row }
+        let related = [Related::default(); LEAF_ROWS];
+        Self { related, len: 0, narrowed: related, sums, row }
     }
 
     /// Lists the row at `place` if any of its `degrees` is above 0.
@@ -170,7 +173,24 @@ impl Side {
             );
         }
         let lanes = added.axes.iter().zip(added.points_of(leaf)).zip(added.points_of(others));
-        for (((axis, ours), theirs), sums) in lanes.zip(&mut self.sums) {
+        for (lane, (((axis, ours), theirs), sums)) in lanes.zip(&mut self.sums).enumerate() {
+            let mut is_narrowed = false;
+            for (axis, [ours, theirs]) in added.further(lane, [leaf, others]) {
+                let ours = ours.load(simd);
+                for (row, to) in related.iter().zip(&mut self.narrowed) {
+                    let mut degrees = (if is_narrowed { &*to } else { row }).degrees.load(simd);
+                    for (degrees, ours) in degrees.iter_mut().zip(ours) {
+                        let mut apart = ours - theirs.get(row.place);
+                        if axis.is_rough() {
+                            apart = capped(apart.abs(), one * axis.cap);
+                        }
+                        *degrees = joined(N::KIND, *degrees, apart);
+                    }
+                    *to = Related { degrees: PerRow::of(degrees), ..*row };
+                }
+                is_narrowed = true;
+            }
+            let related = if is_narrowed { &self.narrowed[..self.len] } else { related };
             let cap = one * axis.cap;
             if axis.is_rough() {
                 add_rows::<S, N>(

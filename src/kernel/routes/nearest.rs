@@ -36,7 +36,7 @@ pub(crate) fn run(job: &Job, tree: &Tree) -> Result<()> {
             tree,
             added: &added,
             ranges: &ranges,
-            is_rough: added.axes.iter().any(|axis| axis.is_rough()),
+            is_rough: added.has_groups() || added.axes.iter().any(|axis| axis.is_rough()),
             width,
             ours: vec![0.0; LEAF_ROWS * width],
             bases: [PerRow::default(); LEAF_ROWS],
@@ -57,6 +57,7 @@ struct Worker<'a> {
     tree: &'a Tree<'a>,
     added: &'a Added<'a>,
     ranges: &'a Ranges,
+    /// Whether distances must be capped. In a product of several columns, they always must.
     is_rough: bool,
     /// The lanes, rounded up to whole vectors.
     width: usize,
@@ -185,7 +186,7 @@ impl Worker<'_> {
             }
         }
         for place in places(met) {
-            self.raise::<S, N>(simd, place, others);
+            self.raise::<S, N>(simd, place, [leaf, others]);
         }
         for place in places(met) {
             let mut lowest = f64x8::splat(simd, 1.0);
@@ -199,7 +200,7 @@ impl Worker<'_> {
 
     /// Raises the lanes of one query by the rows of `others`.
     #[inline(always)]
-    fn raise<S: Simd, N: Norm>(&mut self, simd: S, place: usize, others: Branch) {
+    fn raise<S: Simd, N: Norm>(&mut self, simd: S, place: usize, [leaf, others]: [Branch; 2]) {
         let (base, points) =
             (self.bases[place % LEAF_ROWS].load(simd), self.added.points_of(others));
         let (nearest, start) = (largest(base), place * self.width);
@@ -217,6 +218,15 @@ impl Worker<'_> {
                         distance = capped(distance, f64x8::splat(simd, self.added.axes[lane].cap));
                     }
                     *related = narrowed(N::KIND, base, distance);
+                }
+                if self.is_rough {
+                    for (axis, [ours, theirs]) in self.added.further(lane, [leaf, others]) {
+                        for (related, theirs) in related.iter_mut().zip(theirs.load(simd)) {
+                            let distance = (theirs - ours.get(place)).abs();
+                            let distance = capped(distance, f64x8::splat(simd, axis.cap));
+                            *related = narrowed(N::KIND, *related, distance);
+                        }
+                    }
                 }
                 let found = largest(related);
                 conflicts[lane] = if found > conflicts[lane] { found } else { conflicts[lane] };

@@ -41,6 +41,7 @@ pub(crate) fn run(job: &Job) -> Result<()> {
             let base = base()?.grouped();
             each_lane(&|lane| base.meet(&Partition::of(job, columns[lane], shuffle)))
         }
+        Change::AddGroups { .. } => unreachable!("the plan makes a job of each group"),
         Change::Drop => {
             // Without one column, the partition is the meet of those before and those after it.
             let running = |columns: &mut dyn Iterator<Item = &usize>| {

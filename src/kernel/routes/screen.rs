@@ -98,7 +98,8 @@ impl Route for Worker<'_> {
                             match (self.strips[k].is_scaled, self.strips[k].has_gaps) {
                                 (false, false) => self.fold::<_, N, $sum, false, false>(simd, side, k, others),
                                 (true, false) => self.fold::<_, N, $sum, true, false>(simd, side, k, others),
-                                (_, true) => self.fold::<_, N, $sum, true, true>(simd, side, k, others),
+                                (false, true) => self.fold::<_, N, $sum, false, true>(simd, side, k, others),
+                                (true, true) => self.fold::<_, N, $sum, true, true>(simd, side, k, others),
                             }
                         };
                     }
@@ -206,10 +207,7 @@ impl Worker<'_> {
                         #[inline(always)]
                         |half| ours[place][half].load(simd),
                     );
-                    let mut factors = factors;
-                    for half in (0..2).filter(|_| GAPS) {
-                        factors[half] = ours[half].simd_eq(GAP).select(zero, factors[half]);
-                    }
+                    let we_lack = [ours[0].simd_eq(GAP), ours[1].simd_eq(GAP)];
                     let (mut sums, mut largest) = ([i32x16::splat(simd, 0); 2], [zero; 2]);
                     for pair in places(*pairs).map(|first| first / 2 % LEAF_PAIRS) {
                         let base = both(simd, base, pair);
@@ -221,8 +219,8 @@ impl Worker<'_> {
                                     * factors[half].cast_unsigned();
                             }
                             if GAPS {
-                                distance =
-                                    theirs.simd_eq(GAP).select(zero.cast_unsigned(), distance);
+                                let is_gap = we_lack[half] | theirs.simd_eq(GAP);
+                                distance = is_gap.select(zero.cast_unsigned(), distance);
                             }
                             let related = match N::KIND {
                                 TNorm::Minimum => {

@@ -1,9 +1,12 @@
 //! Reductions under a single column, in O(n log n): sort the rows and sweep along them.
 
+use std::array::from_fn;
+
 use rayon::prelude::*;
 
 use crate::Result;
 use crate::kernel::job::{Change, Job};
+use crate::kernel::layout::sorted::ascending;
 use crate::kernel::results::{Reduction, Results};
 use crate::relation::Axis;
 
@@ -13,7 +16,7 @@ pub(crate) fn applies(job: &Job) -> bool {
     let fewest_rows = match job.reduction {
         Reduction::Conflict(_) if job.space.target.is_none() => 600,
         Reduction::ClassSums if job.space.target.is_none() => {
-            300 + 150 * job.space.table.target.classes
+            400 + 50 * job.space.table.target.classes
         }
         Reduction::Moment(_) => 600,
         _ => return false,
@@ -34,20 +37,14 @@ pub(crate) fn run(job: &Job) -> Result<()> {
         let line = Line::new(axis, table.rows(), shuffle);
         results.reset(table.rows(), job.reduction);
         match job.reduction {
-            Reduction::ClassSums => {
-                for class in 0..table.target.classes as u32 {
-                    job.cancel.check()?;
-                    let weight =
-                        |row: usize| job.space.weights[row] * f64::from(labels[row] == class);
-                    line.sums(weight, |row, sum| {
-                        results.add_class(row, &[sum], labels[row] == class)
-                    });
-                }
+            Reduction::ClassSums if table.target.classes <= 2 => {
+                line.class_sums::<2>(job, results)?
             }
-            Reduction::Moment(z) => {
-                line.sums(|row| job.space.weights[row] * z[row], |row, sum| results.own[row] = sum);
-                line.sums(|row| job.space.weights[row], |row, sum| results.other[row] = sum);
-            }
+            Reduction::ClassSums => line.class_sums::<4>(job, results)?,
+            Reduction::Moment(z) => line.sums(
+                |row| [job.space.weights[row] * z[row], job.space.weights[row]],
+                |row, sums| [results.own[row], results.other[row]] = sums,
+            ),
             _ => line.conflicts(labels, &mut results.strongest),
         }
         job.emit_lane(lane, results);
@@ -65,18 +62,36 @@ struct Line {
 
 impl Line {
     fn new(axis: &Axis, rows: usize, shuffle: Option<&[u32]>) -> Self {
-        let (mut present, mut missing) = (Vec::with_capacity(rows), Vec::new());
         let point_of = axis.points();
-        for row in 0..rows {
-            match point_of(shuffle.map_or(row, |shuffle| shuffle[row] as usize)) {
-                point if point.is_nan() => missing.push(row),
-                point => present.push((ordered(point.to_bits() as i64), row)),
-            }
-        }
-        present.sort_unstable_by_key(|&(key, _)| key);
-        let restored = |(key, row)| (f64::from_bits(ordered(key) as u64), row);
-        let (points, rows) = present.into_iter().map(restored).unzip();
+        let read = |row| point_of(shuffle.map_or(row, |shuffle| shuffle[row] as usize));
+        let unsorted: Vec<f64> = (0..rows).map(read).collect();
+        let missing = (0..rows).filter(|&row| axis.has_gaps && unsorted[row].is_nan()).collect();
+        let rows = ascending(&unsorted);
+        let points = rows.iter().map(|&row| unsorted[row]).collect();
         Self { points, rows, missing, cap: axis.cap }
+    }
+
+    /// Sweeps for `N` classes at a time.
+    fn class_sums<const N: usize>(&self, job: &Job, results: &mut Results) -> Result<()> {
+        let (target, weights) = (&job.space.table.target, &job.space.weights);
+        for first in (0..target.classes).step_by(N) {
+            job.cancel.check()?;
+            let is_in = |row: usize, k: usize| target.labels[row] as usize == first + k;
+            self.sums::<N>(
+                |row| from_fn(|k| weights[row] * f64::from(is_in(row, k))),
+                |row, sums| {
+                    let own = (target.labels[row] as usize).wrapping_sub(first);
+                    // Adding nothing for the row's own class is quicker than a branch round it.
+                    for (k, sum) in sums.iter().enumerate() {
+                        results.add_class(row, &[sum * f64::from(k != own)], false);
+                    }
+                    if let Some(&sum) = sums.get(own) {
+                        results.add_class(row, &[sum], true);
+                    }
+                },
+            );
+        }
+        Ok(())
     }
 
     /// Writes each row's relation to the nearest row of another class.
@@ -97,22 +112,35 @@ impl Line {
     }
 
     /// Calls `emit` with each row and its Σ weight(j) · R(row, j) over the other rows j.
-    fn sums(&self, weight: impl Fn(usize) -> f64, mut emit: impl FnMut(usize, f64)) {
-        let mut weights: Vec<f64> = self.rows.iter().map(|&row| weight(row)).collect();
-        let mut sums = vec![0.0; weights.len()];
+    fn sums<const N: usize>(
+        &self,
+        weight: impl Fn(usize) -> [f64; N],
+        mut emit: impl FnMut(usize, [f64; N]),
+    ) {
+        let mut weights: Vec<_> = self.rows.iter().map(|&row| weight(row)).collect();
+        let mut sums = vec![[0.0; N]; weights.len()];
         add_rows_below(&self.points, &weights, &mut sums);
         let mirrored: Vec<f64> = self.points.iter().rev().map(|point| -point).collect();
         weights.reverse();
         sums.reverse();
         add_rows_below(&mirrored, &weights, &mut sums);
 
-        let missing: f64 = self.missing.iter().map(|&row| weight(row)).sum();
-        let total = missing + weights.iter().sum::<f64>();
+        let missing = self.missing.iter().map(|&row| weight(row)).fold([0.0; N], plus);
+        let total = plus(missing, weights.iter().copied().fold([0.0; N], plus));
         for ((&row, sum), weight) in self.rows.iter().rev().zip(sums).zip(weights) {
-            emit(row, self.cap * (sum + missing) + (1.0 - self.cap) * (total - weight));
+            let far = |k: usize| (1.0 - self.cap) * (total[k] - weight[k]);
+            emit(row, from_fn(|k| self.cap * (sum[k] + missing[k]) + far(k)));
         }
-        self.missing.iter().for_each(|&row| emit(row, total - weight(row)));
+        self.missing.iter().for_each(|&row| emit(row, plus(total, times(weight(row), -1.0))));
     }
+}
+
+fn plus<const N: usize>(a: [f64; N], b: [f64; N]) -> [f64; N] {
+    from_fn(|k| a[k] + b[k])
+}
+
+fn times<const N: usize>(a: [f64; N], factor: f64) -> [f64; N] {
+    from_fn(|k| a[k] * factor)
 }
 
 /// For each point and class, the distance to the last point before it that is of another class.
@@ -125,38 +153,33 @@ fn to_rival<'a>(line: impl Iterator<Item = (&'a f64, &'a u32)>) -> impl Iterator
     })
 }
 
-/// Turns the bits of floats into integers in the same order, which sort faster, and back again.
-fn ordered(bits: i64) -> i64 {
-    bits ^ (bits >> 63 & i64::MAX)
-}
-
 /// Adds to each sum Σ weight · max(0, 1 − distance) over the points before it.
 ///
 /// Differences of prefix sums would lose the digits of a small neighbourhood in a large table.
 /// With the line cut into cells of one width, every term is a product of non-negative factors.
-fn add_rows_below(points: &[f64], weights: &[f64], sums: &mut [f64]) {
+fn add_rows_below<const N: usize>(points: &[f64], weights: &[[f64; N]], sums: &mut [[f64; N]]) {
     let mut start = 0;
     while start < points.len() {
         let (origin, mut end) = (points[start], start);
-        let (mut mass, mut moment) = (0.0, 0.0);
+        let (mut mass, mut moment) = ([0.0; N], [0.0; N]);
         while end < points.len() && points[end] - origin < 1.0 {
             let offset = points[end] - origin;
-            sums[end] += (1.0 - offset) * mass + moment;
-            mass += weights[end];
-            moment += weights[end] * offset;
+            sums[end] = plus(sums[end], plus(times(mass, 1.0 - offset), moment));
+            mass = plus(mass, weights[end]);
+            moment = plus(moment, times(weights[end], offset));
             end += 1;
         }
         // Going back through the cell, the reach into the earlier cells only grows.
-        let (mut reached, mut mass, mut moment, mut at) = (start, 0.0, 0.0, origin);
+        let (mut reached, mut mass, mut moment, mut at) = (start, [0.0; N], [0.0; N], origin);
         for k in (start..end).rev() {
             let edge = points[k] - 1.0;
             while reached > 0 && points[reached - 1] > edge {
                 reached -= 1;
-                moment += mass * (at - points[reached]);
-                mass += weights[reached];
+                moment = plus(moment, times(mass, at - points[reached]));
+                mass = plus(mass, weights[reached]);
                 at = points[reached];
             }
-            sums[k] += moment + mass * (at - edge);
+            sums[k] = plus(sums[k], plus(moment, times(mass, at - edge)));
         }
         start = end;
     }

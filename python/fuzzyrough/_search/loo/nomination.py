@@ -1,26 +1,25 @@
 """A quick screen for pairs of columns whose product follows the target."""
 
-import operator
-from collections.abc import Callable
-from functools import reduce
-
 import numpy as np
 
-from fuzzyrough._base.types import Floats, Indices, Mask, Singles
+from fuzzyrough import _core
+from fuzzyrough._base.types import Floats, Indices, Mask
+from fuzzyrough._engine.threads import Runner
 from fuzzyrough._search.loo import tuning
 from fuzzyrough._search.scorer import Scorer
 from fuzzyrough._table.columns import NOMINAL
 from fuzzyrough._table.table import Table
 
-#: So many columns meet so many at a time, whose products then stay in the cache.
-_BLOCK, _TILE = 128, 512
-_SPARE = 64
+#: So many pairs, and so many columns, are worked on at a time, which then stay in the cache.
+_BLOCK, _TILE = 128, 128
+#: Rounding moves a pair by a few places among the best, and by a small share of many.
+_SPARE, _SPARE_SHARE = 64, 0.05
 
 
 def nominate(table: Table, scorer: Scorer, items: Indices, count: int) -> Indices:
     """Up to `count` pairs of `items`, as rows of two, the most promising first.
 
-    Each column becomes two contrasts. Matrix products then correlate the target with the product
+    Each column becomes two contrasts. The extension then correlates the target with the product
     of any two contrasts, at O(n) a pair where the measure itself takes O(n²).
     """
     rows = np.arange(0, len(table.weights), -(-len(table.weights) // tuning.NOMINATION_ROWS))
@@ -28,7 +27,7 @@ def nominate(table: Table, scorer: Scorer, items: Indices, count: int) -> Indice
     most_items = int(np.sqrt(tuning.NOMINATION_BUDGET / len(rows) / len(responses)))
     if len(items) > most_items:
         items = np.sort(items[np.argsort(-scorer.add_each([], items), kind="stable")[:most_items]])
-    columns = np.array([scorer.columns([item])[0] for item in items.tolist()], dtype=np.intp)
+    columns = scorer.first_columns(items)
     cells, is_nominal = (
         table.columns.values[np.ix_(rows, columns)],
         table.columns.kinds[columns] == NOMINAL,
@@ -38,7 +37,7 @@ def nominate(table: Table, scorer: Scorer, items: Indices, count: int) -> Indice
         scorer.check()
         at = slice(start, start + _TILE)
         contrasts[:, at] = _contrasts(cells.T[at], is_nominal[at])
-    first, second = _contenders(contrasts, responses, count, scorer.check)
+    first, second = _contenders(contrasts, responses, count, scorer.runner)
     evidence = np.zeros(len(first))
     for at in (slice(start, start + _BLOCK) for start in range(0, len(first), _BLOCK)):
         for response in responses:
@@ -51,33 +50,12 @@ def nominate(table: Table, scorer: Scorer, items: Indices, count: int) -> Indice
 
 
 def _contenders(
-    contrasts: Floats, responses: list[Floats], count: int, check: Callable[[], None]
+    contrasts: Floats, responses: list[Floats], count: int, runner: Runner
 ) -> tuple[Indices, Indices]:
-    """The pairs that are best in 32-bit floats, with a few to spare for their rounding."""
-    rough, (_, size, rows) = contrasts.astype(np.float32), contrasts.shape
-    scale, wanted = max(np.abs(response).max() for response in responses) or 1, count + _SPARE
-    found, floor = np.empty((3, 0)), -1.0
-    for start in range(0, size, _TILE):
-        theirs = rough[:, start : start + _TILE].reshape(-1, rows)
-        pulled = [theirs * (response / scale).astype(np.float32) for response in responses]
-        for top in range(0, min(size, start + _TILE), _BLOCK):
-            check()
-            ours = rough[:, top : top + _BLOCK].reshape(-1, rows)
-            squares = reduce(operator.iadd, (_squared(ours @ each.T) for each in pulled))
-            evidence = np.add(*np.split(np.add(*np.split(squares, 2)), 2, axis=1))
-            if top >= start:
-                evidence[np.tri(len(evidence), evidence.shape[1], top - start, dtype=bool)] = -1
-            if evidence.max() > floor:
-                first, second = np.nonzero(evidence > floor)
-                found = np.hstack([found, [evidence[first, second], first + top, second + start]])
-                if found.shape[1] > wanted:
-                    found = found[:, np.argpartition(-found[0], wanted)[:wanted]]
-                    floor = found[0].min()
-    return found[1].astype(np.intp), found[2].astype(np.intp)
-
-
-def _squared(values: Singles) -> Singles:
-    return np.square(values, out=values)
+    """The pairs that are best in 16-bit integers, with a few to spare for their rounding."""
+    wanted = count + _SPARE + int(_SPARE_SHARE * count)
+    found = _core.best_pairs(contrasts, np.array(responses), wanted, runner).astype(np.intp)
+    return found[::2], found[1::2]
 
 
 def _responses(table: Table, rows: Indices) -> list[Floats]:
