@@ -13,7 +13,7 @@
 //! | rival | A related reference row of another class |
 //! | conflict | How strongly a rival is related |
 //! | base | The columns that all subsets of a job start from |
-//! | lane | One subset: the base with one column added or dropped |
+//! | lane | One subset: the base with one column or group added, or one column dropped |
 //! | pack | Eight lanes, or eight rows, in one vector |
 //! | strip | Up to 32 lanes, which stay in registers together |
 //! | panel | Up to 256 lanes, which share one search for related rows |
@@ -45,7 +45,8 @@
 //! | `screen` | Sums and conflicts, for a caller that wants only the best lanes |
 //!
 //! [`plan`] takes the first two where they apply, which needs the plain [`Pairing`]. The others
-//! work on a tree over the base, and [`cost`] chooses among them.
+//! work on a tree over the base, and [`cost`] chooses among them. Where sharing that tree does
+//! not pay, [`plan`] makes a job of each lane.
 //!
 //! # Layers
 //!

@@ -4,12 +4,16 @@ use super::cost;
 use super::index::settled::split_rows;
 use super::index::tree::Tree;
 use super::job::{Change, Job, Screen, Way};
-use super::results::Block;
+use super::results::{Block, Reduction};
 use super::routes::{dense, nearest, pairs, partition, screen, sweep, unrivalled};
 use crate::Result;
 
 /// Groups with more columns than this, on average, separate so many rows that each repays a tree.
 const SHARING_COLUMNS: usize = 6;
+
+/// A search along a base of one column meets about √rows rows for each. From so many rows on, a
+/// tree over each pair of columns is cheaper. The tests reach that route with fewer.
+const ROWS_FOR_OWN_TREES: usize = if cfg!(test) { 700 } else { 500_000 };
 
 /// Returns whether it gave estimates, to the sink of the job's [`Screen`].
 pub(crate) fn run(job: &Job) -> Result<bool> {
@@ -24,6 +28,8 @@ pub(crate) fn run(job: &Job) -> Result<bool> {
         return partition::run(job).map(|()| false);
     } else if sweep::applies(job) {
         return sweep::run(job).map(|()| false);
+    } else if is_long_line(job) {
+        return each_lane_alone(job).map(|()| false);
     }
     let (left_out, rows) = split_rows(job);
     if !rows.is_empty() {
@@ -57,7 +63,23 @@ fn add_groups(job: &Job) -> Result<()> {
             return nearest::run(job, &tree).and_then(|()| unrivalled::emit(job, &left_out));
         }
     }
-    (0..lanes).try_for_each(|lane| {
+    each_lane_alone(job)
+}
+
+fn is_long_line(job: &Job) -> bool {
+    let is_axis = |&column: &usize| job.space.columns[column].axis().is_some();
+    #[cfg(test)]
+    if job.way.is_some_and(|way| way != Way::Pairs) {
+        return false;
+    }
+    matches!((job.base, job.change), ([_], Change::Add { shuffle: None, .. }))
+        && matches!(job.reduction, Reduction::Conflict(_))
+        && job.space.table.rows() >= ROWS_FOR_OWN_TREES
+        && job.base.iter().chain(job.change.added()).all(is_axis)
+}
+
+fn each_lane_alone(job: &Job) -> Result<()> {
+    (0..job.change.lanes(job.base)).try_for_each(|lane| {
         let base = &[job.base, job.change.added_by(lane)].concat();
         let sink = &|block: &Block| (job.sink)(&Block { lanes: lane..lane + 1, ..*block });
         run(&Job { base, change: Change::Keep, settled: None, screen: None, sink, ..*job })

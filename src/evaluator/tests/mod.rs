@@ -140,7 +140,7 @@ fn tall_tables_with_deep_trees_and_sorted_sweeps_match_the_twin() {
         let mix = if seed % 4 == 0 { Mix::Plain } else { Mix::Axes };
         let classes = [Some(2), Some(3), Some(12), None][rng.usize(..4)];
         let case = Case::new(rng, 760, 4, mix, classes);
-        let base_size = if seed < 18 { 0 } else { rng.usize(1..4) };
+        let base_size = if seed < 18 { 0 } else { 1 + seed as usize / 3 % 3 };
         check_calls(rng, &case, measures()[seed as usize % 3], base_size, &format!("seed {seed}"));
     }
 }
