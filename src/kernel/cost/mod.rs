@@ -3,7 +3,8 @@
 //! The choice depends on the table and the job alone, so that all threads and machines agree.
 //! Costs are rough nanoseconds: least-squares fits to each route's time on one AVX-512 core, over
 //! fifteen tables from 62 × 2,000 to 8,000 × 10. The exact routes differ only in rounding.
-//! `fit.rs` fits them anew.
+//! `fit.rs` fits them anew. It hardly pins the price of an axis, which is set from steps at
+//! several sizes of the base.
 
 #[cfg(test)]
 mod fit;

@@ -27,7 +27,7 @@ pub(super) enum Term {
 /// In the order of [`Term`].
 pub(super) const NANOSECONDS: [(Term, f64); 19] = [
     (Term::Call, 35_000.0),
-    (Term::VisitAxis, 2.5),
+    (Term::VisitAxis, 1.2),
     (Term::PairsRow, 60.0),
     (Term::PairsRowPack, 50.0),
     (Term::PairsVisit, 50.0),
