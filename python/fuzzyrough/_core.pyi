@@ -16,6 +16,7 @@ __all__ = [
     "TOLERANCE",
     "VERSION",
     "Evaluator",
+    "best_pairs",
     "gains",
     "lower",
     "memberships",
