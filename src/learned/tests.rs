@@ -87,7 +87,8 @@ impl Case {
 fn levels() -> Vec<Level> {
     let mut levels = vec![Level::new(), Level::baseline(), Level::fallback()];
     #[cfg(target_arch = "x86_64")]
-    levels.extend(Level::new().as_avx2().map(Level::Avx2));
+    levels.insert(1, Level::new().as_avx2().map_or(Level::new(), Level::Avx2));
+    levels.dedup_by_key(|level| std::mem::discriminant(level));
     levels
 }
 
