@@ -135,3 +135,22 @@ pub(super) fn widened<S: Simd>(
     };
     distance.simd_ge(farthest).select(rest, swapped)
 }
+
+/// Every SIMD level that this machine has.
+#[cfg(test)]
+pub(crate) fn levels() -> Vec<super::Level> {
+    use super::Level;
+
+    let best = Level::new();
+    #[cfg(target_arch = "x86_64")]
+    let lower = [
+        best.as_avx2().map(Level::Avx2),
+        best.as_sse4_2().map(Level::Sse4_2),
+        Some(Level::baseline()),
+    ];
+    #[cfg(not(target_arch = "x86_64"))]
+    let lower = [Some(Level::fallback())];
+    let mut levels = Vec::from_iter([best].into_iter().chain(lower.into_iter().flatten()));
+    levels.dedup_by_key(|level| std::mem::discriminant(level));
+    levels
+}

@@ -6,6 +6,7 @@ use fearless_simd::Level;
 use super::pass::{Pass, Points};
 use super::scale::{GAP, NOMINAL_CAP, NUMERIC_CAP, place};
 use super::*;
+use crate::kernel::simd::levels;
 use crate::{Column, Target};
 
 struct Case {
@@ -82,14 +83,6 @@ impl Case {
         };
         (loss(1e-6) - loss(-1e-6)) / 2e-6
     }
-}
-
-fn levels() -> Vec<Level> {
-    let mut levels = vec![Level::new(), Level::baseline(), Level::fallback()];
-    #[cfg(target_arch = "x86_64")]
-    levels.insert(1, Level::new().as_avx2().map_or(Level::new(), Level::Avx2));
-    levels.dedup_by_key(|level| std::mem::discriminant(level));
-    levels
 }
 
 #[test]

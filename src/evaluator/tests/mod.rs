@@ -10,23 +10,10 @@ mod settled;
 use fastrand::Rng;
 
 use self::cases::{Case, Mix};
+use crate::kernel::simd::levels;
 use crate::kernel::{Change, Level, Part, Way};
 use crate::total::Total;
 use crate::*;
-
-/// Every SIMD level that this machine has.
-fn levels() -> Vec<Level> {
-    let best = Level::new();
-    let mut levels = vec![best, Level::baseline(), Level::fallback()];
-    #[cfg(target_arch = "x86_64")]
-    levels.extend(
-        [best.as_avx2().map(Level::Avx2), best.as_sse4_2().map(Level::Sse4_2)]
-            .into_iter()
-            .flatten(),
-    );
-    levels.dedup_by_key(|level| std::mem::discriminant(level));
-    levels
-}
 
 fn measures() -> [Measure; 10] {
     [
