@@ -9,13 +9,17 @@ Everything runs on one thread.
 import argparse
 import time
 import warnings
+from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import fuzzyrough as fr
+
+Rows = Iterator[dict[str, Any]]
 
 TURNS = 3
 WRONG_SHARE = 0.1
@@ -26,26 +30,26 @@ SELECTORS = {
 }
 
 
-def timed(call):
+def timed(call: Callable[[], Any]) -> tuple[Any, float]:
     start = time.perf_counter()
     return call(), time.perf_counter() - start
 
 
-def blobs(n_rows, n_columns, n_classes):
+def blobs(n_rows: int, n_columns: int, n_classes: int) -> tuple[Any, Any]:
     rng = np.random.default_rng(0)
     y = np.arange(n_rows) % n_classes
     return rng.normal(size=(n_classes, n_columns))[y] / 2 + rng.normal(size=(n_rows, n_columns)), y
 
 
-def frnn(scale):
+def frnn(scale: float) -> Rows:
     """Seconds to fit on 10,000 rows and to score 2,000 more."""
     from frlearn.classifiers import FRNN
 
-    def ours(X, y, new):
+    def ours(X: Any, y: Any, new: Any) -> Any:
         model = fr.FuzzyRoughClassifier("frnn", n_jobs=1).fit(X, y)
         return np.mean(model.approximations(new), axis=0)
 
-    def theirs(X, y, new):
+    def theirs(X: Any, y: Any, new: Any) -> Any:
         return FRNN()(X, y)(new)
 
     cut = int(10_000 * scale)
@@ -64,7 +68,7 @@ def frnn(scale):
         }
 
 
-def accuracy(scale):
+def accuracy(scale: float) -> Rows:
     """The default predictor against LightGBM and 15-NN, all given all columns."""
     from rivals import both_models, held_out, prepare
     from tables import TABLES
@@ -84,7 +88,7 @@ def accuracy(scale):
         }
 
 
-def labels(scale):
+def labels(scale: float) -> Rows:
     """A tenth of the labels is changed. Recall and precision of the rows that are not kept."""
     from rivals import prepare
     from tables import TABLES
@@ -103,7 +107,7 @@ def labels(scale):
         yield result
 
 
-def rows(scale):
+def rows(scale: float) -> Rows:
     """Seconds to select from 50,000 rows."""
     for n_columns in (10, 60):
         X, y = blobs(int(50_000 * scale), n_columns, 3)
@@ -113,11 +117,11 @@ def rows(scale):
         yield {"table": f"{n_columns} columns"} | seconds
 
 
-def shortened(tables, scale):
+def shortened(tables: dict[str, Any], scale: float) -> list[tuple[str, Any]]:
     return [*tables.items()][: max(1, int(len(tables) * scale))]
 
 
-def main():
+def main() -> None:
     parts = {part.__name__: part for part in (frnn, accuracy, labels, rows)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help="By default all.")

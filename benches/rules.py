@@ -5,6 +5,7 @@ python benches/rules.py [--rows 50000]
 
 import argparse
 import time
+from typing import Any
 
 import numpy as np
 
@@ -14,14 +15,14 @@ import fuzzyrough as fr
 CASES = [(10, 0.0), (10, 0.2), (20, 1.0), (2, 0.2)]
 
 
-def table(n_rows, n_columns, noise):
+def table(n_rows: int, n_columns: int, noise: float) -> tuple[Any, Any]:
     rng = np.random.default_rng(0)
     X = rng.normal(size=(n_rows, n_columns))
     y = X[:, 0] + X[:, 1] ** 2 > 1
     return X, np.where(rng.random(n_rows) < noise, rng.random(n_rows) < 0.5, y)
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=50_000)
     n_rows = parser.parse_args().rows
