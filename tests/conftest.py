@@ -1,7 +1,12 @@
+import os
+
 import pandas as pd
 import pytest
 
 from places import SHARED_DATA, WINE
+
+# scikit-learn skips its array API checks without this, which scipy reads as it is imported.
+os.environ["SCIPY_ARRAY_API"] = "1"
 
 
 @pytest.fixture(scope="session")
