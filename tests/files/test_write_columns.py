@@ -119,6 +119,8 @@ def test_text_that_xml_cannot_hold_never_gives_a_corrupt_sheet(loaded, tmp_path,
 @pytest.mark.parametrize("suffix", [".csv", ".parquet", ".xlsx"])
 def test_any_parquet_column_that_is_read_can_be_written(tmp_path, suffix):
     pytest.importorskip(LIBRARIES.get(suffix, "csv"))
+    # Older versions cannot write the types of this file.
+    pytest.importorskip("pyarrow", "21")
     key = UUID(int=2**127)
     columns = {
         "view": pa.array(["text", None], pa.string_view()),
