@@ -10,6 +10,8 @@ from fuzzyrough._table.table import Table
 
 #: A sum over so many groups cannot be enough standard errors from 0, even for a perfect column.
 _TOO_FEW_GROUPS, _FEW_GROUPS = 16, 40
+#: Two series side by side have half as many times as rows.
+_FEWEST_TIMES = 0.6
 _FEWEST_ROWS, _MOST_ROWS, _MOST_COLUMNS = 60, 2048, 24
 #: Consecutive rows are alike if a chosen column correlates this much from one to the next.
 #: `loo` gives no p-values that a little of that would spoil, so it warns of drift only.
@@ -26,7 +28,7 @@ def about_dependence(
     table: Table, method: Method, varying: Indices, chosen: list[int]
 ) -> list[str]:
     if table.structure.is_given:
-        return _too_few_groups(table, bool(chosen))
+        return _too_few_groups(table, bool(chosen)) + _tied_times(table, bool(chosen))
     if len(table.rows) < _FEWEST_ROWS or not chosen:
         return []
     harm = "Rows that belong together vouch for each other, so useless columns may be chosen"
@@ -56,6 +58,19 @@ def _too_few_groups(table: Table, has_chosen: bool) -> list[str]:
         f"With only {count} group{'s' * (count > 1)} of rows, even a strong column can hardly be "
         "told from chance: "
         "that is too few groups to show much."
+    ]
+
+
+def _tied_times(table: Table, has_chosen: bool) -> list[str]:
+    times = table.structure.times
+    if times is None or table.structure.groups is not None or not has_chosen:
+        return []
+    if (count := len(np.unique(times))) > _FEWEST_TIMES * len(times):
+        return []
+    return [
+        f"The {len(times):,} rows have only {count:,} distinct time{'s' * (count > 1)}, and rows "
+        "of one time are taken as independent. If they are several series, such as shops or "
+        "patients, set row_groups= too, or useless columns may be chosen."
     ]
 
 

@@ -24,6 +24,8 @@ class Evidence:
         #: Columns that drift with the target can be judged by their changes alone.
         order = self._problem.order
         is_steady = np.ones(len(self.columns), dtype=bool) if order is None else ~order.drifts
+        if self._problem.moments is not None:
+            is_steady &= ~self._problem.moments.is_shared
         #: Three splits of many small categories show nothing, and would only risk a false alarm.
         has_shapes = ~self._problem.is_nominal | (self._ties > tuning.FEWEST_TIES)
         self._applies = {"gradient": is_steady, "joint": is_steady}

@@ -9,12 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from fuzzyrough._base.types import Floats, Indices, Mask, Singles
+from fuzzyrough._core import GAP
 
-#: With this many groups, each can count as one independent unit, and time does not matter.
+#: With this many groups, each can count as one independent unit, whatever its own course.
 ENOUGH_GROUPS = 40
 #: Rows are cut into about so many stretches, of at least so many rows, that count as units.
 _STRETCHES, _SHORTEST_STRETCH = 250, 6
-_DRIFT_ERRORS = 2.5
+DRIFT_ERRORS = 2.5
 _SLOW_STRETCHES = 16
 
 
@@ -46,14 +47,21 @@ def order_in_time(
     is_first = np.concatenate([[True], np.diff(series[rows]) != 0])
     previous[rows] = np.where(is_first, rows, np.roll(rows, 1))
     stretches[rows] = np.arange(len(rows)) // max(_SHORTEST_STRETCH, len(rows) // _STRETCHES)
-    return Order(previous, stretches, np.array([drifts(line[rows]) for line in cells], dtype=bool))
+    drifting = [any(map(drifts, aspects(line[rows]))) for line in cells]
+    return Order(previous, stretches, np.array(drifting, dtype=bool))
+
+
+def aspects(line: Singles) -> list[Singles]:
+    """A column's numbers apart from its gaps, which lie so far off that they would drown them."""
+    is_gap = line == GAP
+    return [line * ~is_gap, is_gap.astype(np.float32)] if is_gap.any() else [line]
 
 
 def drifts(series: Singles) -> bool:
     """Whether neighbours are alike, or long stretches differ, by more than chance explains."""
     centred = series - series.mean(dtype=np.float64)
     energy = np.square(centred).sum()
-    if (centred[1:] * centred[:-1]).sum() > _DRIFT_ERRORS * energy / np.sqrt(len(series)):
+    if (centred[1:] * centred[:-1]).sum() > DRIFT_ERRORS * energy / np.sqrt(len(series)):
         return True
     sums = np.array([part.sum() for part in np.array_split(centred, _SLOW_STRETCHES)])
-    return bool(np.square(sums).sum() > (1 + _DRIFT_ERRORS * np.sqrt(2 / _SLOW_STRETCHES)) * energy)
+    return bool(np.square(sums).sum() > (1 + DRIFT_ERRORS * np.sqrt(2 / _SLOW_STRETCHES)) * energy)

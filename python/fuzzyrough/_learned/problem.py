@@ -8,6 +8,7 @@ from fuzzyrough import _core
 from fuzzyrough._base.types import Floats, Indices, Mask, Singles
 from fuzzyrough._engine.passes import Points
 from fuzzyrough._engine.threads import Runner
+from fuzzyrough._learned.moments import Moments, moments_of
 from fuzzyrough._learned.order import Order, order_in_time
 from fuzzyrough._table.columns import NOMINAL, UNUSED
 from fuzzyrough._table.table import Table
@@ -35,6 +36,8 @@ class Problem:
     n_units: int
     #: Set if the rows follow each other in time, and the target drifts.
     order: Order | None
+    #: Set if the rows have both groups and times.
+    moments: Moments | None
     #: For each column, the distances of some pairs of rows.
     distances: Singles
 
@@ -68,6 +71,9 @@ def pose(table: Table, balances: bool, rng: np.random.Generator, runner: Runner)
     targets = np.vstack([_standardised(target, masses, rng) for target in table.targets])
     targets /= np.sqrt(len(table.targets))
     units, order = _units(table, cells, targets, rng)
+    groups, times, moments = table.structure.groups, table.structure.times, None
+    if groups is not None and times is not None:
+        moments = moments_of(times, groups, cells, targets)
     one = rng.integers(n_rows, size=_SAMPLED_PAIRS)
     other = (one + rng.integers(1, n_rows, size=_SAMPLED_PAIRS)) % n_rows
     return Problem(
@@ -79,6 +85,7 @@ def pose(table: Table, balances: bool, rng: np.random.Generator, runner: Runner)
         strata=strata,
         n_units=int(np.count_nonzero(np.bincount(units))),
         order=order,
+        moments=moments,
         distances=np.minimum(np.abs(cells[:, one] - cells[:, other]), caps[:, None]),
     )
 

@@ -10,6 +10,24 @@ from fuzzyrough._base.types import Indices, Singles
 from fuzzyrough._learned.problem import Problem
 
 
+class Partition:
+    """Rows by their labels, lowest first."""
+
+    def __init__(self, labels: Indices | NDArray[np.uint32]) -> None:
+        self._order = np.argsort(labels, kind="stable")
+        self._starts = np.flatnonzero(np.diff(labels[self._order], prepend=-1))
+        self.sizes = np.diff(self._starts, append=len(labels))
+
+    def sums(self, lines: Singles) -> Singles:
+        return np.add.reduceat(lines.take(self._order, axis=-1), self._starts, axis=-1)
+
+    def spread(self, values: Singles) -> Singles:
+        """For each row, the value of its part."""
+        lines = np.empty((len(values), len(self._order)), dtype=np.float32)
+        lines[:, self._order] = np.repeat(values, self.sizes, axis=1)
+        return lines
+
+
 @dataclass(frozen=True)
 class Sample:
     problem: Problem
@@ -25,14 +43,16 @@ class Sample:
         """Each line's sums over the rows of each unit. Units are independent, rows are not."""
         if self.problem.n_units == self.problem.n_rows:
             return lines
-        order, starts = self._units
-        return np.add.reduceat(lines.take(order, axis=-1), starts, axis=-1)
+        return self._units.sums(lines)
 
     @lazy
-    def _units(self) -> tuple[Indices, Indices]:
-        units = self.problem.points.units[self.rows]
-        order = np.argsort(units, kind="stable")
-        return order, np.flatnonzero(np.diff(units[order], prepend=-1))
+    def moments(self) -> Partition | None:
+        moments = self.problem.moments
+        return moments and Partition(moments.places[self.rows])
+
+    @lazy
+    def _units(self) -> Partition:
+        return Partition(self.problem.points.units[self.rows])
 
 
 class Sampler:

@@ -16,6 +16,7 @@ from fuzzyrough._learned.additive import Additive
 from fuzzyrough._learned.chance import surprise
 from fuzzyrough._learned.contrasts import N_CONTRASTS, contrasts_of
 from fuzzyrough._learned.samples import Sample
+from fuzzyrough._learned.standard_errors import z_scores
 
 #: The shares of a column's chance that go to its three contrasts.
 _SHAPE_SHARES = np.array([0.65, 0.2, 0.15])
@@ -53,10 +54,15 @@ class Trends:
     def of_each(self, errors: Singles, columns: Sequence[int]) -> Floats:
         """Each column's surprise."""
         pulls, z = self._pulls(errors), np.zeros((len(columns), N_CONTRASTS))
+        if moments := self.sample.moments:
+            # Among the rows of one moment, a column shows its effect whatever the groups share.
+            masses = self.sample.masses
+            shared = moments.spread(moments.sums(pulls) / moments.sums(masses).clip(min=1e-30))
+            pulls = np.vstack([pulls, pulls - shared * masses])
         for at in self._blocks(len(columns)):
-            found = self._z(self._changes(self._lines(columns[at])), pulls)
+            found = z_scores(self.sample, self._changes(self._lines(columns[at])), pulls)
             z[at] = found.max(axis=1).reshape(-1, N_CONTRASTS)
-        tests = surprise(z) + np.log(_SHAPE_SHARES / (2 * len(errors)))
+        tests = surprise(z) + np.log(_SHAPE_SHARES / (2 * len(pulls)))
         best: Floats = tests.max(axis=1, initial=0)
         return best
 
@@ -82,7 +88,8 @@ class Trends:
                 shapes = ours[at] * theirs[best[at]]
                 shapes -= shapes.mean(axis=1, keepdims=True)
                 z[at] = np.maximum(
-                    z[at], self._z(shapes, pull[None])[:, 0] * (own[at] != other[best[at]])
+                    z[at],
+                    z_scores(self.sample, shapes, pull[None])[:, 0] * (own[at] != other[best[at]]),
                 )
         tests = 2 * kinds * len(theirs) * len(pulls)
         return (surprise(z.reshape(count, kinds).max(axis=1)) - math.log(tests)).clip(min=0)
@@ -109,28 +116,6 @@ class Trends:
             if is_square:
                 offer(sums.T, slice(first, None), start)
         return best
-
-    def _z(self, shapes: Singles, pulls: Singles) -> Singles:
-        """By shape and target: the size of a sum over its standard error.
-
-        The error is the larger of two: that of shuffled units, which a few wild rows can exceed,
-        and that of the terms themselves, which a rare value in a rare class falls short of.
-        """
-        sample, sums = self.sample, products(shapes, pulls)
-        if self._problem.n_units == self._problem.n_rows:
-            means, totals = np.square(shapes), np.square(pulls)
-            observed = products(means, totals)
-        else:
-            sizes = sample.by_unit(np.ones_like(sample.masses))
-            means, totals = (
-                np.square(sample.by_unit(shapes) / sizes),
-                np.square(sample.by_unit(pulls)),
-            )
-            terms = (np.square(sample.by_unit(shapes * pull)).sum(axis=1) for pull in pulls)
-            observed = np.column_stack([*terms])
-        shuffled = means.mean(axis=1)[:, None] * totals.sum(axis=1)
-        z: Singles = np.abs(sums) / np.sqrt(np.maximum(observed, shuffled) + 1e-6)
-        return z
 
     def _sums(self, shapes: Singles, errors: Singles) -> Floats:
         roots, size = np.sqrt(self.sample.masses), 1 + len(shapes) + len(errors)
