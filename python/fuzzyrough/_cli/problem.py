@@ -71,7 +71,12 @@ def pose(
     for name in _nominal_columns(roles, list(X.columns)):
         X[name] = _spelt_apart(file, name)
 
-    table = table_for(X, y, sample_weight, Options(method=method, **roles))
+    try:
+        table = table_for(X, y, sample_weight, Options(method=method, **roles))
+    except ValueError:
+        if reason:
+            tell(f"Target: {listing(targets)}{reason}.")
+        raise
     task = table.target.task
     if method == "unsupervised" or len(targets) > 1:
         kind = "several targets" if len(targets) > 1 else method
@@ -134,11 +139,14 @@ def _nominal_columns(roles: dict[str, Any], columns: list[str]) -> list[str]:
 
 
 def _spelt_apart(file: "LoadedTable", name: str, ignored: str | None = None) -> "pd.Series[Any]":
-    """The column, but as text if reading it as numbers merged codes such as 1.1 and 1.10."""
+    """The column, but as text if reading it as numbers merged 1.1 and 1.10, or lost 3+."""
     values = file.frame[name]
     if values.dtype.kind not in "iuf":
         return values
-    spelt = file.cells[name].astype("string").str.strip().where(values.notna())
+    spelt, stray = file.cells[name].astype("string").str.strip(), file.lossy.get(name, [])
+    spelt = spelt.where(values.notna() | spelt.isin(stray))
+    if stray:
+        tell(f"Column {name!r} holds categories, so it keeps {listing(stray)} after all.")
     if ignored:
         spelt = spelt.str.replace(ignored, "", regex=True)
     return spelt.astype("category") if spelt.nunique() > values.nunique() else values

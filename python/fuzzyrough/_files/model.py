@@ -85,11 +85,13 @@ class LoadedTable:
     lines: pd.Index | None = None
     #: What separated the cells, if the file is delimited text.
     delimiter: str | None = None
-    #: Columns in which typing turned stray text into gaps.
-    lossy: set[str] = field(default_factory=set)
+    #: Columns in which typing turned stray text into gaps, with the texts that may be values.
+    lossy: dict[str, list[str]] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     assumed: list[str] = field(default_factory=list)
     target: str | None = None
+    #: Matches the names of columns that the format leaves out where they are 0 in every row.
+    implied: str | None = None
     #: The column of row weights, if the file declares one.
     weight: str | None = None
     #: Columns that describe the rows rather than measure them, each with what it holds.

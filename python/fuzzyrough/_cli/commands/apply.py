@@ -1,5 +1,6 @@
 """The `apply` command."""
 
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -35,7 +36,7 @@ def apply(
 ) -> None:
     """Reduce another file to a saved selection's columns.
 
-    The target is kept too, if the file has it.
+    The target, and the columns of --row-groups and --time, are kept too if the file has them.
 
     Examples:
       fuzzyrough select train.csv --json > selection.json
@@ -47,6 +48,9 @@ def apply(
     if not selection.features:
         raise ValueError("the saved selection has no columns")
     table = reading.load(file)
+    for feature in map(str, selection.features):
+        if table.implied and feature not in table.frame and re.fullmatch(table.implied, feature):
+            table.frame.insert(table.frame.shape[1] - 1, feature, 0.0)
     names = list(table.frame.columns)
     wanted = {find_column(str(feature), names, file) for feature in selection.features}
     targets = selection.target if isinstance(selection.target, tuple) else [selection.target]
@@ -55,6 +59,8 @@ def apply(
             wanted.add(find_column(str(target), names, file))
         except ValueError:
             tell(f"The file has no target column {target!r}, so it is left out.")
+    structure = (selection.settings.get(option) for option in ("row_groups", "time"))
+    wanted |= {name for name in structure if isinstance(name, str) and name in names}
     if output is not None:
         save_columns(table, wanted, output)
         return

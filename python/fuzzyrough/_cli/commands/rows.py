@@ -88,7 +88,10 @@ def rows(
       fuzzyrough rows wine.csv --method fris --output kept.csv
     """
     check_outputs(file, table=output)
-    problem = pose(reading.load(file), ColumnFlags(**vars(columns)))
+    table = reading.load(file)
+    if table.weight is not None:
+        warn(["The file weights its rows, but here every row counts the same."])
+    problem = pose(replace(table, weight=None), ColumnFlags(**vars(columns)))
     roles = Options(**problem.roles)
     judged = judge_rows(problem.X, problem.y, method, vars(parameters), roles, n_jobs)
     warn(judged.warnings)

@@ -62,6 +62,8 @@ def read_feather(data: bytes, options: ReadOptions, table: LoadedTable) -> None:
 
 @contextmanager
 def _reading(format: str) -> Iterator[None]:
+    # Only its first export of periods makes pandas tell Arrow that they are more than integers.
+    pa.array(pd.PeriodIndex([], freq="M").array)
     try:
         yield
     except (pa.ArrowException, OSError, UnicodeError) as error:

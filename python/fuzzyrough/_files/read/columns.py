@@ -1,6 +1,7 @@
 """Give each column of text a type, judged on the whole column."""
 
-from itertools import chain
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -15,12 +16,18 @@ from .numerals import as_array, parse_numbers, plain_numbers, usual_decimal
 #: Categories in a column of text, but no argument against a column of numbers.
 _PLACEHOLDERS = r"(?i:none|null|nil|na|nan|n/a|n\.a\.|missing|unknown|[-–—.]+|#[a-z/0]+[!?])"
 _MOST_STRAY = 0.1
+_PROBE_ROWS, _PROBE_COLUMNS = 1000, 500
 
 
 def decimal_of(cells: Cells, options: ReadOptions) -> str | None:
+    tops = (column[:_PROBE_ROWS].to_pylist() for column in cells.columns[:_PROBE_COLUMNS])
+    return decimal_of_rows(zip(*tops, strict=True), options)
+
+
+def decimal_of_rows(rows: Iterable[Sequence[str]], options: ReadOptions) -> str | None:
     """The decimal mark that is given, or that the top left of the table proves."""
-    rows = zip(*(column[:1000].to_pylist() for column in cells.columns[:500]), strict=True)
-    return options.decimal or usual_decimal(chain.from_iterable(rows))
+    corner = (row[:_PROBE_COLUMNS] for row in islice(rows, _PROBE_ROWS))
+    return options.decimal or usual_decimal(chain.from_iterable(corner))
 
 
 def plain_mark(usual: str | None, table: LoadedTable) -> str | None:
@@ -43,7 +50,7 @@ def infer_column(
     if numbers is None:
         values = _infer(present(text, cells.places, name), len(text), options, usual, table)
         return aligned(values, cells, options)
-    if usual == "," and any("," in cell for cell in column[:1000].to_pylist()):
+    if usual == "," and any("," in cell for cell in column[:_PROBE_ROWS].to_pylist()):
         table.assume("decimal commas")
     return without_marked(as_array(numbers), options)
 
@@ -86,11 +93,25 @@ def stored_without_marked(values: pd.Series, options: ReadOptions) -> pd.Series:
 def report_stray(text: pd.Series, values: pd.Series, kind: str, table: LoadedTable) -> None:
     if len(values) < len(text):
         stray = text.drop(values.index)
-        table.lossy.add(str(text.name))
+        table.lossy[str(text.name)] = stray[~stray.str.fullmatch(_PLACEHOLDERS)].unique().tolist()
         table.warnings.append(
             f"column {quoted(text.name)} holds {kind}, so its other text is read as missing: "
             f"{examples(stray)}"
         )
+
+
+def report_long_codes(columns: dict[str, Any], table: LoadedTable) -> None:
+    """Whole numbers that differ only in digits which a float does not hold."""
+    for name, values in columns.items():
+        if values.dtype.kind != "f" or not np.fmax.reduce(np.abs(values[:_PROBE_ROWS])) >= 2**53:
+            continue
+        spelt = table.cells[name].str.strip()
+        is_code = spelt.str.fullmatch("-?[0-9]{16,}").fillna(False).to_numpy(bool)
+        if spelt[is_code].nunique() > len(np.unique(values[is_code])):
+            table.warnings.append(
+                f"column {quoted(name)} has more digits than a number holds, so some of its "
+                "values became equal; the commands keep them apart if --nominal names it"
+            )
 
 
 def examples(text: pd.Series) -> str:

@@ -2,7 +2,7 @@
 
 import csv
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import pyarrow as pa
@@ -10,7 +10,7 @@ import pyarrow as pa
 from fuzzyrough._files.model import LoadedTable, ReadOptions
 
 from .cells import Cells, missing_markers, with_gaps
-from .columns import decimal_of, plain_mark
+from .columns import decimal_of_rows, plain_mark
 from .dialect import delimited_rows, lines_of, split
 from .grid import fill_table
 from .layout import Layout, find_layout, first_rows, usual_length
@@ -56,7 +56,7 @@ def _read_natively(text: bytes, layout: Layout, options: ReadOptions, table: Loa
     body = end and Body.of(text, slice(start, end), first_line, delimiter, length, layout.width)
     if not body:
         return False
-    typed = _with_numbers(body, layout, options, table)
+    typed = _with_numbers(text, body, layout, options, table)
     cells = typed[0] if typed else body.parse()
     if cells is None:
         return False
@@ -90,7 +90,7 @@ def _end_of_data(text: bytes, start: int, delimiter: str, width: int) -> int | N
 
 
 def _with_numbers(
-    body: Body, layout: Layout, options: ReadOptions, table: LoadedTable
+    text: bytes, body: Body, layout: Layout, options: ReadOptions, table: LoadedTable
 ) -> tuple[Cells, str | None] | None:
     """The cells of a long file without a text copy of its numbers, and its usual decimal mark."""
     if len(body.text) <= _TRIAL_BYTES or options.transpose or layout.declared:
@@ -99,8 +99,11 @@ def _with_numbers(
     trial = replace(body, text=body.text[: max(top.rfind(b"\n"), top.rfind(b"\r"), 0)]).parse()
     if trial is None:
         return None
-    usual, gaps = decimal_of(trial, options), missing_markers(options)
-    mark = plain_mark(usual, table)
+    # Not from the trial: long rows leave it fewer than the other routes judge the mark on.
+    above = body.first_line - 1
+    rows = split(islice(lines_of(text), above, None), body.delimiter, above)
+    usual = decimal_of_rows((row for _, row in rows), options)
+    mark, gaps = plain_mark(usual, table), missing_markers(options)
     types: dict[int, Any] = {}
     for i, column in enumerate(trial.columns):
         numbers = plain_numbers(with_gaps(column, gaps), mark)

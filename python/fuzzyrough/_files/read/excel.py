@@ -4,22 +4,23 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 from fuzzyrough._base.extras import require
 from fuzzyrough._files.model import LoadedTable, ReadOptions, flag, quoted
 
+from .cells import Row
 from .grid import fill_table
 from .layout import find_layout, first_rows
+from .merged import SheetRow, filled_down
 from .numerals import usual_decimal
 from .odd_rows import gather
 from .orange import orange_layout
 
-_SheetRow = tuple[int, tuple[object, ...]]
 _BATCH_ROWS = 100
 #: A cell with a formula and no value. One of type "str" has a value, the empty text.
 _UNSAVED = re.compile(
@@ -32,7 +33,8 @@ def read_xlsx(data: bytes, options: ReadOptions, table: LoadedTable) -> None:
     with _reading():
         archive = zipfile.ZipFile(io.BytesIO(data))
     options.check_size(sum(member.file_size for member in archive.infolist()))
-    name, values = _chosen_sheet(_open(data, values=True), options, table)
+    book = _open(data, values=True)
+    name, values = _chosen_sheet(book, options, table)
     with _reading():
         sheets = (path for path in archive.namelist() if "worksheets/" in path)
         has_unsaved = any(_UNSAVED.search(archive.read(path)) for path in sheets)
@@ -43,10 +45,17 @@ def read_xlsx(data: bytes, options: ReadOptions, table: LoadedTable) -> None:
     # Numbers stored as text have their author's decimal mark; true numbers are spelt to match.
     texts = (value for _, row in values for value in row if isinstance(value, str))
     decimal = options.decimal or usual_decimal(texts) or "."
-    rows = ((line, [_text(value, decimal) for value in row]) for line, row in values)
-    head = first_rows(rows, options)
+
+    def as_text(rows: Iterable[SheetRow]) -> Iterator[Row]:
+        return ((line, [_text(value, decimal) for value in row]) for line, row in rows)
+
+    head = first_rows(as_text(values), options)
     layout = orange_layout(head, options, table) or find_layout(head, options, table, ragged=True)
-    cells = gather(chain(layout.body, rows), layout, options, table)
+    with _reading():
+        xml = archive.read(book[name]._worksheet_path)
+    above = head[-1][0] if not layout.body else layout.body[0][0] - 1
+    body = filled_down((row for row in values if row[0] > above), xml)
+    cells = gather(as_text(body), layout, options, table)
     fill_table(cells, layout, options, table, usual=decimal)
 
 
@@ -57,7 +66,7 @@ def _open(data: bytes, *, values: bool) -> Any:
 
 
 def _report_unsaved(
-    formulas: list[_SheetRow], values: dict[int, tuple[object, ...]], table: LoadedTable
+    formulas: list[SheetRow], values: dict[int, tuple[object, ...]], table: LoadedTable
 ) -> None:
     for line, row in formulas:
         for formula, value in zip(row, values.get(line, [None] * len(row)), strict=False):
@@ -71,7 +80,7 @@ def _report_unsaved(
 
 def _chosen_sheet(
     book: Any, options: ReadOptions, table: LoadedTable
-) -> tuple[str, list[_SheetRow]]:
+) -> tuple[str, list[SheetRow]]:
     sheets = {sheet.title: sheet for sheet in book.worksheets}
     listing = ", ".join(map(quoted, sheets))
     if options.sheet is not None:
@@ -80,7 +89,7 @@ def _chosen_sheet(
         return options.sheet, _rows(sheets[options.sheet], options)
 
     visible = [name for name, sheet in sheets.items() if sheet.sheet_state == "visible"]
-    name, rows = "", list[_SheetRow]()
+    name, rows = "", list[SheetRow]()
     for candidate in visible:
         found = _rows(sheets[candidate], options)
         # A sheet of notes often comes first, with one cell a row.
@@ -107,11 +116,11 @@ def _reading() -> Iterator[None]:
             raise ValueError(f"cannot read this as an xlsx workbook: {quoted(error)}") from error
 
 
-def _rows(sheet: Any, options: ReadOptions) -> list[_SheetRow]:
+def _rows(sheet: Any, options: ReadOptions) -> list[SheetRow]:
     # Some programs state a wrong size, which would cut the table short.
     sheet.reset_dimensions()
     first = (options.skip_rows or 0) + 1
-    rows: list[_SheetRow] = []
+    rows: list[SheetRow] = []
     width = 0
     for line, values in enumerate(_values(sheet, first), first):
         # A cell far from the others costs a few bytes in the file, but a whole grid in memory.

@@ -7,7 +7,7 @@ import pandas as pd
 from fuzzyrough._files.model import LoadedTable, ReadOptions
 
 from .cells import Cells, is_blank, unique_names
-from .columns import decimal_of, infer_column
+from .columns import decimal_of, infer_column, report_long_codes
 from .declared import declared_column
 from .layout import Layout
 from .row_names import mark_row_names
@@ -54,6 +54,7 @@ def fill_table(
         for i, name, column in zip(kept, names, cells.columns, strict=True)
     }
     table.frame = pd.DataFrame(columns, copy=False)
+    report_long_codes(columns, table)
 
     if header is not None:
         mark_row_names([written[i].strip() for i in kept], table, options.transpose)

@@ -14,6 +14,7 @@ from fuzzyrough._files.model import LoadedTable, ReadOptions, quoted
 from .cells import tidy, unique_names
 from .columns import stored_without_marked
 from .numerals import whole_if_possible
+from .row_names import mark_row_names
 
 
 def read_stata(data: bytes, options: ReadOptions, table: LoadedTable) -> None:
@@ -44,6 +45,7 @@ def _read(
         for name, written in zip(unique_names(stored.columns, table), stored.columns, strict=True)
     }
     table.frame = pd.DataFrame(columns, copy=False)
+    mark_row_names([*stored.columns], table, is_transposed=False)
 
 
 def _typed(values: pd.Series, labels: dict[Any, str], options: ReadOptions) -> pd.Series:

@@ -81,6 +81,11 @@ def find_layout(
         _report_titles(head[:start], first_line, sample[start:] if header else [], table)
     if not header and not options.transpose:
         table.assume("no header")
+        if options.header is None and _counts_up_alone(sample[start:]):
+            table.warnings.append(
+                f"took line {first_line} for data, although its numbers rise like years or "
+                "wavelengths; if it names the columns, give --header (header=True in Python)"
+            )
     if header and options.header is None and 2 * count_figures(sample[start]) > len(first):
         table.warnings.append(
             f"took line {first_line} for the header although it holds numbers; "
@@ -185,6 +190,18 @@ def _is_header(sample: list[list[str]]) -> bool:
         or (len(steps) > 1 and (steps == 1).all() and "".join(over_figures).isdecimal())
         or any(len(values) >= 5 * len(set(values)) for _, values in labels)
     )
+
+
+def _counts_up_alone(sample: list[list[str]]) -> bool:
+    """Whether the first row is too orderly for chance, and the next ones are not."""
+
+    def counts_up(row: list[str]) -> bool:
+        cells = pd.Series(row[:_EDGE_COLUMNS]).str.replace(",", ".")
+        steps = pd.to_numeric(cells, errors="coerce").dropna().diff().dropna()
+        is_even = len(steps) >= 3 and steps.nunique() == 1
+        return bool((is_even or len(steps) >= 7) and ((steps > 0).all() or (steps < 0).all()))
+
+    return len(sample) > 2 and counts_up(sample[0]) and not any(map(counts_up, sample[1:6]))
 
 
 def _is_units_row(sample: list[list[str]]) -> bool:

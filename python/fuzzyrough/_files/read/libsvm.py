@@ -48,3 +48,4 @@ def read_libsvm(text: bytes, options: ReadOptions, table: LoadedTable) -> None:
     values = without_marked(X[:, first:].toarray(order="F"), options)
     table.frame = pd.DataFrame(values, columns=names, copy=False)
     table.frame["label"], table.target = whole_if_possible(np.asarray(y)), "label"
+    table.implied = r"feature_\d+"

@@ -31,6 +31,15 @@ _BINARY = {
 }
 _TEXT = {"csv": read_delimited, "arff": read_arff, "libsvm": read_libsvm}
 _ROWS_ARE_SAMPLES = ("arff", "libsvm", "stata", "spss")
+#: The formats that some options apply to.
+_ONLY_FOR = {
+    "delimiter": ("csv",),
+    "header": ("csv", "xlsx"),
+    "skip_rows": ("csv", "xlsx", "arff"),
+    "encoding": (*_TEXT, "stata", "spss"),
+    "sheet": ("xlsx",),
+}
+_MOST_WARNED = 10
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _ARFF = re.compile(rb"(?:\s|%[^\r\n]*)*+@(?:relation|attribute)", re.IGNORECASE)
 _MARKUP = re.compile(rb'\s*+(?:\{"|\[\{|<\?xml|<!doctype|<html)', re.IGNORECASE)
@@ -45,7 +54,7 @@ def read_table(
     encoding: str | None = None,
     header: bool | None = None,
     skip_rows: int | None = None,
-    missing: str | Sequence[str] | None = None,
+    missing: str | float | Sequence[str] | None = None,
     date_format: str | None = None,
     sheet: str | None = None,
     max_bytes: int = DEFAULT_MAX_BYTES,
@@ -74,7 +83,7 @@ def read_table(
         Whether the first row names the columns. If not, they are ``column_1``, ``column_2``...
     skip_rows : int, optional
         The number of lines above the table, blank ones included.
-    missing : str or sequence of str, optional
+    missing : str, number or sequence of str, optional
         Marks for a missing cell, besides a blank, ``?``, ``NA`` and the like.
     date_format : str, optional
         A `strptime` pattern such as ``"%d/%m/%Y"``, tried first on columns that are not numbers.
@@ -118,7 +127,7 @@ def read_table(
         encoding=encoding,
         header=header,
         skip_rows=skip_rows,
-        missing=missing,
+        missing=str(missing) if isinstance(missing, int | float) else missing,
         date_format=date_format,
         sheet=sheet,
         max_bytes=max_bytes,
@@ -160,7 +169,22 @@ def load(path: FilePath, options: ReadOptions | None = None) -> LoadedTable:
     reader(data, options, table)
     if table.frame.empty:
         raise ValueError("the file has no rows of data")
+    table.warnings += [
+        f"{flag(option)} has no effect on the {format} format"
+        for option, formats in _ONLY_FOR.items()
+        if getattr(options, option) is not None and format not in formats and not options.transpose
+    ]
+    table.warnings = _folded(table.warnings)
     return table
+
+
+def _folded(messages: list[str]) -> list[str]:
+    """A fault in every column of a wide table must not bury the other warnings."""
+    further = [k for k, text in enumerate(messages) if text.startswith("column ")][_MOST_WARNED:]
+    if len(further) < _MOST_WARNED:
+        return messages
+    kept = [messages[k] for k in sorted({*range(len(messages))} - {*further})]
+    return [*kept, f"there are {len(further):,} more warnings about single columns"]
 
 
 def _text_format(text: bytes, options: ReadOptions) -> str:

@@ -78,6 +78,8 @@ def parse_numbers(
     if decimal is None:
         lead = len(matches["."]) - len(matches[","])
         decimal = "." if lead > 0 else "," if lead < 0 else usual
+        if decimal and usual:
+            _report_mixed(matches[decimal], decimal, usual, bool(lead), table)
     if decimal is None:
         _refuse_doubtful(matches[","], table)
     decimal = decimal or "."
@@ -88,6 +90,25 @@ def parse_numbers(
         table.assume("decimal commas")
     values = _cast(pa.array(numbers.str.replace(",", ".")))
     return pd.Series(as_array(values), index=numbers.index)
+
+
+def _report_mixed(
+    numbers: pd.Series, decimal: str, usual: str, is_proved: bool, table: LoadedTable
+) -> None:
+    """A list of answers, such as "1,2", passes for a decimal comma in a file of points."""
+    if decimal != ",":
+        return
+    if usual == ".":
+        mark, reading = ",", "a decimal comma, although other columns have points"
+    elif not is_proved and table.delimiter not in (";", None):
+        mark, reading = ".", "thousands, since other columns seem to have decimal commas"
+    else:
+        return
+    if len(marked := numbers[numbers.str.contains(mark, regex=False)]):
+        table.warnings.append(
+            f"column {quoted(numbers.name)}: {quoted(marked.iloc[0])} is read as having {reading}; "
+            f"if that is wrong, give {flag('decimal')}"
+        )
 
 
 def _refuse_doubtful(numbers: pd.Series, table: LoadedTable) -> None:
