@@ -53,3 +53,20 @@ def test_a_clean_table_has_no_warnings(wine):
 
 def test_an_excluded_column_is_not_reported():
     assert fr.select(X.assign(id=range(80), one=1), Y, exclude=["id", "one"]).warnings == []
+
+
+def test_a_small_table_with_a_class_for_each_row():
+    height = np.arange(58, 73)
+    warnings = fr.rank(height[:, None], 3 * height).selection.warnings
+    assert "15 classes in 15 rows" in " ".join(warnings)
+
+
+def test_a_classifier_of_a_quantity():
+    with pytest.warns(fr.FuzzyRoughWarning, match="use FuzzyRoughRegressor"):
+        fr.FuzzyRoughClassifier().fit(np.arange(60.0)[:, None], np.arange(60) // 2)
+
+
+def test_too_few_cuts_for_any_rule():
+    with pytest.warns(fr.FuzzyRoughWarning, match="No rule is certain.*Raise max_cuts"):
+        model = fr.RuleClassifier(1).fit([[0], [0], [1], [1], [1], [1]], [*"abaaab"])
+    assert model.rules_ == []

@@ -30,6 +30,12 @@ def test_a_named_column_is_the_same_as_its_values_and_no_feature(grouped, method
     assert fr.select(X, grouped.y, **named.settings) == named
 
 
+def test_groups_may_be_the_pairs_of_a_multiindex(grouped):
+    pairs = pd.MultiIndex.from_arrays(np.divmod(grouped.options["row_groups"], 7))
+    expected = fr.select(grouped.X, grouped.y, "learned", **grouped.options)
+    assert fr.select(grouped.X, grouped.y, "learned", row_groups=pairs).steps == expected.steps
+
+
 def test_loo_finds_nothing_in_grouped_noise():
     tables = [cases.subjects_noise(np.random.default_rng(seed)) for seed in range(10)]
     assert sum(not fr.select(case.X, case.y, **case.options).features for case in tables) >= 9
@@ -77,6 +83,10 @@ def test_too_few_groups_are_named(grouped):
     ("options", "message"),
     [
         ({"row_groups": [1, 2]}, "row_groups has 2 values"),
+        ({"row_groups": ["x3", "x4"]}, "row_groups takes one column"),
+        ({"row_groups": "x3", "keep": "x3"}, "keep and exclude, row_groups or time"),
+        ({"groups": [1, 2]}, "for rows, see row_groups"),
+        ({"sample_weight": "x3"}, "a number for each row, not 'x3'"),
         ({"row_groups": "nobody"}, "row_groups: there is no column"),
         ({"time": ["a"] * 1200}, "time must hold numbers or dates"),
         ({"time": [np.nan, *range(1199)]}, "time is missing in 1 "),

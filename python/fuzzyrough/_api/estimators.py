@@ -10,9 +10,12 @@ from sklearn.exceptions import DataConversionWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fuzzyrough._base.types import Floats, Indices, Names
+from fuzzyrough._base.warnings import FuzzyRoughWarning
 from fuzzyrough._result.stored import FORMAT_VERSION
 from fuzzyrough._table.schema import UNSEEN, Schema, read_classes, read_schema
 from fuzzyrough._table.sources import open_table
+
+_MANY_CLASSES = 20
 
 
 class TableEstimator(BaseEstimator):  # type: ignore[misc]
@@ -49,6 +52,12 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         self._check_target(y)
         schema, values = read_schema(X, nominal)
         labels, classes = read_classes(y, len(values))
+        if len(labels) > max(_MANY_CLASSES, len(values) / 4):
+            message = (
+                f"y has {len(labels):,} classes in {len(values):,} rows. "
+                "If it is a quantity, use FuzzyRoughRegressor."
+            )
+            warnings.warn(message, FuzzyRoughWarning, stacklevel=3)
         return schema, values, _as_array(labels), classes
 
     def _remember(self, X: Any, schema: Schema) -> None:

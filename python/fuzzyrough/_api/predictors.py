@@ -229,7 +229,7 @@ class FuzzyRoughRegressor(RegressorMixin, _Predictor):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> Floats:
-        """A weighted mean of the similar rows' targets."""
+        """A weighted mean of the similar rows' targets; for dates, in seconds since 1970."""
         values = self._encode(X)
         return from_shares(self._model.regress(values, self._runner), self._ends)
 

@@ -1,5 +1,6 @@
 """The scikit-learn estimators for cuts and rules."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +10,7 @@ from sklearn.base import ClassifierMixin, OneToOneFeatureMixin, TransformerMixin
 
 from fuzzyrough._api.estimators import TableEstimator
 from fuzzyrough._base.types import Floats, Names
+from fuzzyrough._base.warnings import FuzzyRoughWarning
 from fuzzyrough._rules.cuts import by_column, find_cuts, intervals
 from fuzzyrough._rules.lem2 import vote
 from fuzzyrough._rules.model import coded, kept_columns, learn
@@ -127,6 +129,10 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         """Find the cuts and the rules. Rows without a target are left out."""
         schema, values, labels, classes = self._read_labelled(X, y, self.nominal)
         cuts, rules = learn(schema, values, classes, self.max_cuts)
+        if not rules:
+            advice = " Raise max_cuts." if len(cuts) == self.max_cuts else ""
+            message = f"No rule is certain, so every row gets the commonest class.{advice}"
+            warnings.warn(message, FuzzyRoughWarning, stacklevel=2)
         self._remember(X, schema)
         self._cuts, self._rules, self._class_counts = cuts, rules, np.bincount(classes).tolist()
         self.classes_, self.cuts_ = labels, worded_cuts(cuts, schema)

@@ -28,8 +28,8 @@ FIT_PARAMETERS = ("sample_weight", "row_groups", "time")
 class FuzzyRoughSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     """Feature selection by fuzzy-rough sets, as a scikit-learn transformer.
 
-    The parameters are those of `select`. Frames may hold text, categories and missing cells, which
-    pass through unchanged. `fit` takes what has a value for each row, also by metadata routing.
+    The parameters are those of `select`, but `sample_weight`, `row_groups` and `time` go to `fit`,
+    also by metadata routing. Frames may hold text, categories and gaps, which pass unchanged.
     A `client` is shared by clones and left out of pickles.
 
     Attributes

@@ -10,7 +10,7 @@ from fuzzyrough._table import repairs
 from fuzzyrough._table.table import Table
 from fuzzyrough._table.target import is_quantity
 
-_FEWEST_ROWS = 20
+_FEWEST_ROWS, _FEW_CLASSES = 20, 4
 _USE_LEARNED = "Mend that, or use method='learned'."
 
 
@@ -42,9 +42,10 @@ def about_classes(table: Table, method: Method) -> list[str]:
         found.append(
             f"The classes {listing(alike, 6)} differ only in case or spaces, and are kept apart."
         )
-    if rows < _FEWEST_ROWS:
-        return found
     n_classes = int(np.count_nonzero(counts))
+    # The papers' worked examples have a handful of rows, but a few in each class.
+    if rows < _FEWEST_ROWS and n_classes <= max(_FEW_CLASSES, rows / 2):
+        return found
     if n_classes > rows / 4 or (not method.repairs and _names_a_quantity(labels, counts)):
         return [
             *found,

@@ -48,7 +48,7 @@ class Sample:
     @lazy
     def moments(self) -> Partition | None:
         moments = self.problem.moments
-        return moments and Partition(moments.places[self.rows])
+        return None if moments is None else Partition(moments.places[self.rows])
 
     @lazy
     def _units(self) -> Partition:

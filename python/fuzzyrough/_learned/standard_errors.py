@@ -28,7 +28,7 @@ def z_scores(sample: Sample, shapes: Singles, pulls: Singles) -> Singles:
     if problem.order:
         variances = np.maximum(variances, _of_shifts(means, totals))
     if moments := sample.moments:
-        roots = np.sqrt(moments.sizes, dtype=np.float32)
+        roots = np.sqrt(moments.sizes).astype(np.float32)
         shared = _of_shifts(moments.sums(shapes) / roots, moments.sums(pulls) / roots)
         # Independent rows give this share of their variance to the moments' means as well.
         variances += (shared - variances * (len(roots) / len(sample.rows))).clip(min=0)

@@ -54,8 +54,8 @@ class Ranking:
 
         - ``verdict``: "chosen"; "relevant", which carries signal but adds nothing to the chosen;
           or "no evidence", which is no proof that there is nothing.
-        - ``importance``: the share of the target's variance that is lost without the column. It
-          is 0 for a column that is not chosen.
+        - ``importance``: how much the error grows without the column, in units of the target's
+          variance. It is 0 for a column that is not chosen.
         - ``p_value``: a cautious, approximate chance of so much evidence if the column were
           independent of the target and of the columns that matter. It says nothing of cause or
           size, and holds only if the rows are independent or `row_groups` or `time` is given.

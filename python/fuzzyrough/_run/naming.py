@@ -45,7 +45,8 @@ def items_of(table: Table, columns: list[int]) -> list[int]:
 def kept_items(table: Table, choosable: Indices, options: SearchOptions) -> list[int]:
     columns = table.layout.attributes(options.keep, "keep")
     if both := [column for column in columns if column in table.layout.excluded]:
-        raise ValueError(f"column {table.columns.names[both[0]]!r} is in both keep and exclude")
+        other = "exclude, row_groups or time" if table.structure.is_given else "exclude"
+        raise ValueError(f"column {table.columns.names[both[0]]!r} is in both keep and {other}")
     kept = [*dict.fromkeys(items_of(table, columns))]
     for name in ("max_features", "n_features_to_select"):
         if (limit := getattr(options, name)) is not None and len(kept) > limit:

@@ -65,7 +65,9 @@ class TableOptions:
     )
     groups: Groups | None = option(
         None,
-        instance(Mapping, "a mapping of a name to its columns", "groups"),
+        instance(
+            Mapping, "a mapping of a name to its columns (for rows, see row_groups)", "groups"
+        ),
         Flag("columns", "Columns that enter together.", "NAME=COLS", ("--group",)),
     )
     fuzzy: Groups | None = option(

@@ -103,7 +103,7 @@ def as_categories(cells: Cells, what: str) -> Categories:
 
 def check_finite(numbers: NDArray[Any], what: str) -> None:
     if numbers.dtype.kind == "f" and np.isinf(numbers).any():
-        raise ValueError(f"{what} holds an infinite value")
+        raise ValueError(f"{what} holds an infinite value: replace it, or mark it as missing")
 
 
 def _is_missing(value: Any) -> bool:

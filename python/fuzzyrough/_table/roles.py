@@ -47,6 +47,8 @@ def column_or_values(source: Source, given: Any, option: str) -> tuple[Cells, li
     if _is_name(source, given):
         position = Lookup(source.names).one(given, option)
         return source.cells(position), [position]
+    if _names_in(source, given):
+        raise ValueError(f"{option} takes one column, not a list: join them into one first")
     cells = open_vector(given, option)
     if (count := len(cells.codes if isinstance(cells, Categories) else cells)) != source.n_rows:
         raise ValueError(f"{option} has {count:,} values, but X has {source.n_rows:,} rows")

@@ -69,6 +69,8 @@ def as_frame(X: Any) -> Any:
 def open_vector(values: Any, what: str) -> Cells:
     """The cells of a series, a one-dimensional array or a table of one column."""
     if _is_instance(values, "pandas", "Series", "Index", "Categorical"):
+        if _is_instance(values, "pandas", "MultiIndex"):
+            values = values.to_flat_index()
         return _pandas_cells(sys.modules["pandas"].Series(values), what)
     if not isinstance(values, np.ndarray | list | tuple):
         import narwhals as nw

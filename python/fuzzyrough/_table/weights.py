@@ -17,6 +17,8 @@ def read_weights(sample_weight: Any, n_rows: int) -> Floats:
     """Relative weights, the largest being 1."""
     if sample_weight is None:
         return np.ones(n_rows)
+    if isinstance(sample_weight, str):
+        raise ValueError(f"sample_weight takes a number for each row, not {sample_weight!r}")
     cells = open_vector(sample_weight, "sample_weight")
     if isinstance(cells, Categories):
         if not all(isinstance(label, bool) for label in cells.labels):
