@@ -2,8 +2,10 @@
 
 import io
 import json
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -113,3 +115,26 @@ def test_a_refusal_says_which_target_was_assumed(save, run):
     done = run(f"select {path.as_posix()}")
     assert done.status == 1
     assert "the last column; --target" in done.err
+
+
+@pytest.mark.parametrize("date_format", [None, "%d/%m/%y"])
+def test_two_digit_years_far_ahead_get_a_warning(loaded, date_format):
+    [warning] = loaded("born,y\n25/03/80,a\n25/03/68,b\n", date_format=date_format).warnings
+    assert "'25/03/68' is read as a date in 2068" in warning
+    assert loaded("born,y\n25/03/80,a\n25/03/24,b\n", date_format=date_format).warnings == []
+    assert loaded("due,y\n25/03/2068,a\n25/03/2024,b\n").warnings == []
+
+
+@pytest.mark.parametrize("form", ["R$ {}", "US${}", "₹{}", "{} zł", "{}\xa0Kč"])
+def test_amounts_in_other_currencies_are_numbers(loaded, form):
+    rows = "".join(f"{form.format(amount)};a\n" for amount in ("1.234,50", "7,25"))
+    assert loaded("price;y\n" + rows).frame["price"].tolist() == [1234.5, 7.25]
+
+
+def test_files_of_sas_and_sqlite_are_refused_by_name(frame, tmp_path):
+    pytest.importorskip("pyreadstat").write_xport(frame, str(tmp_path / "SAS"))
+    with closing(sqlite3.connect(tmp_path / "SQLite")) as database:
+        frame.to_sql("cases", database)
+    for name in ("SAS", "SQLite"):
+        with pytest.raises(ValueError, match=f"this is an? {name} "):
+            fr.read_table(tmp_path / name)

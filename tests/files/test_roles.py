@@ -19,6 +19,13 @@ WITH_ROW_NAMES = {
     "stacked frames": SORTED.set_axis([*range(30)] * 2).to_csv(),
     "saved twice": SORTED.reset_index(names="Unnamed: 0").to_csv(),
     "reset": SORTED.reset_index().to_csv(index=False),
+    "filtered and reset": SORTED.rename(lambda i: 2 * i + 3).reset_index().to_csv(index=False),
+    "read.csv's, filtered": SORTED.rename(lambda i: 3 * i + 2).to_csv(index_label="X"),
+    "read.csv's twice": SORTED.reset_index(names="X").to_csv(index_label="X.1"),
+    **{
+        name: SORTED.set_axis(range(1, 61)).to_csv(index_label=name)
+        for name in ("X", "X1", "V1", "rowname")
+    },
 }
 
 
@@ -33,7 +40,18 @@ def test_row_names_are_left_out_with_a_note(save, selected, form):
 
 
 @pytest.mark.parametrize(
-    "text", [",y\n0.5,a\n1.5,b\n", "X,y\n1,a\n2,b\n", "index,y\n7,a\n3,b\n", ",y\nu,1\nu,2\nv,3\n"]
+    "text",
+    [
+        ",y\n0.5,a\n1.5,b\n",
+        "X,y\n1,a\n2,b\n",
+        "X,Y,y\n1,5,a\n2,3,b\n",
+        "V1,V2,y\n1,5,a\n2,3,b\n",
+        "index,y\n7,a\n3,b\n",
+        ",y\nu,1\nu,2\nv,3\n",
+        SORTED.rename(lambda i: 1000 * i).to_csv(index_label="X"),
+        SORTED.rename(lambda i: i // 2).to_csv(index_label="index"),
+    ],
+    ids=lambda text: text[:12],
 )
 def test_a_measurement_is_no_row_name(save, text):
     assert fr.read_table(save(text)).attrs == {}

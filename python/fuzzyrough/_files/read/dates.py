@@ -22,6 +22,7 @@ _SHAPES = {
 }
 _ISO = r"[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}"
 _ANY_SHAPE = f"(?:{_ISO}|(?:{'|'.join(_SHAPES)})(?: |$))"
+_FAR_AHEAD = pd.DateOffset(years=10)
 
 
 def to_dates(text: pd.Series, pattern: str) -> pd.Series:
@@ -39,6 +40,7 @@ def to_dates(text: pd.Series, pattern: str) -> pd.Series:
 def parse_dates(text: pd.Series, date_format: str | None, table: LoadedTable) -> pd.Series:
     """Return the cells that are dates."""
     if date_format and 2 * len(dates := _with_any_time(text, date_format)) > len(text):
+        _report_century(text, dates, date_format, table)
         return dates
     dated = text[text.str.match(_ANY_SHAPE)]
     if 2 * len(dated) < len(text):
@@ -66,7 +68,17 @@ def _best_reading(text: pd.Series, patterns: list[str], table: LoadedTable) -> p
             )
     if 2 * len(dates) > len(text):
         table.assume(f"dates as {best}")
+        _report_century(text, dates, best, table)
     return dates
+
+
+def _report_century(text: pd.Series, dates: pd.Series, pattern: str, table: LoadedTable) -> None:
+    """Two-digit years run from 1969 to 2068, which puts the oldest birthdays last."""
+    if "%y" in pattern and dates.max() > pd.Timestamp.now() + _FAR_AHEAD:
+        table.warnings.append(
+            f"column {quoted(text.name)}: {quoted(text[dates.idxmax()])} is read as a date in "
+            f"{dates.max().year}; if that is wrong, save the years with four digits"
+        )
 
 
 def _with_any_time(text: pd.Series, pattern: str) -> pd.Series:

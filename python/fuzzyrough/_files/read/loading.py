@@ -40,7 +40,12 @@ _ONLY_FOR = {
     "sheet": ("xlsx",),
 }
 _MOST_WARNED = 10
-_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+#: How some formats that are not read start, and what to say of them.
+_REFUSED = {
+    rb"\xd0\xcf\x11\xe0": "an old .xls or a locked workbook; save it as plain .xlsx or CSV",
+    rb"HEADER RECORD\*{7}LIB|\0{12}\xc2\xea\x81\x60": "a SAS file; save it as CSV or Parquet",
+    rb"SQLite format 3\0": "an SQLite database; save one of its tables as CSV",
+}
 _ARFF = re.compile(rb"(?:\s|%[^\r\n]*)*+@(?:relation|attribute)", re.IGNORECASE)
 _MARKUP = re.compile(rb'\s*+(?:\{"|\[\{|<\?xml|<!doctype|<html)', re.IGNORECASE)
 
@@ -153,8 +158,9 @@ def load(path: FilePath, options: ReadOptions | None = None) -> LoadedTable:
     data, options = read_bytes(options, table)
     if not data:
         raise ValueError("the file is empty")
-    if data.startswith(_OLD_OFFICE):
-        raise ValueError("this is an old .xls or a locked workbook; save it as plain .xlsx or CSV")
+    for signature, advice in _REFUSED.items():
+        if re.match(signature, data):
+            raise ValueError(f"this is {advice}")
     signed = (name for name, (signature, _) in _BINARY.items() if re.match(signature, data))
     format = options.format or next(signed, "")
     reader: Callable[[bytes, ReadOptions, LoadedTable], None]

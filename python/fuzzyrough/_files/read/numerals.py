@@ -21,6 +21,8 @@ _SPACERS = " '’"
 _LOOKALIKES = dict(
     zip("\xa0\u2009\u202f−–－．０１２３４５６７８９", "   ---.0123456789", strict=True)
 )
+#: A sign comes before any that is a part of it.
+_UNITS = ("R$", "US$", *"%$€£¥₹₩₽₺₪₴", "zł", "Kč")
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -127,7 +129,7 @@ def _respell(text: pd.Series) -> pd.Series:
         for lookalike, meant in _LOOKALIKES.items():
             text = text.str.replace(lookalike, meant, regex=False)
     # A unit can go only if every cell has it: 12% and 0.12 are not on one scale.
-    for unit in "%$€£¥":
+    for unit in _UNITS:
         if len(text) and unit in text.iloc[0] and text.str.contains(unit, regex=False).all():
             text = text.str.replace(unit, "", regex=False).str.strip()
     if text.str.endswith((")", "-")).any():

@@ -1,6 +1,7 @@
 """Columns that name or number the rows. In a sorted file they would seem to predict the class."""
 
 import re
+from math import comb
 
 import numpy as np
 import pandas as pd
@@ -8,9 +9,13 @@ import pandas as pd
 from fuzzyrough._files.model import LoadedTable
 
 #: What pandas, R and the tidyverse call an index that they write, or read back without a name.
-_INDEX = re.compile(r"|Unnamed: ?0(\.\d+)*|row\.?names|\.\.\.1|__index_level_\d+__")
+_INDEX = re.compile(r"|Unnamed: ?0(\.\d+)*|row\.?names?|\.\.\.1|__index_level_\d+__")
 #: The same, but a measurement could have such a name too.
-_MAYBE_INDEX = re.compile(r"index|level_0|X(\.\d+)?")
+_MAYBE_INDEX = re.compile(r"index|level_0|X(\.\d+)?|[XV]1")
+#: The next column's name, where such a name is one of a series of measurements.
+_NEXT_IN_SERIES = {"X": "Y", "X1": "X2", "V1": "V2"}
+#: Whole numbers are distinct by design where chance would make this many pairs of them equal.
+_TELLING_PAIRS = 5
 _SAMPLES = re.compile(r"sample|subject|patient|name|(\b|_)id(\b|_)|gene|probe", re.IGNORECASE)
 
 
@@ -29,11 +34,20 @@ def mark_row_names(written: list[str], table: LoadedTable, is_transposed: bool) 
             holds = _count_rows(column) or (is_index and (is_whole or _are_names(column)))
         elif is_sample_line:
             holds = _are_names(column) and (not is_whole or bool(_SAMPLES.search(spelt)))
+        elif is_leading and _may_be_index(written, position):
+            holds = _count_rows(column) or _count_some_rows(column)
         else:
-            holds = is_leading and bool(position or spelt[0] != "X") and _count_rows(column)
+            holds = False
         if holds:
             held = "numbers" if column.dtype.kind in "if" else "names"
             table.not_features[name] = f"the {held} of the {'samples' if is_transposed else 'rows'}"
+
+
+def _may_be_index(written: list[str], position: int) -> bool:
+    spelt, following = written[position : position + 2]
+    if spelt not in _NEXT_IN_SERIES or (position and spelt == "X"):
+        return True
+    return following != _NEXT_IN_SERIES[spelt] and len(written) > position + 2
 
 
 def _are_names(column: pd.Series) -> bool:
@@ -44,3 +58,10 @@ def _count_rows(column: pd.Series) -> bool:
     if column.dtype.kind not in "if" or column.min() not in (0, 1):
         return False
     return np.array_equal(np.sort(column), column.min() + np.arange(len(column)))
+
+
+def _count_some_rows(column: pd.Series) -> bool:
+    """Row numbers with holes, which a filter leaves."""
+    if column.dtype.kind != "i" or column.min() < 0 or not column.is_unique:
+        return False
+    return comb(len(column), 2) >= _TELLING_PAIRS * (int(column.max()) + 1)
