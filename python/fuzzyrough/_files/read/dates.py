@@ -75,8 +75,9 @@ def _best_reading(text: pd.Series, patterns: list[str], table: LoadedTable) -> p
 def _report_century(text: pd.Series, dates: pd.Series, pattern: str, table: LoadedTable) -> None:
     """Two-digit years run from 1969 to 2068, which puts the oldest birthdays last."""
     if "%y" in pattern and dates.max() > pd.Timestamp.now() + _FAR_AHEAD:
+        line = dates.index[int(dates.argmax())]
         table.warnings.append(
-            f"column {quoted(text.name)}: {quoted(text[dates.idxmax()])} is read as a date in "
+            f"column {quoted(text.name)}: {quoted(text[line])} is read as a date in "
             f"{dates.max().year}; if that is wrong, save the years with four digits"
         )
 
