@@ -266,6 +266,14 @@ def test_help_has_examples(run, command):
     assert "Examples:" in result.out
 
 
+@pytest.mark.parametrize("command", ["score", "reducts", "compare", "rules"])
+def test_help_offers_no_method_that_the_command_refuses(run, command):
+    shown = run(f"{command} --help").out
+    assert "neighbourhood" in shown
+    assert "unsupervised" not in shown
+    assert ("learned" in shown) == (command in ("compare", "rules"))
+
+
 def test_version(run):
     assert run("--version").out == f"fuzzyrough {fr.__version__}\n"
 

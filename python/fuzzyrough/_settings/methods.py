@@ -69,3 +69,6 @@ METHODS = {
     "neighbourhood": replace(_QUICKREDUCT, measure=Neighbourhood()),
     "unsupervised": replace(_QUICKREDUCT, search="unsupervised"),
 }
+#: The methods that select for a target, and those of them that can score any subset.
+SUPERVISED = tuple(name for name in METHODS if name != "unsupervised")
+SCORING = tuple(name for name in SUPERVISED if name != "learned")

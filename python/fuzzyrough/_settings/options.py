@@ -14,7 +14,7 @@ import numpy as np
 from fuzzyrough._base.types import Name, Names, Task
 from fuzzyrough._settings.class_weights import ClassWeight, check_class_weight
 from fuzzyrough._settings.measures import Measure
-from fuzzyrough._settings.methods import METHODS, Method
+from fuzzyrough._settings.methods import METHODS, SCORING, Method
 from fuzzyrough._settings.relations import Relation
 from fuzzyrough._settings.rules import (
     COLUMN_OR_VALUES,
@@ -268,7 +268,7 @@ class ScoringOptions(TypedDict, total=False):
 def scoring_options(method: str, given: ScoringOptions) -> Options:
     if unknown := given.keys() - ScoringOptions.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
-    if method in ("learned", "unsupervised"):
+    if method in [name for name in METHODS if name not in SCORING]:
         raise ValueError(f"method {method!r} gives no score to a subset of your own: use select")
     return Options(method=method, **given)
 

@@ -14,7 +14,7 @@ from fuzzyrough._cli.flags.reading import ReadFlags
 from fuzzyrough._cli.flags.search import LimitFlags, RowFlags, SearchFlags
 from fuzzyrough._cli.problem import pose
 from fuzzyrough._cli.terminal import show, show_json, warn
-from fuzzyrough._settings.methods import METHODS
+from fuzzyrough._settings.methods import METHODS, SUPERVISED
 from fuzzyrough._settings.options import Options, in_scope
 from fuzzyrough._views.text import printable
 
@@ -33,7 +33,7 @@ def compare(
     methods: Annotated[
         list[str] | None,
         typer.Option(
-            "--methods", "--method", "-m", metavar="NAMES", help=f"Any of {', '.join(METHODS)}."
+            "--methods", "--method", "-m", metavar="NAMES", help=f"Any of {', '.join(SUPERVISED)}."
         ),
     ] = None,
     folds: Annotated[int, typer.Option(metavar="N", min=2, help="Cross-validation folds.")] = 5,

@@ -7,7 +7,7 @@ import typer
 from fuzzyrough._api import reducts as _reducts
 from fuzzyrough._base.types import Name
 from fuzzyrough._cli.flags.columns import ColumnFlags
-from fuzzyrough._cli.flags.common import File, Jobs, Json, Method
+from fuzzyrough._cli.flags.common import File, Jobs, Json, ScoringMethod
 from fuzzyrough._cli.flags.from_options import read_limit
 from fuzzyrough._cli.flags.measure import MeasureFlags
 from fuzzyrough._cli.flags.reading import ReadFlags
@@ -19,7 +19,7 @@ from fuzzyrough._views.text import printable
 def reducts(
     file: File,
     *,
-    method: Method = "quickreduct",
+    method: ScoringMethod = "quickreduct",
     degree: Annotated[float, typer.Option(metavar="X", help="The score to reach.")] = 1.0,
     max_features: Annotated[
         int | None, typer.Option(metavar="N", help="Leave out longer reducts, and their work.")

@@ -7,7 +7,7 @@ import typer
 
 from fuzzyrough._api.select import run_selection
 from fuzzyrough._cli.flags.columns import ColumnFlags
-from fuzzyrough._cli.flags.common import File, Jobs, Json, Method
+from fuzzyrough._cli.flags.common import File, Jobs, Json, SupervisedMethod
 from fuzzyrough._cli.flags.from_options import columns_named, options_in
 from fuzzyrough._cli.flags.measure import MeasureFlags
 from fuzzyrough._cli.flags.reading import ReadFlags
@@ -44,7 +44,7 @@ class _Explanation:
 def rules(
     file: File,
     *,
-    method: Method = "loo",
+    method: SupervisedMethod = "loo",
     max_cuts: Annotated[
         int | None,
         typer.Option(min=1, metavar="N", help="Cut the numeric columns at most N times in all."),

@@ -6,7 +6,7 @@ import typer
 
 from fuzzyrough._api import scores as _scores
 from fuzzyrough._cli.flags.columns import ColumnFlags
-from fuzzyrough._cli.flags.common import File, Jobs, Json, Method
+from fuzzyrough._cli.flags.common import File, Jobs, Json, ScoringMethod
 from fuzzyrough._cli.flags.measure import MeasureFlags
 from fuzzyrough._cli.flags.names import find_columns
 from fuzzyrough._cli.flags.reading import ReadFlags
@@ -22,7 +22,7 @@ def score(
         list[str] | None,
         typer.Option("--features", "-f", metavar="COLS", help="By default all columns."),
     ] = None,
-    method: Method = "loo",
+    method: ScoringMethod = "loo",
     json: Json = False,
     n_jobs: Jobs = None,
     columns: ColumnFlags,

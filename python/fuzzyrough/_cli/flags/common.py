@@ -1,10 +1,16 @@
 """Single flags that several commands take."""
 
-from typing import Annotated
+from collections.abc import Iterable
+from typing import Annotated, Any
 
 import typer
 
-from fuzzyrough._settings.methods import METHODS
+from fuzzyrough._settings.methods import METHODS, SCORING, SUPERVISED
+
+
+def _method_flag(names: Iterable[str]) -> Any:
+    return typer.Option("--method", "-m", metavar="NAME", help=f"One of {', '.join(names)}.")
+
 
 File = Annotated[
     str,
@@ -12,9 +18,9 @@ File = Annotated[
         metavar="FILE", help="CSV, ARFF, Parquet, xlsx or another table; - for standard input."
     ),
 ]
-Method = Annotated[
-    str, typer.Option("--method", "-m", metavar="NAME", help=f"One of {', '.join(METHODS)}.")
-]
+Method = Annotated[str, _method_flag(METHODS)]
+SupervisedMethod = Annotated[str, _method_flag(SUPERVISED)]
+ScoringMethod = Annotated[str, _method_flag(SCORING)]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Jobs = Annotated[
     int | None,
