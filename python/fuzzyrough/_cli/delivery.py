@@ -7,7 +7,7 @@ import typer
 
 from fuzzyrough._cli import status
 from fuzzyrough._cli.problem import Problem
-from fuzzyrough._cli.saving import save_columns, save_report
+from fuzzyrough._cli.saving import save_columns, save_report, structure_columns
 from fuzzyrough._cli.terminal import in_flags, tell, warn
 from fuzzyrough._result.selection import Selection
 from fuzzyrough._views import Source
@@ -39,8 +39,7 @@ def deliver(
     finally:
         # The files are wanted even if the reader of the pipe has left, as `head` does.
         if output is not None and not is_interrupted:
-            roles = (selection.settings.get(name) for name in ("row_groups", "time"))
-            wanted = [*selection.features, *problem.targets, *filter(None, roles)]
+            wanted = [*selection.features, *problem.targets, *structure_columns(selection)]
             save_columns(problem.file, [*map(str, wanted)], output)
         if report is not None and not is_interrupted:
             save_report(page, problem, report)

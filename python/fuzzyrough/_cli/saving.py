@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from fuzzyrough._cli.problem import Problem
 from fuzzyrough._cli.terminal import counted, tell, warn
+from fuzzyrough._result.selection import Selection
 
 if TYPE_CHECKING:
     from fuzzyrough._files import LoadedTable
@@ -22,6 +23,12 @@ def check_outputs(source: str, *, table: str | None = None, page: str | None = N
         check_destination(source, page)
     if table and page and Path(table).resolve() == Path(page).resolve():
         raise ValueError(f"--output and --report both name {page!r}")
+
+
+def structure_columns(selection: Selection) -> list[str]:
+    """The columns of --row-groups and --time, which a reduced file keeps."""
+    given = (selection.settings.get(option) for option in ("row_groups", "time"))
+    return [name for name in given if isinstance(name, str)]
 
 
 def save_columns(file: "LoadedTable", wanted: Collection[str], path: str) -> None:

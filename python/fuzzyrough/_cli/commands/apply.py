@@ -12,7 +12,7 @@ import typer
 from fuzzyrough._cli.flags.common import File
 from fuzzyrough._cli.flags.names import find_column
 from fuzzyrough._cli.flags.reading import ReadFlags
-from fuzzyrough._cli.saving import check_outputs, save_columns
+from fuzzyrough._cli.saving import check_outputs, save_columns, structure_columns
 from fuzzyrough._cli.terminal import show, tell, warn
 from fuzzyrough._result.selection import Selection
 from fuzzyrough._views.text import printable
@@ -59,8 +59,7 @@ def apply(
             wanted.add(find_column(str(target), names, file))
         except ValueError:
             tell(f"The file has no target column {target!r}, so it is left out.")
-    structure = (selection.settings.get(option) for option in ("row_groups", "time"))
-    wanted |= {name for name in structure if isinstance(name, str) and name in names}
+    wanted.update(structure_columns(selection))
     if output is not None:
         save_columns(table, wanted, output)
         return

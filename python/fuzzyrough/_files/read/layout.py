@@ -183,10 +183,9 @@ def _is_header(sample: list[list[str]]) -> bool:
     if recurring:
         return False
     # Names can be numbers too: years, wavelengths, or 0, 1, 2 as pandas writes them.
-    numbers = pd.to_numeric(pd.Series(over_figures).str.replace(",", "."), errors="coerce")
-    steps = numbers.dropna().diff().dropna()
+    steps = _steps(over_figures)
     return bool(
-        (named and ((steps > 0).all() or (steps < 0).all()))
+        (named and _go_one_way(steps))
         or (len(steps) > 1 and (steps == 1).all() and "".join(over_figures).isdecimal())
         or any(len(values) >= 5 * len(set(values)) for _, values in labels)
     )
@@ -196,12 +195,21 @@ def _counts_up_alone(sample: list[list[str]]) -> bool:
     """Whether the first row is too orderly for chance, and the next ones are not."""
 
     def counts_up(row: list[str]) -> bool:
-        cells = pd.Series(row[:_EDGE_COLUMNS]).str.replace(",", ".")
-        steps = pd.to_numeric(cells, errors="coerce").dropna().diff().dropna()
+        steps = _steps(row[:_EDGE_COLUMNS])
         is_even = len(steps) >= 3 and steps.nunique() == 1
-        return bool((is_even or len(steps) >= 7) and ((steps > 0).all() or (steps < 0).all()))
+        return (is_even or len(steps) >= 7) and _go_one_way(steps)
 
     return len(sample) > 2 and counts_up(sample[0]) and not any(map(counts_up, sample[1:6]))
+
+
+def _steps(cells: list[str]) -> pd.Series:
+    """From each number among the cells to the next."""
+    numbers = pd.to_numeric(pd.Series(cells).str.replace(",", "."), errors="coerce")
+    return numbers.dropna().diff().dropna()
+
+
+def _go_one_way(steps: pd.Series) -> bool:
+    return bool((steps > 0).all() or (steps < 0).all())
 
 
 def _is_units_row(sample: list[list[str]]) -> bool:

@@ -80,8 +80,8 @@ def parse_numbers(
     if decimal is None:
         lead = len(matches["."]) - len(matches[","])
         decimal = "." if lead > 0 else "," if lead < 0 else usual
-        if decimal and usual:
-            _report_mixed(matches[decimal], decimal, usual, bool(lead), table)
+        if decimal == "," and usual:
+            _report_mixed(matches[","], usual, bool(lead), table)
     if decimal is None:
         _refuse_doubtful(matches[","], table)
     decimal = decimal or "."
@@ -94,12 +94,8 @@ def parse_numbers(
     return pd.Series(as_array(values), index=numbers.index)
 
 
-def _report_mixed(
-    numbers: pd.Series, decimal: str, usual: str, is_proved: bool, table: LoadedTable
-) -> None:
+def _report_mixed(numbers: pd.Series, usual: str, is_proved: bool, table: LoadedTable) -> None:
     """A list of answers, such as "1,2", passes for a decimal comma in a file of points."""
-    if decimal != ",":
-        return
     if usual == ".":
         mark, reading = ",", "a decimal comma, although other columns have points"
     elif not is_proved and table.delimiter not in (";", None):
