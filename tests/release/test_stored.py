@@ -5,8 +5,11 @@ import json
 import pickle
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import fuzzyrough as fr
@@ -57,3 +60,46 @@ def test_estimators_and_values_of_format_1_open_and_answer_as_they_did(wine):
     for estimator, method, answers in stored["estimators"]:
         found = getattr(estimator, method)(wine[0].iloc[1::30])
         assert found == pytest.approx(answers, abs=1e-5), estimator
+
+
+@pytest.fixture(scope="module")
+def models():
+    """Fitted on a table with text and gaps. The new rows have an unseen category and an outlier."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Trying to unpickle")
+        return pickle.loads((STORED / "models-1.pickle").read_bytes())
+
+
+def test_predictors_of_format_1_keep_their_answers_on_a_mixed_table(models):
+    new = pd.DataFrame(models["new"])
+    for opened, answers in models["predictors"]:
+        for model in (opened, pickle.loads(pickle.dumps(opened))):
+            for method, expected in answers.items():
+                found = np.asarray(getattr(model, method)(new))
+                if found.dtype.kind == "f":
+                    np.testing.assert_allclose(found, expected, atol=1e-5, err_msg=repr(model))
+                else:
+                    assert found.tolist() == expected, model
+
+
+def test_selectors_of_format_1_keep_their_columns_and_their_method(models):
+    assert [selector.method for selector, _ in models["selectors"]] == ["loo", "learned"]
+    for selector, columns in models["selectors"]:
+        assert selector.get_support(indices=True).tolist() == columns
+
+
+def test_a_pickled_ranking_of_format_1_is_its_json(models):
+    ranking = models["ranking"]
+    assert ranking == fr.Ranking.from_json(models["ranking_json"])
+    assert holds(ranking.to_dict(), json.loads(models["ranking_json"]))
+    assert ranking.selection.features[0] in repr(ranking)
+    assert ranking.to_html().count("<figure>") == len(ranking.selection.features)
+
+
+def holds(now, stored):
+    """Whether all stored content is still there. Later formats may add keys."""
+    if isinstance(stored, dict):
+        return all(holds(now[key], x) for key, x in stored.items() if key != "format_version")
+    if isinstance(stored, list):
+        return len(now) == len(stored) and all(map(holds, now, stored))
+    return now == stored
