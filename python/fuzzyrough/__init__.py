@@ -5,7 +5,6 @@ Start with `rank` or `select`, or with `FuzzyRoughSelector` in scikit-learn.
 
 from importlib import import_module as _import_module
 from importlib.util import find_spec as _find_spec
-from sys import modules as _modules
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from fuzzyrough._api.approximations import lower_approximation, relation_matrix, upper_approximation
@@ -35,6 +34,7 @@ from fuzzyrough._settings.measures import (
 from fuzzyrough._settings.relations import Range, Relation, Sigma, Similarity
 
 if _TYPE_CHECKING:
+    from fuzzyrough._api.compare import compare
     from fuzzyrough._api.predictors import FuzzyRoughClassifier, FuzzyRoughRegressor
     from fuzzyrough._api.rules import Discretiser, RuleClassifier
     from fuzzyrough._api.selector import FuzzyRoughSelector
@@ -68,6 +68,7 @@ __all__ = [
     "Similarity",
     "Step",
     "__version__",
+    "compare",
     "core",
     "entropy",
     "joint_entropy",
@@ -83,26 +84,23 @@ __all__ = [
     "upper_approximation",
 ]
 # pandas and scikit-learn take far longer to import than most selections take to run.
-_ESTIMATORS = {
+_NEED_SKLEARN = {
     "Discretiser": "_api.rules",
     "FuzzyRoughClassifier": "_api.predictors",
     "FuzzyRoughRegressor": "_api.predictors",
     "FuzzyRoughSelector": "_api.selector",
     "RuleClassifier": "_api.rules",
+    "compare": "_api.compare",
 }
-_ON_DEMAND = {"read_table": "_files", **_ESTIMATORS}
+_ON_DEMAND = {"read_table": "_files", **_NEED_SKLEARN}
 if not _TYPE_CHECKING and _find_spec("sklearn") is None:
-    __all__ = [name for name in __all__ if name not in _ESTIMATORS]
-
-# Pickles of format 1 name the functions by these modules. They name the classes by this one.
-for _moved in ("_approximations", "_readers", "_readers.loading", "_reducts", "_scores", "_select"):
-    _modules[f"{__name__}.{_moved}"] = _modules[__name__]
+    __all__ = [name for name in __all__ if name not in _NEED_SKLEARN]
 
 
 def __getattr__(name: str) -> object:
     if name not in _ON_DEMAND:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    if name in _ESTIMATORS:
+    if name in _NEED_SKLEARN:
         _require("sklearn", name)
     return getattr(_import_module(f"{__name__}.{_ON_DEMAND[name]}"), name)
 

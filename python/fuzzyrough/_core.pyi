@@ -4,8 +4,8 @@ from typing import Self, TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
-from fuzzyrough._engine.passes import Pass, Points
-from fuzzyrough._neighbours.space import Pairs
+from fuzzyrough._learned.passes import Pass, Points
+from fuzzyrough._models.neighbours import Pairs
 from fuzzyrough._table.columns import Columns
 
 __all__ = [

@@ -54,7 +54,7 @@ pub(super) fn scale_of<'py>(values: PyReadonlyArray1<'py, f64>) -> (Floats<'py>,
     (PyArray1::from_vec(values.py(), knots), PyArray1::from_vec(values.py(), points))
 }
 
-/// A `fuzzyrough._engine.passes.Points`.
+/// A `fuzzyrough._learned.passes.Points`.
 #[derive(FromPyObject)]
 pub(super) struct PointsSpec<'py> {
     cells: PyReadonlyArray2<'py, f32>,
@@ -63,7 +63,7 @@ pub(super) struct PointsSpec<'py> {
     units: PyReadonlyArray1<'py, u32>,
 }
 
-/// A `fuzzyrough._engine.passes.Pass`.
+/// A `fuzzyrough._learned.passes.Pass`.
 #[derive(FromPyObject)]
 pub(super) struct PassSpec<'py> {
     columns: Vec<usize>,

@@ -8,7 +8,7 @@ use crate::neighbours::{Owa, Pairs, Rows};
 
 type Floats<'py> = Bound<'py, PyArray1<f64>>;
 
-/// A `fuzzyrough._neighbours.space.Pairs`.
+/// A `fuzzyrough._models.neighbours.Pairs`.
 #[derive(FromPyObject)]
 pub(super) struct PairsSpec<'py> {
     queries: PyReadonlyArray2<'py, f64>,

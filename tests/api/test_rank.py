@@ -13,7 +13,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import cases
 import fuzzyrough as fr
-from fuzzyrough._settings.options import Options, in_scope
+from fuzzyrough._settings.methods import Learned
+from fuzzyrough._settings.options import Options
 
 HOSTILE = "<script>$a$\x1b[2J"
 _rng = np.random.default_rng(0)
@@ -41,7 +42,7 @@ def test_the_table(ranking):
 
 
 def test_rank_takes_every_option_that_applies():
-    applying = {row.name for row in fields(Options) if in_scope(row.name, "learned")} - {"method"}
+    applying = Learned().options - {"method"}
     ours, selects = (inspect.signature(function).parameters for function in (fr.rank, fr.select))
     assert {row.name for row in fields(Options)} & {*ours} == applying
     assert all(ours[name] == selects[name] for name in applying)

@@ -12,10 +12,8 @@ import pytest
 
 import cases
 import fuzzyrough as fr
+from fuzzyrough._base.control import Control
 from fuzzyrough._cli import main
-from fuzzyrough._cli.terminal import in_flags
-from fuzzyrough._run.run import Run
-from fuzzyrough._run.watch import Watch
 from places import WINE
 
 
@@ -209,12 +207,10 @@ def test_names_cannot_steer_the_terminal(run):
         assert "\x1b" not in result.out + result.err
 
 
-def test_messages_name_flags_but_leave_quoted_names_alone():
-    assert in_flags("set task='regression' or max_rows=None") == (
-        "set --task regression or --max-rows none"
-    )
-    assert in_flags("X's column 'max_rows'") == "X's column 'max_rows'"
-    assert in_flags("give --sheet (sheet= in Python)") == "give --sheet"
+def test_messages_name_flags_on_the_command_line_only(run):
+    assert "--max-rows none uses them all" in run("select wine.csv --max-rows 99").out
+    assert "max_rows=None uses" in fr.select(fr.read_table(WINE), "cultivar", max_rows=99).notes[0]
+    assert "--max-features must be" in run("select wine.csv --max-features 0").err
 
 
 def test_ctrl_c_prints_the_columns_so_far_and_writes_nothing(run, monkeypatch):
@@ -222,8 +218,8 @@ def test_ctrl_c_prints_the_columns_so_far_and_writes_nothing(run, monkeypatch):
         if text.startswith("2 selected"):
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(Watch, "show", interrupt_at_two)
-    result = run("select wine.csv --json --output out.csv")
+    monkeypatch.setattr(Control, "show", interrupt_at_two)
+    result = run("select wine.csv -m loo --json --output out.csv")
     printed = json.loads(result.out)
     assert (result.status, printed["stop_reason"]) == (130, "interrupted")
     assert len(printed["features"]) == 2
@@ -234,7 +230,7 @@ def test_running_out_of_memory_is_one_line(run, monkeypatch):
     def exhaust(*_):
         raise MemoryError
 
-    monkeypatch.setattr(Run, "select", exhaust)
+    monkeypatch.setattr("fuzzyrough._api.run._choose", exhaust)
     result = run("select wine.csv")
     assert result.status == 1
     assert result.err.splitlines()[-1].startswith("error: out of memory")

@@ -14,7 +14,7 @@ from distributed import Client, LocalCluster
 from sklearn import clone
 
 import fuzzyrough as fr
-from fuzzyrough._engine import remote
+from fuzzyrough._learned import remote
 
 MEASURES = [
     fr.Dependency(),
@@ -192,7 +192,7 @@ def test_a_worker_lost_at_either_end_of_a_run_changes_nothing(client, moment):
 
 
 def test_a_cluster_without_workers_is_reported(monkeypatch):
-    monkeypatch.setattr("fuzzyrough._engine.cluster._PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("fuzzyrough._base.cluster._PATIENCE_SECONDS", 0)
     with (
         local_cluster(0) as empty,
         Client(empty, set_as_default=False) as client,

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import fuzzyrough as fr
-from fuzzyrough._learned.standard_errors import _of_shifts
+from fuzzyrough._learned.trends import _of_shifts
 
 
 def with_gaps(rng, share):

@@ -92,7 +92,7 @@ def results():
     for number, (table, options) in enumerate(calls()):
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", fr.FuzzyRoughWarning)
-            selection = fr.select(*data[table], **options)
+            selection = fr.select(*data[table], **{"method": "loo"} | options)
         found[f"{number} {table} {selection.settings['method']}"] = {
             "indices": selection.indices,
             "stop_reason": selection.stop_reason,

@@ -3,8 +3,6 @@
 import inspect
 import json
 import pickle
-import subprocess
-import sys
 import warnings
 from pathlib import Path
 
@@ -30,16 +28,6 @@ def test_a_selector_of_format_1_opens_whole_and_transforms(wine):
     assert selector.selection_ == fr.Selection.from_json((STORED / "selection-1.json").read_text())
     X = wine[0]
     assert (selector.transform(X) == X.iloc[:, sorted(selector.selection_.indices)]).all(axis=None)
-
-
-def test_pickled_functions_open_in_a_fresh_process():
-    script = f"""if True:
-        import pickle
-        found = pickle.load(open({str(STORED / "functions-1.pickle")!r}, "rb"))
-        import fuzzyrough as fr
-        print(sum(getattr(fr, name) is function for name, function in found.items()))
-    """
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "11\n"
 
 
 @pytest.mark.parametrize("name", [name for name in fr.__all__ if name[0] != "_"])

@@ -8,6 +8,13 @@ import pytest
 import surface
 
 RELEASED = json.loads((Path(__file__).parent / "stored" / "surface-1.json").read_text())
+#: The defaults that CHANGELOG.md lists as changed.
+NEW_DEFAULTS = {
+    ("select", "method"): "None",
+    ("FuzzyRoughSelector", "method"): "None",
+    "select --method": "None",
+    "select -m": "None",
+}
 
 
 def test_every_released_call_still_binds_the_same_way():
@@ -17,14 +24,15 @@ def test_every_released_call_still_binds_the_same_way():
         for position, (name, kind, default) in enumerate(released):
             at, kind_now, default_now = now.pop(name)
             assert kind_now == kind, (function, name)
-            assert default in (None, default_now), (function, name)
+            assert NEW_DEFAULTS.get((function, name), default) in (None, default_now), name
             assert at == position or kind != "POSITIONAL_OR_KEYWORD", (function, name)
         assert all(default is not None for _, _, default in now.values()), function
 
 
 def test_every_released_flag_keeps_its_form_and_default():
     current = surface.flags()
-    assert {name: current.get(name) for name in RELEASED["flags"]} == RELEASED["flags"]
+    for name, (*form, default) in RELEASED["flags"].items():
+        assert current[name] == [*form, NEW_DEFAULTS.get(name, default)], name
 
 
 def test_released_results_stay():

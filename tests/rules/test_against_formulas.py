@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import fuzzyrough as fr
-from fuzzyrough._rules import cuts as cuts_module
+from fuzzyrough._models.rules import cuts as cuts_module
 
 
 def naive_cuts(rows, y, numeric, max_cuts):

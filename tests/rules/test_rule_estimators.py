@@ -11,7 +11,7 @@ import pytest
 from sklearn.utils import estimator_checks
 
 import fuzzyrough as fr
-from fuzzyrough._rules import cuts, lem2
+from fuzzyrough._models.rules import cuts, lem2
 
 DAYS = pd.to_datetime(["2024-03-01", "2024-03-04", "2024-03-09", "2024-03-20"])
 MIXED = pd.DataFrame(

@@ -5,7 +5,7 @@ import pytest
 from sklearn.datasets import make_classification
 
 import fuzzyrough as fr
-from fuzzyrough._engine.evaluator import Evaluator
+from fuzzyrough._reducts.evaluator import Evaluator
 
 pytestmark = pytest.mark.filterwarnings("ignore::fuzzyrough.FuzzyRoughWarning")
 

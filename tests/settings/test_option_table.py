@@ -6,16 +6,15 @@ from dataclasses import fields
 import fuzzyrough as fr
 import surface
 from fuzzyrough._api.selector import FIT_PARAMETERS
-from fuzzyrough._run.watch import Execution
-from fuzzyrough._settings.measures import MEASURES, Measure
+from fuzzyrough._settings.measures import MEASURES, Custom, Measure
 from fuzzyrough._settings.options import Options
 
 PARAMETERS = inspect.signature(fr.select).parameters
-DEFAULTS = {row.name: row.default for row in fields(Options)}
+DEFAULTS = {row.name: row.default for row in fields(Options)} | {"method": None}
 
 
 def test_select_takes_each_option_with_its_default():
-    others = {"X", "y", "sample_weight", *(field.name for field in fields(Execution))}
+    others = {"X", "y", "sample_weight", "n_jobs", "client", "callback", "progress"}
     assert {n: p.default for n, p in PARAMETERS.items() if n not in others} == DEFAULTS
 
 
@@ -37,5 +36,5 @@ def test_the_command_has_a_flag_for_each_option():
 
 
 def test_every_measure_is_registered_and_exported():
-    assert {*MEASURES.values()} == {*Measure.__subclasses__()}
+    assert {*MEASURES.values(), Custom} == {*Measure.__subclasses__()}
     assert all(getattr(fr, kind.__name__) is kind for kind in MEASURES.values())

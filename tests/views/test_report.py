@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 import fuzzyrough as fr
 from fuzzyrough._cli import main
-from fuzzyrough._views.misfits import find_misfits
+from fuzzyrough._result.misfits import find_misfits
 
 
 class Page(HTMLParser):

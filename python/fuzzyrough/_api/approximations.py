@@ -1,20 +1,19 @@
 """The explicit relation matrix, and approximations of fuzzy sets under it."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from fuzzyrough import _core
+from fuzzyrough._base.control import thread_count
 from fuzzyrough._base.types import Floats, Names
-from fuzzyrough._engine.evaluator import fitted_relation
-from fuzzyrough._engine.threads import thread_count
-from fuzzyrough._run.preparation import subset_columns
+from fuzzyrough._core import MAX_MATRIX_ROWS, lower, quantified, upper
+from fuzzyrough._core import relation_matrix as core_relation_matrix
+from fuzzyrough._reducts.evaluator import fitted_relation
 from fuzzyrough._settings.logic import AnyQuantifier, Implicator, TNorm, check_quantifier
-from fuzzyrough._settings.options import Groups, TableOptions, scoring_options
+from fuzzyrough._settings.options import Groups, scoring_options
 from fuzzyrough._settings.relations import Relation
-from fuzzyrough._table.columns import UNUSED, binned
-from fuzzyrough._table.layout import build_columns
+from fuzzyrough._table.columns import binned
+from fuzzyrough._table.layout import build_columns, subset_columns
 from fuzzyrough._table.sources import open_table
 from fuzzyrough._table.weights import read_weights
 
@@ -40,24 +39,19 @@ def relation_matrix(
     """
     options = scoring_options(method, {"relation": relation, "nominal": nominal, "fuzzy": fuzzy})
     source = open_table(X)
-    if (rows := source.n_rows) > _core.MAX_MATRIX_ROWS:
+    if (rows := source.n_rows) > MAX_MATRIX_ROWS:
         raise ValueError(
             f"a relation matrix of {rows:,} rows would take {8 * rows**2 / 1e9:,.1f} GB; "
-            f"the limit is {_core.MAX_MATRIX_ROWS:,} rows. Pass fewer, or use positive_region, "
+            f"the limit is {MAX_MATRIX_ROWS:,} rows. Pass fewer, or use positive_region, "
             "score or select, which need no matrix"
         )
-    columns, layout = build_columns(source, options.part(TableOptions), options.preset)
+    columns, layout = build_columns(source, options, options.preset.needs)
     if features is not None:
-        subset = subset_columns(columns, layout, features)
-        kinds = np.full_like(columns.kinds, UNUSED)
-        kinds[subset] = columns.kinds[subset]
-        columns = replace(columns, kinds=kinds, fuzzy=[m for m in columns.fuzzy if m[0] in subset])
-    if options.preset.numbers == "binned":
+        columns = columns.only(subset_columns(columns, layout, features))
+    if options.preset.needs.numbers == "binned":
         columns = binned(columns, options.bins)
-    runner = (thread_count(n_jobs), None)
-    return _core.relation_matrix(columns, fitted_relation(layout, options.preset), runner).reshape(
-        rows, rows
-    )
+    spec = fitted_relation(layout, options.reduct, relation)
+    return core_relation_matrix(columns, spec, (thread_count(n_jobs), None)).reshape(rows, rows)
 
 
 def lower_approximation(
@@ -92,9 +86,7 @@ def lower_approximation(
         return _quantified(
             relation, fuzzy_set, quantifier, sample_weight, implicator, "an implicator"
         )
-    return _core.lower(
-        *_flat(relation, fuzzy_set, sample_weight), implicator or "lukasiewicz", _runner()
-    )
+    return lower(*_flat(relation, fuzzy_set, sample_weight), implicator or "lukasiewicz", _runner())
 
 
 def upper_approximation(
@@ -117,9 +109,7 @@ def upper_approximation(
     """
     if quantifier is not None:
         return _quantified(relation, fuzzy_set, quantifier, sample_weight, tnorm, "a t-norm")
-    return _core.upper(
-        *_flat(relation, fuzzy_set, sample_weight), tnorm or "lukasiewicz", _runner()
-    )
+    return upper(*_flat(relation, fuzzy_set, sample_weight), tnorm or "lukasiewicz", _runner())
 
 
 def _quantified(
@@ -135,7 +125,7 @@ def _quantified(
     check_quantifier(quantifier)
     degrees, members = _flat(relation, fuzzy_set, None)
     weights = read_weights(sample_weight, len(members))
-    return _core.quantified(degrees, members, quantifier._spec(), weights, _runner())
+    return quantified(degrees, members, quantifier._spec(), weights, _runner())
 
 
 def _flat(relation: Any, fuzzy_set: Any, sample_weight: Any) -> tuple[Floats, Floats]:

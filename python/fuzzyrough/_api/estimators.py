@@ -1,5 +1,6 @@
 """What the scikit-learn estimators that predict or transform new rows share."""
 
+import inspect
 import warnings
 from typing import Any
 
@@ -11,9 +12,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fuzzyrough._base.types import Floats, Indices, Names
 from fuzzyrough._base.warnings import FuzzyRoughWarning
-from fuzzyrough._result.stored import FORMAT_VERSION
+from fuzzyrough._result.stored import FORMAT_VERSION, opened
 from fuzzyrough._table.schema import UNSEEN, Schema, read_classes, read_schema
 from fuzzyrough._table.sources import open_table
+from fuzzyrough._table.target import as_array
 
 _MANY_CLASSES = 20
 
@@ -58,7 +60,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
                 "If it is a quantity, use FuzzyRoughRegressor."
             )
             warnings.warn(message, FuzzyRoughWarning, stacklevel=3)
-        return schema, values, _as_array(labels), classes
+        return schema, values, as_array(labels), classes
 
     def _remember(self, X: Any, schema: Schema) -> None:
         validate_data(self, X, skip_check_array=True)
@@ -83,19 +85,21 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         return state | ({"_schema": vars(self._schema)} if "_schema" in state else {})
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        stored = dict(state)
-        if (version := stored.pop("format_version")) > FORMAT_VERSION:
-            raise ValueError(f"this estimator is stored in format {version}: upgrade fuzzyrough")
+        stored = opened(state, "estimator")
         if "_schema" in stored:
             stored["_schema"] = Schema(**stored["_schema"])
         # Options that came after the pickle was made take their defaults.
-        super().__setstate__(vars(type(self)()) | stored)
+        super().__setstate__(defaults_of(type(self)) | stored)
 
 
-def _as_array(labels: list[Any]) -> NDArray[Any]:
-    """Labels as an array, of objects wherever numpy would change one."""
-    objects = np.fromiter(labels, dtype=object)
-    if {type(label) for label in labels} not in ({bool}, {int}, {float}, {str}):
-        return objects
-    typed = np.array(labels)
-    return typed if typed.tolist() == labels else objects
+def defaults_of(kind: type) -> dict[str, Any]:
+    """Of the parameters of an estimator, and of those that its bases take."""
+    signatures = (
+        inspect.signature(base) for base in kind.__mro__[::-1] if "__init__" in vars(base)
+    )
+    return {
+        name: parameter.default
+        for signature in signatures
+        for name, parameter in signature.parameters.items()
+        if parameter.default is not parameter.empty
+    }

@@ -6,17 +6,18 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
 
-from fuzzyrough import _core
 from fuzzyrough._api.estimators import TableEstimator
-from fuzzyrough._api.widths import learn_weights
 from fuzzyrough._base.checks import check_count
+from fuzzyrough._base.control import Control, Runner, thread_count
 from fuzzyrough._base.types import Floats, Indices, Names, Task
-from fuzzyrough._engine.threads import Runner, thread_count
-from fuzzyrough._neighbours.parameters import CLASSIFIERS, REGRESSORS, SOME, settled
-from fuzzyrough._neighbours.published import Published
-from fuzzyrough._neighbours.space import Distance, Owa, from_shares, to_shares
-from fuzzyrough._neighbours.weighted import Weighted
+from fuzzyrough._core import TOLERANCE
+from fuzzyrough._learned.fitting import weights_to_predict
+from fuzzyrough._models.neighbours import Distance, Owa, Published, from_shares, to_shares
+from fuzzyrough._models.parameters import CLASSIFIERS, REGRESSORS, SOME, settled
+from fuzzyrough._models.weighted import Weighted
 from fuzzyrough._settings.logic import MOST, AnyQuantifier
+from fuzzyrough._settings.options import Options
+from fuzzyrough._table.building import read_selectable
 from fuzzyrough._table.schema import UNSEEN, Schema, read_numbers, read_schema
 
 
@@ -50,7 +51,12 @@ class _Predictor(TableEstimator):
         threads, nominal = thread_count(self.n_jobs), schema.labels.keys()
         model: Weighted | Published
         if self.method == "learned":
-            weights = learn_weights(values, nominal, targets, task, threads)
+            weights = {}
+            if targets.min() < targets.max():
+                table = read_selectable(
+                    values, targets, None, Options(task=task, nominal=[*nominal])
+                )
+                weights = weights_to_predict(table, Control(threads=threads))
             model = Weighted.fit(values, nominal, targets, weights, (threads, None))
         else:
             model = Published.fit(values, nominal, targets, parameters["k"], parameters["distance"])
@@ -171,7 +177,7 @@ class FuzzyRoughClassifier(ClassifierMixin, _Predictor):  # type: ignore[misc]
             scores = np.add(*self.approximations(X)) / 2
         # Rounding must not settle a tie. Where all scores are 0, all tie.
         best = scores.max(axis=1, keepdims=True)
-        scores = np.where(scores >= best - _core.TOLERANCE, np.where(best > 0, best, 1), scores)
+        scores = np.where(scores >= best - TOLERANCE, np.where(best > 0, best, 1), scores)
         probabilities: Floats = scores / scores.sum(axis=1, keepdims=True)
         return probabilities
 

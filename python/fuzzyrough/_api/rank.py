@@ -1,20 +1,20 @@
 """The `rank` function."""
 
-import warnings
 from collections.abc import Callable
 from typing import Any
 
+from fuzzyrough._api.run import Finished, issue, run
 from fuzzyrough._base.checks import check_number
+from fuzzyrough._base.control import control_for
+from fuzzyrough._base.spelling import spell
 from fuzzyrough._base.types import Names, Task
-from fuzzyrough._base.warnings import FuzzyRoughWarning
+from fuzzyrough._learned.fitting import LearnedModel
 from fuzzyrough._result.ranking import Ranking
 from fuzzyrough._result.selection import Step
-from fuzzyrough._run.ranking import ranking_of
-from fuzzyrough._run.run import Run
-from fuzzyrough._run.watch import Execution
+from fuzzyrough._result.verdicts import ranking_of
 from fuzzyrough._settings.class_weights import ClassWeight
 from fuzzyrough._settings.options import Groups, Limit, Options, Seed
-from fuzzyrough._table.sources import as_frame
+from fuzzyrough._table.building import read_selectable
 
 DEFAULT_FDR = 0.05
 
@@ -47,7 +47,7 @@ def rank(
     """Give every column of `X` a verdict: chosen, relevant, or no evidence.
 
     It learns a width for each column by gradient, much as in [1]_, and tests every column alone and
-    beside the chosen ones. Its selection is that of ``select(X, y, "learned")``.
+    beside the chosen ones. Its selection is that of ``select(X, y)``.
 
     Parameters
     ----------
@@ -81,18 +81,18 @@ def rank(
     >>> ranking.table["verdict"].to_dict()
     {'x0': 'chosen', 'x1': 'chosen', 'x2': 'relevant', 'x3': 'no evidence'}
     """
-    options = Options.among(locals() | {"method": "learned"})
-    execution = Execution(n_jobs=n_jobs, client=client, callback=callback, progress=progress)
-    ranking = run_ranking(X, y, sample_weight, fdr, options, execution)
-    for message in ranking.selection.warnings:
-        warnings.warn(message, FuzzyRoughWarning, stacklevel=2)
+    options, control = Options.among(locals()), control_for(n_jobs, client, progress)
+    check_fdr(fdr)
+    table = read_selectable(X, y, sample_weight, options)
+    ranking = ranked(run(table, options, control, callback, with_tests=True), fdr)
+    issue(ranking.selection.warnings)
     return ranking
 
 
-def run_ranking(
-    X: Any, y: Any, sample_weight: Any, fdr: float, options: Options, execution: Execution
-) -> Ranking:
-    check_number("fdr", fdr, "between 0 and 1", lambda rate: 0 < rate < 1)
-    X = as_frame(X)
-    finished = Run(options, execution).select(X, y, sample_weight, with_p_values=True)
-    return ranking_of(finished, X, fdr)
+def check_fdr(fdr: float) -> None:
+    check_number(spell("fdr"), fdr, "between 0 and 1", lambda rate: 0 < rate < 1)
+
+
+def ranked(finished: Finished, fdr: float) -> Ranking:
+    assert isinstance(finished.choice, LearnedModel)
+    return ranking_of(finished.table, finished.choice, finished.selection, fdr)

@@ -6,14 +6,15 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from fuzzyrough._base.control import thread_count
 from fuzzyrough._base.types import Name
-from fuzzyrough._run.by_subsets import context_for
-from fuzzyrough._run.naming import columns_of
-from fuzzyrough._run.preparation import table_to_search
-from fuzzyrough._run.watch import Execution, Watch
-from fuzzyrough._search.context import Context
-from fuzzyrough._search.exhaustive import all_reducts, core_items
+from fuzzyrough._reducts.context import Context
+from fuzzyrough._reducts.exhaustive import all_reducts, core_items
+from fuzzyrough._reducts.search import context_for, evaluator_for
 from fuzzyrough._settings.options import Limit, Options, ScoringOptions, scoring_options
+from fuzzyrough._table.building import read_features
+from fuzzyrough._table.items import columns_of
+from fuzzyrough._table.table import Table
 
 
 def reducts(
@@ -42,7 +43,7 @@ def reducts(
     """
     settings = scoring_options(method, options)
     settings = replace(settings, degree=degree, max_features=max_features, max_subsets=max_subsets)
-    return _named(all_reducts, X, y, sample_weight, n_jobs, settings)
+    return named(all_reducts, read_features(X, y, sample_weight, settings), settings, n_jobs)
 
 
 def core(
@@ -68,20 +69,14 @@ def core(
     ['x1']
     """
     settings = replace(scoring_options(method, options), degree=degree, max_subsets=max_subsets)
-    return _named(lambda context: [core_items(context)], X, y, sample_weight, n_jobs, settings)[0]
+    table = read_features(X, y, sample_weight, settings)
+    return named(lambda context: [core_items(context)], table, settings, n_jobs)[0]
 
 
-def _named(
-    find: Callable[[Context], list[list[int]]],
-    X: Any,
-    y: Any,
-    sample_weight: Any,
-    n_jobs: int | None,
-    options: Options,
+def named(
+    find: Callable[[Context], list[list[int]]], table: Table, options: Options, n_jobs: int | None
 ) -> list[list[Name]]:
-    table = table_to_search(X, y, sample_weight, options)
-    watch = Watch(Execution(n_jobs=n_jobs, progress=False), None)
-    with context_for(table, options, watch, np.random.default_rng(0)) as (context, _):
-        return [
-            [table.columns.names[k] for k in columns_of(table, items)] for items in find(context)
-        ]
+    """The subsets that `find` gives, in the user's names."""
+    evaluator = evaluator_for(table, options, (thread_count(n_jobs), None))
+    found = find(context_for(table, options, evaluator, np.random.default_rng(0)))
+    return [[table.columns.names[k] for k in columns_of(table, items)] for items in found]

@@ -1,23 +1,22 @@
 """Selecting rows."""
 
-import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 
+from fuzzyrough._api.run import issue
 from fuzzyrough._base.checks import listing
+from fuzzyrough._base.control import thread_count
 from fuzzyrough._base.types import Indices, Names
-from fuzzyrough._base.warnings import FuzzyRoughWarning
-from fuzzyrough._engine.threads import thread_count
-from fuzzyrough._neighbours.parameters import ROW_SELECTORS, settled
-from fuzzyrough._neighbours.prototypes import Verdict, fris, frps
-from fuzzyrough._neighbours.space import Distance, Owa
-from fuzzyrough._run.preparation import table_to_search
+from fuzzyrough._models.neighbours import Distance, Owa
+from fuzzyrough._models.parameters import ROW_SELECTORS, settled
+from fuzzyrough._models.prototypes import Verdict, fris, frps
 from fuzzyrough._settings.logic import TNorm
 from fuzzyrough._settings.options import Options
 from fuzzyrough._settings.relations import Range, Relation
+from fuzzyrough._table.building import read_features
 from fuzzyrough._table.columns import UNUSED
 from fuzzyrough._table.table import Table
 
@@ -68,9 +67,9 @@ def select_rows(
     [0, 1, 3, 4, 5]
     """
     given = {"weights": weights, "distance": distance, "alpha": alpha, "tau": tau, "tnorm": tnorm}
-    judged = judge_rows(X, y, method, given, Options(nominal=nominal, exclude=exclude), n_jobs)
-    for message in judged.warnings:
-        warnings.warn(message, FuzzyRoughWarning, stacklevel=2)
+    options = Options(method="quickreduct", nominal=nominal, exclude=exclude)
+    judged = judge_rows(read_features(X, y, None, options), method, given, n_jobs)
+    issue(judged.warnings)
     return judged.kept
 
 
@@ -92,13 +91,8 @@ class Judged:
         return self.table.warnings + [f"No row of the {noun} {listing(lost)} is kept."] * bool(lost)
 
 
-def judge_rows(
-    X: Any, y: Any, method: str, given: Mapping[str, Any], roles: Options, n_jobs: int | None
-) -> Judged:
+def judge_rows(table: Table, method: str, given: Mapping[str, Any], n_jobs: int | None) -> Judged:
     parameters, runner = settled(method, given, ROW_SELECTORS), (thread_count(n_jobs), None)
-    # This method takes the table as it is, without repairs or class weights.
-    options = replace(roles, method="quickreduct")
-    table = table_to_search(X, y, None, options)
     if table.target.labels is None:
         raise ValueError(
             f"{table.target.title} is continuous, but selecting rows needs classes: "
@@ -109,5 +103,4 @@ def judge_rows(
     if method == "frps":
         return Judged(table, frps(table, parameters["weights"], parameters["distance"], runner))
     relation = Relation(width=Range(1 / parameters["alpha"]), tnorm=parameters["tnorm"])
-    preset = replace(options.preset, changes=relation)
-    return Judged(table, fris(table, preset, parameters["tau"], runner))
+    return Judged(table, fris(table, relation, parameters["tau"], runner))

@@ -11,10 +11,10 @@ from sklearn.base import ClassifierMixin, OneToOneFeatureMixin, TransformerMixin
 from fuzzyrough._api.estimators import TableEstimator
 from fuzzyrough._base.types import Floats, Names
 from fuzzyrough._base.warnings import FuzzyRoughWarning
-from fuzzyrough._rules.cuts import by_column, find_cuts, intervals
-from fuzzyrough._rules.lem2 import vote
-from fuzzyrough._rules.model import coded, kept_columns, learn
-from fuzzyrough._rules.wording import worded_cuts, worded_rules
+from fuzzyrough._models.rules.cuts import by_column, find_cuts, intervals
+from fuzzyrough._models.rules.lem2 import vote
+from fuzzyrough._models.rules.model import coded, kept_columns, learn
+from fuzzyrough._models.rules.wording import worded_cuts, worded_rules
 from fuzzyrough._table.schema import original_columns
 
 

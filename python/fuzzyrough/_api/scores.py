@@ -5,12 +5,14 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from fuzzyrough._base.control import thread_count
 from fuzzyrough._base.types import Floats, Names
-from fuzzyrough._engine.evaluator import Evaluator, Recipe
-from fuzzyrough._engine.threads import thread_count
-from fuzzyrough._run.preparation import subset_columns, table_for
+from fuzzyrough._reducts.evaluator import Evaluator, Recipe
+from fuzzyrough._reducts.search import evaluator_for
 from fuzzyrough._settings.measures import OWA, VQRS, Dependency, MeasureSpec, Neighbourhood
 from fuzzyrough._settings.options import Options, ScoringOptions, scoring_options
+from fuzzyrough._table.building import read_exact
+from fuzzyrough._table.layout import subset_columns
 from fuzzyrough._table.table import Table
 
 
@@ -34,8 +36,9 @@ def score(
     >>> score([[0, 0], [0, 1], [1, 0], [1, 0]], [0, 1, 1, 1], ["x0"], method="pawlak")
     0.5
     """
-    _, evaluator, subset = prepare(
-        X, y, features, sample_weight, n_jobs, scoring_options(method, options)
+    settings = scoring_options(method, options)
+    evaluator, subset = prepare(
+        read_exact(X, y, sample_weight, settings), features, n_jobs, settings
     )
     return float(evaluator.scores(subset, "keep")[0])
 
@@ -60,12 +63,11 @@ def positive_region(
     >>> positive_region([[0], [0], [1], [1]], [0, 1, 1, 1]).tolist()
     [0.0, 0.0, 1.0, 1.0]
     """
-    table, evaluator, subset = prepare(
-        X, y, features, sample_weight, n_jobs, scoring_options(method, options)
-    )
-    measure = scoring_options(method, options).preset.measure
-    if not isinstance(measure, Dependency | OWA | VQRS | Neighbourhood):
+    settings = scoring_options(method, options)
+    if not isinstance(settings.reduct.measure, Dependency | OWA | VQRS | Neighbourhood):
         raise ValueError("a positive region needs the measure Dependency, OWA or VQRS")
+    table = read_exact(X, y, sample_weight, settings)
+    evaluator, subset = prepare(table, features, n_jobs, settings)
     region = np.full(table.n_input_rows, np.nan)
     region[table.rows] = evaluator.row_values(subset)
     return region
@@ -91,8 +93,8 @@ def entropy(
     1.0
     """
     settings = replace(scoring_options(method, options), task="classification", class_weight=None)
-    table = table_for(X, None, sample_weight, settings, needs_target=False)
-    evaluator, subset = _evaluate(table, features, n_jobs, settings, ("entropy", None))
+    table = read_exact(X, None, sample_weight, settings, targets="none")
+    evaluator, subset = prepare(table, features, n_jobs, settings, ("entropy", None))
     return float(evaluator.scores(subset, "keep")[0])
 
 
@@ -118,24 +120,25 @@ def joint_entropy(
     2.0
     """
     settings = scoring_options(method, {"class_weight": None, **options})
-    table = table_for(X, y, sample_weight, settings)
-    evaluator, subset = _evaluate(table, features, n_jobs, settings, ("joint-entropy", None))
+    table = read_exact(X, y, sample_weight, settings)
+    evaluator, subset = prepare(table, features, n_jobs, settings, ("joint-entropy", None))
     return float(evaluator.scores(subset, "keep")[0])
 
 
 def prepare(
-    X: Any, y: Any, features: Names | None, sample_weight: Any, n_jobs: int | None, options: Options
-) -> tuple[Table, Evaluator, list[int]]:
-    """The table, its evaluator, and the evaluator's columns for `features`."""
-    table = table_for(X, y, sample_weight, options)
-    return table, *_evaluate(table, features, n_jobs, options, options.preset.measure._spec())
-
-
-def _evaluate(
-    table: Table, features: Names | None, n_jobs: int | None, options: Options, measure: MeasureSpec
+    table: Table,
+    features: Names | None,
+    n_jobs: int | None,
+    options: Options,
+    measure: MeasureSpec | None = None,
 ) -> tuple[Evaluator, list[int]]:
-    recipe = replace(Recipe.of(table, options.preset), measure=measure)
-    evaluator = Evaluator(recipe, (thread_count(n_jobs), None))
+    """The evaluator, by the method's measure or by another, and its columns for `features`."""
+    runner = thread_count(n_jobs), None
+    if measure is None:
+        evaluator = evaluator_for(table, options, runner)
+    else:
+        recipe = Recipe.of(table, options.reduct, options.relation)
+        evaluator = Evaluator(replace(recipe, measure=measure), runner)
     if features is None:
         return evaluator, evaluator.candidates.tolist()
     return evaluator, subset_columns(table.columns, table.layout, features)

@@ -1,26 +1,25 @@
 """The `select` function."""
 
-import warnings
 from collections.abc import Callable
 from typing import Any
 
+from fuzzyrough._api.run import issue, run
+from fuzzyrough._base.control import control_for
 from fuzzyrough._base.types import Names, Task
-from fuzzyrough._base.warnings import FuzzyRoughWarning
 from fuzzyrough._result.selection import Selection, Step
-from fuzzyrough._run.run import Run
-from fuzzyrough._run.watch import Execution
 from fuzzyrough._settings.class_weights import ClassWeight
-from fuzzyrough._settings.measures import Measure
+from fuzzyrough._settings.measures import Measure, Scoring
 from fuzzyrough._settings.options import Groups, Limit, Options, SearchName, Seed, Ties
 from fuzzyrough._settings.relations import Relation
+from fuzzyrough._table.building import read_selectable
 
 
 def select(
     X: Any,
     y: Any = None,
-    method: str = "loo",
+    method: str | None = None,
     *,
-    measure: Measure | None = None,
+    measure: Measure | Scoring | None = None,
     relation: Relation | None = None,
     search: SearchName | None = None,
     task: Task | None = None,
@@ -64,14 +63,17 @@ def select(
         The target, matched to the rows by position, or the name of a column of `X`.
         Rows without a target are dropped. "learned" also takes several targets, as a table or
         a list of names.
-    method : str
-        A preset of measure, relation and search: "loo", "quickreduct", "reversereduct", "vqrs",
-        "vprs", "pawlak" [1]_, "wfrs-ar", "wrs-ar" [2]_, "f-dbar" or "graf" [3]_.
-        "learned" fits a width for each column: see `rank`. "boundary", "discernibility" and
-        "neighbourhood" are "quickreduct" with those measures, and "unsupervised" needs no `y`.
+    method : str, optional
+        By default "learned", which `rank` describes; or "loo", if an option is given that only the
+        searches over subsets take. Those are presets of measure, relation and search: "loo",
+        "quickreduct", "reversereduct", "vqrs", "vprs", "pawlak" [1]_, "wfrs-ar", "wrs-ar" [2]_,
+        "f-dbar" and "graf" [3]_. "boundary", "discernibility" and "neighbourhood" are "quickreduct"
+        with those measures, and "unsupervised" needs no `y`.
     measure : optional
         Replaces the method's measure: Dependency, OWA, VQRS, ConditionalEntropy, JaccardDistance,
-        LeaveOneOut, Boundary, Discernibility or Neighbourhood.
+        LeaveOneOut, Boundary, Discernibility or Neighbourhood. Or a function ``f(relation, y)`` of
+        a subset's n × n relation and the target's values, higher being better, for up to 5,000
+        rows.
     relation : Relation, optional
         Changes the method's relation, for all columns or for some.
     search : {"forward", "backward", "exhaustive", "genetic", "ant-colony"}, optional
@@ -167,15 +169,8 @@ def select(
     >>> select(X, [0, 1, 0, 1, 0, 0, 0], method="pawlak").features
     ['x0']
     """
-    options = Options.among(locals())
-    execution = Execution(n_jobs=n_jobs, client=client, callback=callback, progress=progress)
-    selection = run_selection(X, y, sample_weight, options, execution)
-    for message in selection.warnings:
-        warnings.warn(message, FuzzyRoughWarning, stacklevel=2)
+    options, control = Options.among(locals()), control_for(n_jobs, client, progress)
+    table = read_selectable(X, y, sample_weight, options)
+    selection = run(table, options, control, callback).selection
+    issue(selection.warnings)
     return selection
-
-
-def run_selection(
-    X: Any, y: Any, sample_weight: Any, options: Options, execution: Execution
-) -> Selection:
-    return Run(options, execution).select(X, y, sample_weight).selection

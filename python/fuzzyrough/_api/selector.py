@@ -2,7 +2,8 @@
 
 import copy
 import inspect
-from typing import Any, Self
+from collections.abc import Callable, Collection
+from typing import Any, Concatenate, ParamSpec, Self
 
 import narwhals as nw
 import numpy as np
@@ -11,15 +12,39 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fuzzyrough._api.rank import rank
+from fuzzyrough._api.estimators import defaults_of
+from fuzzyrough._api.rank import DEFAULT_FDR, ranked
+from fuzzyrough._api.run import issue, run
 from fuzzyrough._api.select import select
-from fuzzyrough._api.signatures import with_parameters_of
+from fuzzyrough._base.control import control_for
 from fuzzyrough._base.types import Mask
-from fuzzyrough._result.selection import Selection
-from fuzzyrough._result.stored import FORMAT_VERSION
+from fuzzyrough._result.stored import FORMAT_VERSION, opened
+from fuzzyrough._settings.methods import METHODS, Learned
 from fuzzyrough._settings.options import Options
-from fuzzyrough._table.names import Lookup
-from fuzzyrough._table.sources import as_frame, open_table
+from fuzzyrough._table.building import read_selectable
+from fuzzyrough._table.sources import as_frame
+
+P = ParamSpec("P")
+
+
+def with_parameters_of(
+    function: Callable[Concatenate[Any, Any, P], Any], without: Collection[str]
+) -> Callable[Concatenate[Any, P], None]:
+    """An `__init__` that stores the parameters after `X` and `y`, as scikit-learn wants it."""
+    taken = [*inspect.signature(function).parameters.values()][2:]
+    own = inspect.Parameter("self", inspect.Parameter.POSITIONAL_OR_KEYWORD)
+    signature = inspect.Signature([own, *(p for p in taken if p.name not in without)])
+
+    def __init__(self: Any, /, *arguments: P.args, **options: P.kwargs) -> None:
+        bound = signature.bind(self, *arguments, **options)
+        bound.apply_defaults()
+        vars(self).update(
+            {name: value for name, value in bound.arguments.items() if name != "self"}
+        )
+
+    vars(__init__)["__signature__"] = signature
+    return __init__
+
 
 #: The parameters of `select` that hold a value for each row.
 FIT_PARAMETERS = ("sample_weight", "row_groups", "time")
@@ -70,25 +95,22 @@ class FuzzyRoughSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         given |= {"sample_weight": sample_weight, "row_groups": row_groups, "time": time}
         for stale in ("scores_", "pvalues_", "ranking_"):
             self.__dict__.pop(stale, None)
-        X = as_frame(X)
-        selection = self._rank(X, y, given) if self.method == "learned" else select(X, y, **given)
+        X, options = as_frame(X), Options.among(given)
+        control = control_for(self.n_jobs, self.client, self.progress)
+        table = read_selectable(X, y, sample_weight, options)
+        finished = run(table, options, control, self.callback, with_tests=True)
+        issue(finished.selection.warnings)
         validate_data(self, X, skip_check_array=True)
-        self.selection_, self.n_features_in_ = selection, selection.n_features
+        self.selection_, self.n_features_in_ = finished.selection, finished.selection.n_features
+        if isinstance(options.preset, Learned):
+            entries, count = ranked(finished, DEFAULT_FDR)._entries, self.n_features_in_
+            at = [table.layout.lookup.one(entry.feature, "X") for entry in entries]
+            self.scores_, self.pvalues_ = np.zeros(count), np.ones(count)
+            self.ranking_ = np.full(count, len(entries) + 1)
+            self.scores_[at] = [entry.importance for entry in entries]
+            self.pvalues_[at] = [entry.p_value for entry in entries]
+            self.ranking_[at] = np.arange(1, len(entries) + 1)
         return self
-
-    def _rank(self, X: Any, y: Any, given: dict[str, Any]) -> Selection:
-        # This refuses by name what `rank` has no parameter for.
-        Options.among(given | {"random_state": 0})
-        taken = inspect.signature(rank).parameters
-        ranking = rank(X, y, **{name: value for name, value in given.items() if name in taken})
-        names, entries = Lookup(open_table(X).names), ranking._entries
-        at, count = [names.one(entry.feature, "X") for entry in entries], len(names.names)
-        self.scores_, self.pvalues_ = np.zeros(count), np.ones(count)
-        self.ranking_ = np.full(count, len(entries) + 1)
-        self.scores_[at] = [entry.importance for entry in entries]
-        self.pvalues_[at] = [entry.p_value for entry in entries]
-        self.ranking_[at] = np.arange(1, len(entries) + 1)
-        return ranking.selection
 
     def transform(self, X: Any) -> Any:
         """The chosen columns of X: an array or, after `set_output`, a frame with X's dtypes."""
@@ -97,6 +119,8 @@ class FuzzyRoughSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         is_pandas = nw.dependencies.is_pandas_dataframe(X)
         frame = None if is_pandas else nw.from_native(X, eager_only=True, pass_through=True)
         if not is_pandas and not isinstance(frame, nw.DataFrame):
+            if fields := getattr(getattr(X, "dtype", None), "names", None):
+                X = np.column_stack([X[name] for name in fields])
             if isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
                 X = np.asarray(X, dtype=object)
             return super().transform(X)
@@ -124,8 +148,9 @@ class FuzzyRoughSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
-        tags.target_tags.required = self.method != "unsupervised"
-        tags.target_tags.multi_output = self.method == "learned"
+        targets = METHODS.get(self.method, Learned()).needs.targets
+        tags.target_tags.required = targets != "none"
+        tags.target_tags.multi_output = targets == "several"
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
@@ -140,8 +165,7 @@ class FuzzyRoughSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Options that came after the pickle was made take their defaults.
-        stored = {name: value for name, value in state.items() if name != "format_version"}
-        super().__setstate__(vars(FuzzyRoughSelector()) | stored)
+        super().__setstate__(defaults_of(type(self)) | opened(state, "estimator"))
 
 
 def _as_array(frame: Any) -> Any:

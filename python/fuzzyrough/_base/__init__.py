@@ -1,1 +1,1 @@
-"""What every layer uses: type aliases, checks of single values, optional dependencies."""
+"""What every layer uses: types, checks of single values, threads, progress and clusters."""

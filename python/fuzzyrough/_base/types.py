@@ -1,7 +1,7 @@
-"""Type aliases used across the package."""
+"""Types used across the package."""
 
 from collections.abc import Hashable, Iterable
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,3 +34,14 @@ StopReason: TypeAlias = Literal[
     "callback",
     "interrupted",
 ]
+
+
+class Move(NamedTuple):
+    """A step of a search. An item is a column, or a group under the number of its first column."""
+
+    action: Action
+    item: int
+    score: float
+    gain: float
+    #: Close runners-up, each with the score that it would give.
+    alternatives: tuple[tuple[int, float], ...] = ()

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from fuzzyrough import __version__
 from fuzzyrough._base.extras import MissingExtraError
+from fuzzyrough._base.spelling import spelt_as_flags
 from fuzzyrough._cli import status
 from fuzzyrough._cli.commands.apply import apply
 from fuzzyrough._cli.commands.compare import compare
@@ -17,8 +17,9 @@ from fuzzyrough._cli.commands.rows import rows
 from fuzzyrough._cli.commands.rules import rules
 from fuzzyrough._cli.commands.score import score
 from fuzzyrough._cli.commands.select import select
-from fuzzyrough._cli.flags.groups import with_flag_groups
-from fuzzyrough._cli.terminal import in_flags, show, tell
+from fuzzyrough._cli.flags.options import with_flag_groups
+from fuzzyrough._cli.terminal import show, tell
+from fuzzyrough._core import VERSION
 
 # typer does not export this class, which is click's or its own depending on the release.
 _UsageError: Any = typer.BadParameter.__base__
@@ -35,7 +36,7 @@ for _command in (rank, select, score, reducts, compare, apply, rows, rules):
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        show(f"fuzzyrough {__version__}")
+        show(f"fuzzyrough {VERSION}")
         raise typer.Exit
 
 
@@ -59,7 +60,8 @@ def _overview(
 def run(arguments: Sequence[str] | None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
     try:
-        exit_status = app(words or ["--help"], prog_name="fuzzyrough", standalone_mode=False)
+        with spelt_as_flags():
+            exit_status = app(words or ["--help"], prog_name="fuzzyrough", standalone_mode=False)
     except _UsageError as error:
         command = error.ctx.command_path if error.ctx else "fuzzyrough"
         tell(f"error: {error.format_message()} (see '{command} --help')")
@@ -74,5 +76,5 @@ def _explanation(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror and error.filename:
         return f"{error.filename}: {error.strerror}"
     if isinstance(error, MemoryError):
-        return f"out of memory: {in_flags(str(error)) or 'try fewer rows or columns'}"
-    return in_flags(str(error))
+        return f"out of memory: {str(error) or 'try fewer rows or columns'}"
+    return str(error)

@@ -8,28 +8,24 @@ import typer
 from fuzzyrough._cli import status
 from fuzzyrough._cli.problem import Problem
 from fuzzyrough._cli.saving import save_columns, save_report, structure_columns
-from fuzzyrough._cli.terminal import in_flags, tell, warn
+from fuzzyrough._cli.terminal import tell, warn
 from fuzzyrough._result.selection import Selection
-from fuzzyrough._views import Source
+from fuzzyrough._result.views.report import Origin
+from fuzzyrough._table.table import Table
 
 
-def with_all_warnings(selection: Selection, problem: Problem) -> tuple[Selection, Selection]:
-    """Prints the warnings. Returns the selection with the reader's too, and that in flags."""
+def with_all_warnings(selection: Selection, problem: Problem) -> Selection:
+    """Prints the warnings, and returns the selection with the reader's too."""
     warn(selection.warnings)
-    selection = replace(selection, warnings=problem.file.warnings + selection.warnings)
-    worded = replace(
-        selection,
-        warnings=[in_flags(warning) for warning in selection.warnings],
-        notes=[in_flags(note) for note in selection.notes],
-    )
-    return selection, worded
+    return replace(selection, warnings=problem.file.warnings + selection.warnings)
 
 
 def deliver(
     selection: Selection,
     problem: Problem,
+    table: Table,
     show: Callable[[], None],
-    page: Callable[[Source], str],
+    page: Callable[[Origin], str],
     output: str | None,
     report: str | None,
 ) -> None:
@@ -42,7 +38,7 @@ def deliver(
             wanted = [*selection.features, *problem.targets, *structure_columns(selection)]
             save_columns(problem.file, [*map(str, wanted)], output)
         if report is not None and not is_interrupted:
-            save_report(page, problem, report)
+            save_report(page, problem, table, report)
     if is_interrupted:
         if output or report:
             tell("No file was written, since the search was interrupted.")

@@ -1,20 +1,20 @@
 """A file with its columns' roles settled: what every command but `apply` works on."""
 
-import re
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 from typing import TYPE_CHECKING, Any
 
 from fuzzyrough._base.checks import listing
-from fuzzyrough._base.types import Task
-from fuzzyrough._cli.flags.columns import ColumnFlags
-from fuzzyrough._cli.flags.from_options import options_in
-from fuzzyrough._cli.flags.names import find_column, find_columns
+from fuzzyrough._cli.flags.options import ColumnFlags, find_column, find_columns, options_in
 from fuzzyrough._cli.terminal import counted, tell
-from fuzzyrough._run.preparation import table_for
 from fuzzyrough._settings.class_weights import ClassWeight, MinorityShare
+from fuzzyrough._settings.methods import METHODS, SUPERVISED
 from fuzzyrough._settings.options import Options
+from fuzzyrough._table.building import read_selectable
+from fuzzyrough._table.table import Table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,35 +34,72 @@ class Problem:
     y: Any
     targets: list[str]
     sample_weight: "pd.Series[Any] | None"
-    task: Task
     #: The keyword arguments of `select` and `score` that give columns their roles.
     roles: dict[str, Any]
     #: What an option may name: the columns of X, and the groups.
     names: list[str]
-    #: What was assumed, as sentences.
-    assumptions: list[str]
+    #: Why these are the targets, if the user did not say.
+    reason: str
+
+    def options(self, *flags: object, **others: Any) -> Options:
+        given = (options_in(each, self.names) for each in flags)
+        return Options.among(reduce(or_, given, self.roles) | others)
+
+    def table(self, options: Options, read: Callable[..., Table] = read_selectable) -> Table:
+        """Builds it, and tells the user what was assumed."""
+        with self.naming_the_target():
+            table = read(self.X, self.y, self.sample_weight, options)
+        for sentence in self.assumptions(table):
+            tell(sentence)
+        return table
+
+    @contextmanager
+    def naming_the_target(self) -> Iterator[None]:
+        """An error may come from a wrong guess at the target."""
+        try:
+            yield
+        except ValueError:
+            if self.reason:
+                tell(f"Target: {listing(self.targets)}{self.reason}.")
+            raise
+
+    def assumptions(self, table: Table) -> list[str]:
+        file, frame, kind = self.file, self.file.frame, "regression"
+        if len(self.targets) > 1:
+            kind = "several targets"
+        elif table.target.name is None:
+            kind = "unsupervised"
+        elif table.target.labels:
+            kind = f"classification, {table.target.n_classes:,} classes"
+        nominal = [self.X.columns[position] for position in table.layout.nominal]
+        layout = f" Assumed: {'; '.join(file.assumed)}." if file.assumed else ""
+        sentences = [
+            f"Read {counted(len(frame), 'row')} and {counted(frame.shape[1], 'column')}, "
+            f"with {counted(int(frame.isna().sum().sum()), 'missing cell')}.{layout}",
+            f"Target: {listing(self.targets) or 'none'}{self.reason}. Task: {kind}.",
+            f"Nominal columns: {listing(nominal, _MOST_NAMED) or 'none'}.",
+        ]
+        if left_out := [k for k in self.X.columns[table.layout.excluded] if k in file.not_features]:
+            described = [f"{name!r} ({file.not_features[name]})" for name in left_out[:_MOST_NAMED]]
+            more = f" and {len(left_out) - _MOST_NAMED:,} more" * (len(left_out) > _MOST_NAMED)
+            sentences.append(f"Not used as features: {', '.join(described)}{more}.")
+        if self.sample_weight is not None and self.sample_weight.name == file.weight:
+            sentences.append(f"Row weights: {file.weight!r} (as the file declares).")
+        return sentences
 
 
-def pose(
-    file: "LoadedTable", flags: ColumnFlags, named: Iterable[str] | None = None, method: str = "loo"
-) -> Problem:
-    """Settle the roles, and tell the user what was assumed.
-
-    `named` is what the command's other flags, such as --keep, say about columns. A column that
-    only describes the rows is left out, unless some flag names it.
-    """
+def pose(file: "LoadedTable", flags: ColumnFlags, method: str | None = None) -> Problem:
     frame, columns = file.frame, list(file.frame.columns)
-    targets, reason = _targets(file, flags.target, method)
-    left_out = _unmentioned(file.not_features, [*targets, *_column_texts(flags), *(named or ())])
+    needs_target = method not in METHODS or method in SUPERVISED
+    targets, reason = _targets(file, flags.target, needs_target)
     weight = flags.sample_weight and find_column(flags.sample_weight, columns, "--sample-weight")
-    if not weight and file.weight in left_out:
+    if not weight and file.weight not in targets:
         weight = file.weight
-    left_out = [name for name in left_out if name != weight]
-    X = frame.drop(columns=[*targets, *left_out, *([weight] if weight else [])])
-    if not len(X.columns):
-        besides = listing([*left_out, *targets])
+    X = frame.drop(columns=[*targets, *([weight] if weight else [])])
+    if {*X.columns} <= file.not_features.keys():
+        besides = listing([*X.columns, *targets])
         raise ValueError(f"the file has no column besides {besides}; is --delimiter needed?")
-    sample_weight = frame[weight] if weight else None
+    X.attrs["fuzzyrough"] = {"not_features": [*file.not_features]}
     y: Any = frame[targets] if targets else None
     if len(targets) == 1:
         is_classes = vars(flags)["task"] == "classification"
@@ -70,63 +107,20 @@ def pose(
     roles, names = _roles(flags, list(X.columns), y)
     for name in _nominal_columns(roles, list(X.columns)):
         X[name] = _spelt_apart(file, name)
-
-    try:
-        table = table_for(X, y, sample_weight, Options(method=method, **roles))
-    except ValueError:
-        if reason:
-            tell(f"Target: {listing(targets)}{reason}.")
-        raise
-    task = table.target.task
-    if method == "unsupervised" or len(targets) > 1:
-        kind = "several targets" if len(targets) > 1 else method
-    elif task == "classification":
-        kind = f"classification, {len(set(table.target.classes.tolist())):,} classes"
-    else:
-        kind = "regression"
-    nominal = [X.columns[position] for position in table.layout.nominal]
-    layout = f" Assumed: {'; '.join(file.assumed)}." if file.assumed else ""
-    assumptions = [
-        f"Read {counted(len(frame), 'row')} and {counted(len(columns), 'column')}, "
-        f"with {counted(int(frame.isna().sum().sum()), 'missing cell')}.{layout}",
-        f"Target: {listing(targets) or 'none'}{reason}. Task: {kind}.",
-        f"Nominal columns: {listing(nominal, _MOST_NAMED) or 'none'}.",
-    ]
-    if left_out:
-        described = [f"{name!r} ({file.not_features[name]})" for name in left_out[:_MOST_NAMED]]
-        more = f" and {len(left_out) - _MOST_NAMED:,} more" * (len(left_out) > _MOST_NAMED)
-        assumptions.append(f"Not used as features: {', '.join(described)}{more}.")
-    if weight and weight == file.weight:
-        assumptions.append(f"Row weights: {weight!r} (as the file declares).")
-    for sentence in assumptions:
-        tell(sentence)
-    return Problem(file, X, y, targets, sample_weight, task, roles, names, assumptions)
+    return Problem(file, X, y, targets, frame[weight] if weight else None, roles, names, reason)
 
 
-def _targets(file: "LoadedTable", given: str | None, method: str) -> tuple[list[str], str]:
+def _targets(file: "LoadedTable", given: str | None, is_needed: bool) -> tuple[list[str], str]:
     """The columns, and the reason for them."""
     columns = list(file.frame.columns)
     if given is not None:
         return find_columns([given], columns, "--target") or [], ""
     if file.target is not None:
         return [file.target], " (as the file declares)"
-    if method == "unsupervised":
+    if not is_needed:
         return [], ""
     usable = [name for name in columns if name not in file.not_features] or columns
     return usable[-1:], " (the last column; --target picks another)"
-
-
-def _column_texts(flags: ColumnFlags) -> list[str]:
-    given = (value for flag, value in vars(flags).items() if flag not in ("task", "class_weight"))
-    return [
-        text for value in given for text in ([value] if isinstance(value, str) else value or ())
-    ]
-
-
-def _unmentioned(names: Iterable[str], texts: list[str]) -> list[str]:
-    parts = (part for text in texts for part in (text, *re.split("[,=]", text)))
-    mentioned = {part.strip().casefold() for part in parts}
-    return [name for name in names if name.casefold() not in mentioned]
 
 
 def _nominal_columns(roles: dict[str, Any], columns: list[str]) -> list[str]:

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 from fuzzyrough._cli.problem import Problem
 from fuzzyrough._cli.terminal import counted, tell, warn
 from fuzzyrough._result.selection import Selection
+from fuzzyrough._table.table import Table
 
 if TYPE_CHECKING:
     from fuzzyrough._files import LoadedTable
-    from fuzzyrough._views import Source
+    from fuzzyrough._result.views.report import Origin
 
 
 def check_outputs(source: str, *, table: str | None = None, page: str | None = None) -> None:
@@ -40,14 +41,14 @@ def save_columns(file: "LoadedTable", wanted: Collection[str], path: str) -> Non
     tell(f"Wrote {counted(len(file.frame), 'row')} and {counted(len(names), 'column')} to {path}.")
 
 
-def save_report(make: "Callable[[Source], str]", problem: Problem, path: str) -> None:
+def save_report(make: "Callable[[Origin], str]", problem: Problem, table: Table, path: str) -> None:
     from fuzzyrough._files import atomic_write
-    from fuzzyrough._views import Source
+    from fuzzyrough._result.views.report import Origin
 
     file = problem.file
-    source = Source(
+    source = Origin(
         name=file.source.name if file.source else "standard input",
-        assumptions=problem.assumptions,
+        assumptions=problem.assumptions(table),
         row_heading="Row" if file.lines is None else "Line",
         row_numbers=range(1, len(file.frame) + 1) if file.lines is None else file.lines.tolist(),
     )

@@ -8,15 +8,12 @@ from pathlib import Path
 
 import pandas as pd
 
+from fuzzyrough._base.spelling import spell
+
 FilePath = str | os.PathLike[str]
 FORMATS = ("csv", "arff", "libsvm", "parquet", "feather", "xlsx", "stata", "spss", "matlab")
 TEXT = pd.StringDtype("pyarrow")
 DEFAULT_MAX_BYTES = 2**30
-
-
-def flag(option: str) -> str:
-    """Name an option for the command line and for Python at once."""
-    return f"--{option.replace('_', '-')} ({option}= in Python)"
 
 
 def quoted(text: object) -> str:
@@ -62,13 +59,13 @@ class ReadOptions:
         }
         for option, (holds, expected) in rules.items():
             if not holds:
-                raise ValueError(f"{flag(option)} must be {expected}: {getattr(self, option)!r}")
+                raise ValueError(f"{spell(option)} must be {expected}: {getattr(self, option)!r}")
 
     def check_size(self, size: int) -> None:
         if size > self.max_bytes:
             raise ValueError(
                 f"the file unpacks to more than the limit of {self.max_bytes:,} bytes; "
-                f"raise it with {flag('max_bytes')}"
+                f"raise it with {spell('max_bytes')}"
             )
 
 

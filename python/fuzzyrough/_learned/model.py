@@ -5,10 +5,10 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from fuzzyrough import _core
 from fuzzyrough._base.types import Floats, Singles
-from fuzzyrough._engine.passes import Pass, Passes
+from fuzzyrough._core import PRIOR
 from fuzzyrough._learned import tuning
+from fuzzyrough._learned.passes import Pass, Passes
 from fuzzyrough._learned.problem import Problem
 from fuzzyrough._learned.samples import Sample, Sampler
 
@@ -36,7 +36,7 @@ class Learner:
         queries: Sample,
         references: Sample,
         by: Sequence[int] = (),
-        prior: float = _core.PRIOR,
+        prior: float = PRIOR,
     ) -> tuple[Singles, Singles]:
         """The errors by model, target and query; and the last model's derivatives, Σc and Σc²."""
         columns = [*dict.fromkeys(column for model in models for column in model)]

@@ -65,3 +65,30 @@ def drifts(series: Singles) -> bool:
         return True
     sums = np.array([part.sum() for part in np.array_split(centred, _SLOW_STRETCHES)])
     return bool(np.square(sums).sum() > (1 + DRIFT_ERRORS * np.sqrt(2 / _SLOW_STRETCHES)) * energy)
+
+
+_PERIODS = 64
+
+
+@dataclass(frozen=True)
+class Moments:
+    #: Each row's place among the distinct times.
+    places: Indices
+    #: The columns that move alike in all groups, if the target does too.
+    is_shared: Mask
+
+
+def moments_of(times: Floats, groups: Indices, cells: Singles, targets: Singles) -> Moments:
+    periods = np.searchsorted(np.sort(times), times) * _PERIODS // len(times)
+    parts = np.unique(groups * _PERIODS + periods, return_inverse=True)[1]
+    bar = 1 + DRIFT_ERRORS * np.sqrt(2 / len(np.unique(periods)))
+
+    def is_shared(line: Singles) -> bool:
+        centred = line - line.mean(dtype=np.float64)
+        together, apart = (np.square(np.bincount(by, centred)).sum() for by in (periods, parts))
+        return bool(together > bar * apart)
+
+    found = np.zeros(len(cells), dtype=bool)
+    if any(map(is_shared, targets)):
+        found[:] = [any(map(is_shared, aspects(line))) for line in cells]
+    return Moments(np.unique(times, return_inverse=True)[1], found)

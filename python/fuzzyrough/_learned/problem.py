@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fuzzyrough import _core
+from fuzzyrough._base.control import Runner
 from fuzzyrough._base.types import Floats, Indices, Mask, Singles
-from fuzzyrough._engine.passes import Points
-from fuzzyrough._engine.threads import Runner
-from fuzzyrough._learned.moments import Moments, moments_of
-from fuzzyrough._learned.order import Order, order_in_time
+from fuzzyrough._core import points_of
+from fuzzyrough._learned.order import Moments, Order, moments_of, order_in_time
+from fuzzyrough._learned.passes import Points
 from fuzzyrough._table.columns import NOMINAL, UNUSED
 from fuzzyrough._table.table import Table
 from fuzzyrough._table.target import Target
@@ -54,7 +53,7 @@ def pose(table: Table, balances: bool, rng: np.random.Generator, runner: Runner)
     used, n_rows = np.flatnonzero(table.columns.kinds != UNUSED), len(table.rows)
     is_nominal = table.columns.kinds[used] == NOMINAL
     wanted = [*zip(used.tolist(), is_nominal.tolist(), strict=True)]
-    cells, caps = _core.points_of(table.columns, table.columns.values, wanted, runner)
+    cells, caps = points_of(table.columns, table.columns.values, wanted, runner)
     highest = cells.max(axis=1)
     varies = highest > cells.min(axis=1)
     is_usable = varies.copy()

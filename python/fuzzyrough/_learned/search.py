@@ -87,3 +87,20 @@ class Search:
             if column not in self.weights and trends.of_each(errors, [column])[0] > self._needed():
                 self.weights[column] = tuning.LEAST_WEIGHT
                 errors = trends.beside([column], errors)
+
+
+def polished(search: Search) -> Weights:
+    """A longer fit against more neighbours, of the chosen columns and the other relevant ones."""
+    surprises = np.maximum(search.alone, search.beside)
+    order = np.argsort(-surprises, kind="stable")
+    relevant = order[q_values(p_value(surprises))[order] <= tuning.DISCOVERY_RATE]
+    if search.learner.problem.n_units < tuning.FEWEST_TESTABLE:
+        relevant = order
+    start = (
+        dict.fromkeys(relevant[: tuning.MOST_POLISHED].tolist(), tuning.LEAST_WEIGHT)
+        | search.weights
+    )
+    if not start:
+        return {}
+    fitted = search.learner.fit(start, Schedule(*tuning.POLISH))
+    return {k: weight for k, weight in fitted.items() if weight >= tuning.LEAST_POLISHED}

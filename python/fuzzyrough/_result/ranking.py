@@ -6,9 +6,19 @@ from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
 from fuzzyrough._base.types import Name
-from fuzzyrough._result import codec
 from fuzzyrough._result.selection import Selection
-from fuzzyrough._result.stored import FORMAT_VERSION, check_version, damage_reported, parsed
+from fuzzyrough._result.stored import (
+    FORMAT_VERSION,
+    check_version,
+    damage_reported,
+    decode,
+    encode,
+    opened,
+    parsed,
+)
+from fuzzyrough._result.views.plots import plot_ranking
+from fuzzyrough._result.views.report import Origin, ranking_fragment, ranking_page
+from fuzzyrough._result.views.text import describe_ranking
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -93,10 +103,10 @@ class Ranking:
         return {
             "format_version": FORMAT_VERSION,
             "fdr": self.fdr,
-            "relevant": codec.encode(self.relevant),
-            "table": codec.encode([*map(vars, self._entries)]),
+            "relevant": encode(self.relevant),
+            "table": encode([*map(vars, self._entries)]),
             "selection": self.selection.to_dict(),
-            "effects": codec.encode([*map(vars, self._effects)]),
+            "effects": encode([*map(vars, self._effects)]),
         }
 
     def to_json(self) -> str:
@@ -109,8 +119,8 @@ class Ranking:
         check_version(stored, "ranking")
         with damage_reported("ranking"):
             return cls(
-                _entries=[Entry(**entry) for entry in codec.decode(stored["table"])],
-                _effects=[Effect(**effect) for effect in codec.decode(stored["effects"])],
+                _entries=[Entry(**entry) for entry in decode(stored["table"])],
+                _effects=[Effect(**effect) for effect in decode(stored["effects"])],
                 selection=Selection.from_dict(stored["selection"]),
                 fdr=float(stored["fdr"]),
             )
@@ -122,22 +132,20 @@ class Ranking:
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the best columns' importances, on `ax` or a new figure. Needs the extra `plot`."""
-        from fuzzyrough import _views
-
-        return _views.plot_ranking(self, ax)
+        return plot_ranking(self, ax)
 
     def to_html(self) -> str:
         """A self-contained page, with pictures of how the target moves with the chosen columns."""
-        from fuzzyrough import _views
-
-        return _views.ranking_page(self, _views.Source())
+        return ranking_page(self, Origin())
 
     def _repr_html_(self) -> str:
-        from fuzzyrough import _views
+        return ranking_fragment(self)
 
-        return _views.ranking_fragment(self)
+    def __getstate__(self) -> dict[str, Any]:
+        return {"format_version": FORMAT_VERSION} | vars(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(opened(state, "ranking"))
 
     def __repr__(self) -> str:
-        from fuzzyrough import _views
-
-        return _views.describe_ranking(self)
+        return describe_ranking(self)

@@ -6,8 +6,19 @@ from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from fuzzyrough._base.types import Action, Name, StopReason, Task
-from fuzzyrough._result import codec
-from fuzzyrough._result.stored import FORMAT_VERSION, check_version, damage_reported, parsed
+from fuzzyrough._result.misfits import misfits_in
+from fuzzyrough._result.stored import (
+    FORMAT_VERSION,
+    check_version,
+    damage_reported,
+    decode,
+    encode,
+    opened,
+    parsed,
+)
+from fuzzyrough._result.views.plots import plot
+from fuzzyrough._result.views.report import Origin, fragment, page
+from fuzzyrough._result.views.text import describe
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -106,7 +117,7 @@ class Selection:
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON values, which `from_dict` of this and every later release reads."""
         values = vars(self) | {"steps": [vars(step) for step in self.steps]}
-        return {"format_version": FORMAT_VERSION} | {k: codec.encode(v) for k, v in values.items()}
+        return {"format_version": FORMAT_VERSION} | {k: encode(v) for k, v in values.items()}
 
     def to_json(self) -> str:
         """`to_dict` as text."""
@@ -119,7 +130,7 @@ class Selection:
         # A saved ranking holds its selection.
         stored = stored.get("selection", stored)
         with damage_reported("selection"):
-            values = {field.name: codec.decode(stored[field.name]) for field in fields(cls)}
+            values = {field.name: decode(stored[field.name]) for field in fields(cls)}
             features = values["features"]
             if not isinstance(features, list) or len(features) != len(values["indices"]):
                 raise ValueError("features and indices do not match")
@@ -133,35 +144,27 @@ class Selection:
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the score after each step, on `ax` or on a new figure. Needs the extra `plot`."""
-        from fuzzyrough import _views
-
-        return _views.plot(self, ax)
+        return plot(self, ax)
 
     def to_html(self, X: Any = None, y: Any = None) -> str:
         """A self-contained page with the curve, the columns, the warnings and the settings.
 
         Given the `X` and `y` that `select` took, it also lists the rows that fit their class worst.
         """
-        from fuzzyrough import _views
-
         if (X is None) != (y is None):
             raise ValueError("to_html takes both X and y, or neither")
-        misfits = None if X is None else _views.find_misfits(self, X, y)
-        return _views.page(self, misfits, _views.Source())
+        misfits = None if X is None else misfits_in(X, y, self.features, self.settings)
+        return page(self, misfits, Origin())
 
     def _repr_html_(self) -> str:
-        from fuzzyrough import _views
-
-        return _views.fragment(self)
+        return fragment(self)
 
     def __getstate__(self) -> dict[str, Any]:
         # The version lets a later release fill in the fields that it adds.
         return {"format_version": FORMAT_VERSION} | vars(self)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({field.name: state[field.name] for field in fields(self)})
+        vars(self).update(opened(state, "selection"))
 
     def __repr__(self) -> str:
-        from fuzzyrough import _views
-
-        return _views.describe(self)
+        return describe(self)

@@ -1,9 +1,18 @@
-"""The version of everything that users store, and the errors of reading it back."""
+"""What users store: its version, its values in JSON, and the errors of reading it back."""
 
+import datetime as dt
 import json
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
+
+import numpy as np
+
+from fuzzyrough._settings.class_weights import MinorityShare
+from fuzzyrough._settings.logic import AtLeast, MoreThan, Quantifier
+from fuzzyrough._settings.measures import MEASURES
+from fuzzyrough._settings.relations import Range, Relation, Sigma, Similarity
 
 FORMAT_VERSION = 1
 
@@ -11,7 +20,7 @@ FORMAT_VERSION = 1
 def parsed(text: str | bytes, what: str) -> Any:
     try:
         return json.loads(text)
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise ValueError(f"this is not a saved {what}: it is not JSON ({error})") from None
 
 
@@ -23,10 +32,79 @@ def check_version(stored: object, what: str) -> None:
         raise ValueError(f"this {what} has format_version {version}: upgrade fuzzyrough to read it")
 
 
+def opened(state: Mapping[str, Any], what: str) -> dict[str, Any]:
+    """A pickle's state without its version. Rankings of format 1 carry none."""
+    check_version({"format_version": 1, **state}, what)
+    return {name: value for name, value in state.items() if name != "format_version"}
+
+
 @contextmanager
 def damage_reported(what: str) -> Iterator[None]:
     try:
         yield
-    except (KeyError, TypeError, ValueError) as error:
+    except (KeyError, TypeError, ValueError, RecursionError) as error:
         problem = f"{error} is missing" if isinstance(error, KeyError) else error
         raise ValueError(f"this saved {what} is damaged: {problem}") from None
+
+
+_VALUE_TYPES = {
+    kind.__name__: kind
+    for kind in (
+        *(AtLeast, MoreThan, Quantifier),
+        *MEASURES.values(),
+        *(Range, Relation, Sigma, Similarity, MinorityShare),
+    )
+}
+
+
+def encode(value: Any) -> Any:
+    """What JSON lacks becomes an object with a "type". A label of an unknown type becomes text."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if (
+        value is None
+        or isinstance(value, str | int)
+        or (isinstance(value, float) and math.isfinite(value))
+    ):
+        return value
+    if type(value) in _VALUE_TYPES.values():
+        return {"type": type(value).__name__} | {name: encode(x) for name, x in vars(value).items()}
+    if isinstance(value, Mapping):
+        if all(isinstance(key, str) for key in value) and "type" not in value:
+            return {key: encode(item) for key, item in value.items()}
+        return {
+            "type": "dict",
+            "items": [[encode(key), encode(item)] for key, item in value.items()],
+        }
+    if isinstance(value, tuple):
+        return {"type": "tuple", "items": [encode(item) for item in value]}
+    if isinstance(value, dt.date):
+        return {
+            "type": "datetime" if isinstance(value, dt.datetime) else "date",
+            "iso": value.isoformat(),
+        }
+    if isinstance(value, Iterable) and not isinstance(value, bytes):
+        return [encode(item) for item in value]
+    # A user's measure is known by its name.
+    return getattr(value, "__qualname__", str(value))
+
+
+def decode(value: Any) -> Any:
+    if isinstance(value, list):
+        return [decode(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    fields = {key: decode(item) for key, item in value.items()}
+    match fields.pop("type", None):
+        case None:
+            return fields
+        case "dict":
+            return dict(fields["items"])
+        case "tuple":
+            return tuple(fields["items"])
+        case "date":
+            return dt.date.fromisoformat(fields["iso"])
+        case "datetime":
+            return dt.datetime.fromisoformat(fields["iso"])
+        case name:
+            return _VALUE_TYPES[name](**fields)

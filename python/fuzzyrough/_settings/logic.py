@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from fuzzyrough import _core
 from fuzzyrough._base.checks import check_number, check_type
+from fuzzyrough._core import quantify
 
 TNorm: TypeAlias = Literal["minimum", "product", "lukasiewicz"]
 Implicator: TypeAlias = Literal["lukasiewicz", "kleene-dienes"]
@@ -17,7 +17,7 @@ def _check_share(name: str, value: float) -> None:
 class _Quantifier:
     def __call__(self, share: float) -> float:
         """The degree to which `share` satisfies the quantifier."""
-        return _core.quantify(self._spec(), share)
+        return quantify(self._spec(), share)
 
     def _spec(self) -> tuple[str, list[float]]:
         raise NotImplementedError

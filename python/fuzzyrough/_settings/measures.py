@@ -1,7 +1,8 @@
 """How well a subset of columns determines the target. The formulas are in `src/measure`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar, Literal, TypeAlias, get_args
+from typing import Any, ClassVar, Literal, TypeAlias, get_args
 
 from fuzzyrough._base.checks import check_choice, check_flag, check_number
 from fuzzyrough._core import TOLERANCE
@@ -9,6 +10,8 @@ from fuzzyrough._settings.logic import MOST, AnyQuantifier, Implicator, check_qu
 from fuzzyrough._settings.relations import RelationSpec
 
 Norm: TypeAlias = Literal["euclidean", "max"]
+#: A user's measure: from a subset's n × n relation and the target to a score, higher being better.
+Scoring: TypeAlias = Callable[[Any, Any], float]
 MeasureSpec: TypeAlias = tuple[str, tuple[str, list[float]] | float | None]
 
 
@@ -171,6 +174,30 @@ class Neighbourhood(Measure):
         is_max = self.norm == "max"
         tnorm, shape = ("minimum", "triangular") if is_max else ("lukasiewicz", "quadratic")
         return tnorm, ("range", self._width, shape, 0.0, "hamming", False), []
+
+
+@dataclass(frozen=True)
+class Custom(Measure):
+    """A user's function, which the extension knows nothing of."""
+
+    function: Scoring
+
+    @property
+    def _title(self) -> str:  # type: ignore[override]
+        return getattr(self.function, "__name__", type(self.function).__name__)
+
+    def _spec(self) -> MeasureSpec:
+        """Any will do: the extension then only says which columns vary."""
+        return "leave-one-out", None
+
+
+def check_measure(name: str, value: object) -> None:
+    # A class is callable too, but VQRS in place of VQRS() is a slip.
+    if not (isinstance(value, Measure) or (callable(value) and not isinstance(value, type))):
+        raise ValueError(
+            f"{name} must be a measure, such as Dependency() or VQRS(), or a function, "
+            f"not {value!r}"
+        )
 
 
 #: Every measure, under its name on the command line. Stored results find their classes here too.

@@ -1,7 +1,7 @@
-"""The presets that `method` names."""
+"""The methods that `method` names. Each states its options, and what it needs of the table."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from fuzzyrough._settings.logic import AtLeast
 from fuzzyrough._settings.measures import (
@@ -17,58 +17,100 @@ from fuzzyrough._settings.measures import (
 )
 from fuzzyrough._settings.relations import Range, Relation, Sigma
 
+_OF_ALL = frozenset(
+    {"method", "nominal", "groups", "keep", "exclude"}
+    | {"max_rows", "time_limit", "random_state", "n_resamples"}
+)
+_OF_SUPERVISED = _OF_ALL | {"task", "class_weight", "max_features", "n_features_to_select"}
+_OF_REDUCTS = (
+    _OF_SUPERVISED
+    | {"measure", "relation", "fuzzy", "bins", "search", "degree", "min_gain", "patience"}
+    | {"prune", "ties", "max_pairs", "max_subsets"}
+)
+
 
 @dataclass(frozen=True, kw_only=True)
-class Method:
+class Needs:
+    """How a method wants its table."""
+
+    targets: Literal["none", "one", "several"] = "one"
+    numbers: Literal["numeric", "nominal", "binned"] = "numeric"
+    #: Whether `class_weight="auto"` gives every class the same weight.
+    balanced: bool = False
+    #: Whether copies of rows, stray labels and whole-number quantities are recognised as such.
+    #: The papers' methods take a table as it is, and only warn.
+    cleaned: bool = False
+    #: Whether wild cells are pulled in, which a method that works on ranks can do without.
+    winsorised: bool = False
+    #: What `max_rows="auto"` means.
+    max_rows: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Learned:
+    """A model of the target, with a test of every column."""
+
+    options: frozenset[str] = _OF_SUPERVISED | {"row_groups", "time"}
+    needs: Needs = Needs(targets="several", cleaned=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reduct:
+    """A search for a subset with a good score, under a fixed relation."""
+
     measure: Measure
     relation: Relation
-    #: What the user changed in that relation.
-    changes: Relation | None = None
-    search: str = "forward"
+    search: Literal["forward", "backward"] = "forward"
     #: What "forward" means for this method.
-    forward: Literal["greedy", "cautious", "gain-ratio", "learned"] = "greedy"
+    forward: Literal["greedy", "cautious", "gain-ratio"] = "greedy"
     #: A method stops at a gain below this; one without stops at the degree 1.
     min_gain: float | None = None
     prune: bool = False
-    balanced: bool = False
-    numbers: Literal["numeric", "nominal", "binned"] = "numeric"
-    max_rows: int | None = None
-    #: Whether it corrects what would mislead it. The papers' methods stay exact, and only warn.
-    repairs: bool = False
+    options: frozenset[str] = _OF_REDUCTS
+    needs: Needs = Needs()
 
 
+@dataclass(frozen=True, kw_only=True)
+class Unsupervised:
+    """Drops the columns that the others determine."""
+
+    relation: Relation
+    options: frozenset[str] = _OF_ALL | {"relation", "fuzzy", "degree"}
+    needs: Needs = Needs(targets="none")
+
+
+Method: TypeAlias = Learned | Reduct | Unsupervised
+
+_ONE_SIGMA = Relation(width=Sigma(1), tnorm="lukasiewicz")
 _QUARTER_RANGE = Relation(width=Range(0.25), tnorm="minimum")
-_QUICKREDUCT = Method(measure=Dependency(), relation=Relation(width=Sigma(1), tnorm="lukasiewicz"))
-_WFRS_AR = Method(
-    measure=ConditionalEntropy(), relation=_QUARTER_RANGE, min_gain=0.0125, balanced=True
+QUICKREDUCT = Reduct(measure=Dependency(), relation=_ONE_SIGMA)
+_ENTROPY = Reduct(measure=ConditionalEntropy(), relation=_QUARTER_RANGE, min_gain=0.0125)
+LOO = Reduct(
+    measure=LeaveOneOut(),
+    relation=Relation(width=Sigma(3), mismatch=1 / 3, tnorm="product"),
+    forward="cautious",
+    min_gain=0.002,
+    options=_OF_REDUCTS | {"compact", "row_groups"},
+    needs=Needs(balanced=True, cleaned=True, winsorised=True, max_rows=10_000),
 )
 
-METHODS = {
-    "loo": Method(
-        measure=LeaveOneOut(),
-        relation=Relation(width=Sigma(3), mismatch=1 / 3, tnorm="product"),
-        forward="cautious",
-        min_gain=0.002,
-        balanced=True,
-        max_rows=10_000,
-        repairs=True,
-    ),
-    # It has a relation and class weights of its own.
-    "learned": Method(measure=LeaveOneOut(), relation=Relation(), forward="learned", repairs=True),
-    "quickreduct": _QUICKREDUCT,
-    "reversereduct": replace(_QUICKREDUCT, search="backward"),
-    "vqrs": replace(_QUICKREDUCT, measure=VQRS()),
-    "vprs": replace(_QUICKREDUCT, measure=VQRS(AtLeast(0.9))),
-    "pawlak": replace(_QUICKREDUCT, numbers="nominal"),
-    "wfrs-ar": _WFRS_AR,
-    "wrs-ar": replace(_WFRS_AR, numbers="binned"),
-    "f-dbar": Method(measure=JaccardDistance(), relation=_QUARTER_RANGE, prune=True),
-    "graf": replace(_WFRS_AR, forward="gain-ratio", min_gain=0, balanced=False),
-    "boundary": replace(_QUICKREDUCT, measure=Boundary()),
-    "discernibility": replace(_QUICKREDUCT, measure=Discernibility()),
-    "neighbourhood": replace(_QUICKREDUCT, measure=Neighbourhood()),
-    "unsupervised": replace(_QUICKREDUCT, search="unsupervised"),
+METHODS: dict[str, Method] = {
+    "learned": Learned(),
+    "loo": LOO,
+    "quickreduct": QUICKREDUCT,
+    "reversereduct": replace(QUICKREDUCT, search="backward"),
+    "vqrs": replace(QUICKREDUCT, measure=VQRS()),
+    "vprs": replace(QUICKREDUCT, measure=VQRS(AtLeast(0.9))),
+    "pawlak": replace(QUICKREDUCT, needs=Needs(numbers="nominal")),
+    "wfrs-ar": replace(_ENTROPY, needs=Needs(balanced=True)),
+    "wrs-ar": replace(_ENTROPY, needs=Needs(balanced=True, numbers="binned")),
+    "f-dbar": Reduct(measure=JaccardDistance(), relation=_QUARTER_RANGE, prune=True),
+    "graf": replace(_ENTROPY, forward="gain-ratio", min_gain=0),
+    "boundary": replace(QUICKREDUCT, measure=Boundary()),
+    "discernibility": replace(QUICKREDUCT, measure=Discernibility()),
+    "neighbourhood": replace(QUICKREDUCT, measure=Neighbourhood()),
+    "unsupervised": Unsupervised(relation=_ONE_SIGMA),
 }
 #: The methods that select for a target, and those of them that can score any subset.
-SUPERVISED = tuple(name for name in METHODS if name != "unsupervised")
-SCORING = tuple(name for name in SUPERVISED if name != "learned")
+SUPERVISED = tuple(name for name, method in METHODS.items() if not isinstance(method, Unsupervised))
+SCORING = tuple(name for name, method in METHODS.items() if isinstance(method, Reduct))

@@ -1,20 +1,21 @@
 """The table of options. `select` documents them.
 
-A row gives an option's default, its check, its flag and where it has an effect. Validation, the
-stored settings, the selector and the command line all read it. The rows are in three parts, so
-that the table builder and the searches are each handed their own part alone.
+A row gives an option's default, its check, its flag and the searches in which it has an effect.
+Validation, the stored settings, the selector and the command line all read it.
 """
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
-from typing import Any, Literal, Self, TypeAlias, TypedDict, TypeVar, get_args
+from typing import Any, Literal, Self, TypeAlias, TypedDict, get_args
 
 import numpy as np
 
+from fuzzyrough._base.checks import listing
+from fuzzyrough._base.spelling import spell
 from fuzzyrough._base.types import Name, Names, Task
 from fuzzyrough._settings.class_weights import ClassWeight, check_class_weight
-from fuzzyrough._settings.measures import Measure
-from fuzzyrough._settings.methods import METHODS, SCORING, Method
+from fuzzyrough._settings.measures import Custom, Measure, Scoring, check_measure
+from fuzzyrough._settings.methods import METHODS, SCORING, Learned, Method, Reduct
 from fuzzyrough._settings.relations import Relation
 from fuzzyrough._settings.rules import (
     COLUMN_OR_VALUES,
@@ -37,22 +38,21 @@ Limit: TypeAlias = int | Literal["auto"] | None
 Groups: TypeAlias = Mapping[Name, Iterable[Name]]
 Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 
-_SUBSETS = Scope("the methods that score subsets", lambda o: o.method != "learned")
 _GREEDY = Scope("a greedy forward search", lambda o: o.route == "greedy")
 _LOO = Scope("the forward search of method 'loo'", lambda o: o.route == "cautious")
-_EXHAUSTIVE = Scope("search='exhaustive'", lambda o: o.search == "exhaustive")
-_BINNED = Scope("method 'wrs-ar'", lambda o: o.preset.numbers == "binned")
-_GROUPED = Scope("the methods 'learned' and 'loo'", lambda o: o.method in ("learned", "loo"))
-_LEARNED = Scope("method 'learned'", lambda o: o.method == "learned")
-_WITHOUT_TARGET = {
-    *("method", "relation", "nominal", "fuzzy", "groups", "keep", "exclude", "degree"),
-    *("max_rows", "time_limit", "random_state", "n_resamples"),
-}
+_EXHAUSTIVE = Scope("the exhaustive search", lambda o: o.search == "exhaustive")
+_BINNED = Scope("method 'wrs-ar'", lambda o: o.preset.needs.numbers == "binned")
 
 
 @dataclass(frozen=True, kw_only=True)
-class TableOptions:
-    """How columns, rows and the target are understood."""
+class Options:
+    method: str = option("learned", one_of(METHODS))
+    measure: Measure | Scoring | None = option(None, Rule("object", check_measure))
+    relation: Relation | None = option(
+        None, instance(Relation, "a Relation, such as Relation(width=Sigma(2))")
+    )
+
+    # How columns, rows and the target are understood.
 
     task: Task | None = option(
         None, one_of(get_args(Task)), Flag("columns", "classification or regression.", "NAME")
@@ -74,7 +74,6 @@ class TableOptions:
         None,
         instance(Mapping, "a mapping of a name to its membership columns", "groups"),
         Flag("columns", "The memberships of a fuzzy attribute.", "NAME=COLS"),
-        _SUBSETS,
     )
     class_weight: ClassWeight = option(
         "auto",
@@ -87,22 +86,17 @@ class TableOptions:
         4, count(2), Flag("scoring", "For wrs-ar: bins of a column; 4.", "N"), _BINNED
     )
     row_groups: Any = option(
-        None, COLUMN_OR_VALUES, Flag("rows", "Says which rows belong together.", "COL"), _GROUPED
+        None, COLUMN_OR_VALUES, Flag("rows", "Says which rows belong together.", "COL")
     )
     time: Any = option(
-        None, COLUMN_OR_VALUES, Flag("rows", "Puts the rows in order of time.", "COL"), _LEARNED
+        None, COLUMN_OR_VALUES, Flag("rows", "Puts the rows in order of time.", "COL")
     )
 
-
-@dataclass(frozen=True, kw_only=True)
-class SearchOptions:
-    """How a search proceeds, and when it stops."""
-
+    # How a search proceeds, and when it stops.
     search: SearchName | None = option(
         None,
         one_of(get_args(SearchName)),
         Flag("search", f"{', '.join(get_args(SearchName))}.", "NAME"),
-        _SUBSETS,
     )
     keep: Names | None = option(
         None, COLUMNS, Flag("limits", "Columns that are always chosen.", "COLS")
@@ -119,26 +113,20 @@ class SearchOptions:
         None,
         number("above 0 and at most 1", lambda degree: 0 < degree <= 1),
         Flag("search", "Stop at this score.", "X"),
-        _SUBSETS,
     )
     min_gain: float | None = option(
         None,
         number("of at least 0", lambda gain: gain >= 0),
         Flag("search", "Stop before a smaller gain.", "X"),
-        _SUBSETS,
     )
     patience: int | None = option(
         None, count(1), Flag("search", "Weak steps in a row to try.", "N"), _GREEDY
     )
-    prune: bool | None = option(
-        None, SWITCH, Flag("search", "Drop columns that are not needed."), _SUBSETS
-    )
+    prune: bool | None = option(None, SWITCH, Flag("search", "Drop columns that are not needed."))
     compact: bool = option(
         False, SWITCH, Flag("search", "For loo: favour fewer columns.", None, ("--compact",)), _LOO
     )
-    ties: Ties = option(
-        "first", one_of(get_args(Ties)), Flag("search", "first or last.", "NAME"), _SUBSETS
-    )
+    ties: Ties = option("first", one_of(get_args(Ties)), Flag("search", "first or last.", "NAME"))
     max_pairs: Limit = option(
         "auto", limit(0), Flag("search", "For loo's look-ahead; or auto, none.", "N"), _LOO
     )
@@ -146,21 +134,7 @@ class SearchOptions:
         "auto", limit(1), Flag("search", "For exhaustive; or auto, none.", "N"), _EXHAUSTIVE
     )
 
-
-Part = TypeVar("Part", TableOptions, SearchOptions)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Options(SearchOptions, TableOptions):
-    """All options: both parts, and those that only the run itself reads."""
-
-    method: str = option("loo", one_of(METHODS))
-    measure: Measure | None = option(
-        None, instance(Measure, "a measure, such as Dependency() or VQRS()"), scope=_SUBSETS
-    )
-    relation: Relation | None = option(
-        None, instance(Relation, "a Relation, such as Relation(width=Sigma(2))"), scope=_SUBSETS
-    )
+    # What only the run itself reads.
     max_rows: Limit = option(
         "auto", limit(2), Flag("limits", "Sample above this; or auto, none.", "N")
     )
@@ -179,23 +153,26 @@ class Options(SearchOptions, TableOptions):
     def __post_init__(self) -> None:
         for row in fields(self):
             if (value := getattr(self, row.name)) is not None or row.default is not None:
-                row.metadata["rule"].check(row.name, value)
+                row.metadata["rule"].check(spell(row.name), value)
         exact, most = self.n_features_to_select, self.max_features
         if exact is not None and most is not None and exact > most:
-            raise ValueError(f"n_features_to_select ({exact}) is above max_features ({most})")
-        if self.relation is not None and self.preset.measure._relation():
             raise ValueError(
-                f"relation cannot be given with {self.preset.measure}, which has its own"
+                f"{spell('n_features_to_select')} ({exact}) is above "
+                f"{spell('max_features')} ({most})"
             )
-        if self.method == "unsupervised" and (extra := self._given() - _WITHOUT_TARGET):
-            raise ValueError(f"{min(extra)} does not apply to method 'unsupervised'")
-        for name, scope in self.out_of_scope().items():
-            # The others were once passed over in silence, so they get a warning.
-            if self.method == "learned" or name in ("compact", "row_groups", "time"):
-                raise ValueError(f"{name} belongs to {scope}")
+        for name in sorted(self._given() - self.preset.options):
+            takers = [other for other, method in METHODS.items() if name in method.options]
+            raise ValueError(
+                f"{spell(name)} belongs to method {listing(takers, 3)}, "
+                f"and does not apply to {self.method!r}"
+            )
+        if self.relation is not None and self.method in SCORING and self.reduct.measure._relation():
+            raise ValueError(
+                f"relation cannot be given with {self.reduct.measure}, which has its own"
+            )
 
-    def out_of_scope(self) -> dict[str, str]:
-        """The options that were given but have no effect, each with where it would have one."""
+    def without_effect(self) -> dict[str, str]:
+        """The options that this search passes over, each with where it would have an effect."""
         given, scopes = self._given(), {row.name: row.metadata["scope"] for row in fields(self)}
         return {
             name: scope.words
@@ -204,57 +181,63 @@ class Options(SearchOptions, TableOptions):
         }
 
     def _given(self) -> set[str]:
-        return {
-            row.name
-            for row in fields(self)
-            if (value := getattr(self, row.name)) is not None
-            and (row.default is None or value != row.default)
-        }
+        return _given(vars(self))
 
     @classmethod
     def among(cls, arguments: Mapping[str, Any]) -> Self:
-        """The options among `arguments`, as plain values that a result can store."""
+        """The options among `arguments`, as plain values that a result can store.
+
+        Without a method it is the learned one, unless an option asks for a search over subsets.
+        """
         given = {
             row.name: row.metadata["rule"].plain(arguments[row.name])
             for row in fields(cls)
             if row.name in arguments
         }
         given["random_state"] = _seed(given.get("random_state", 0))
+        if given.get("method") is None:
+            given["method"] = "learned" if _given(given) <= Learned().options else "loo"
         return cls(**given)
 
     @property
     def preset(self) -> Method:
-        """The method, with the user's measure and relation in it."""
-        method = METHODS[self.method]
-        return replace(method, measure=self.measure or method.measure, changes=self.relation)
+        return METHODS[self.method]
+
+    @property
+    def reduct(self) -> Reduct:
+        """The method with the user's measure in it, for work that scores subsets."""
+        method = self.preset
+        assert isinstance(method, Reduct)
+        measure = self.measure or method.measure
+        return replace(method, measure=measure if isinstance(measure, Measure) else Custom(measure))
 
     @property
     def route(self) -> str:
         """The search that runs first."""
-        is_backward = (self.search or self.preset.search) == "backward"
-        return "backward" if is_backward else self.preset.forward
+        is_backward = (self.search or self.reduct.search) == "backward"
+        return "backward" if is_backward else self.reduct.forward
 
     @property
     def settings(self) -> dict[str, Any]:
         """What a result stores, to repeat the call. A value for each row is data, and left out."""
         data = [row.name for row in fields(self) if row.metadata["rule"] is COLUMN_OR_VALUES]
-        kept = {k: value for k, value in vars(self).items() if k not in data or np.isscalar(value)}
-        return {"method": self.method} | kept
-
-    def part(self, kind: type[Part]) -> Part:
-        return kind(**{row.name: getattr(self, row.name) for row in fields(kind)})
+        return {k: value for k, value in vars(self).items() if k not in data or np.isscalar(value)}
 
 
-def in_scope(name: str, method: str) -> bool:
-    """Whether an option has an effect under `method`, with all else at its default."""
-    scope = next(row.metadata["scope"] for row in fields(Options) if row.name == name)
-    return scope is None or bool(scope.holds(Options(method=method)))
+def _given(values: Mapping[str, Any]) -> set[str]:
+    """The options that are not at their defaults."""
+    return {
+        row.name
+        for row in fields(Options)
+        if (value := values.get(row.name)) is not None
+        and (row.default is None or value != row.default)
+    }
 
 
 class ScoringOptions(TypedDict, total=False):
     """The options of `select` that decide how a subset scores."""
 
-    measure: Measure | None
+    measure: Measure | Scoring | None
     relation: Relation | None
     task: Task | None
     nominal: Names | None
@@ -268,7 +251,7 @@ class ScoringOptions(TypedDict, total=False):
 def scoring_options(method: str, given: ScoringOptions) -> Options:
     if unknown := given.keys() - ScoringOptions.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
-    if method in [name for name in METHODS if name not in SCORING]:
+    if method in METHODS and method not in SCORING:
         raise ValueError(f"method {method!r} gives no score to a subset of your own: use select")
     return Options(method=method, **given)
 

@@ -6,14 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from fuzzyrough import _core
+from fuzzyrough._base.checks import listing
+from fuzzyrough._base.spelling import spell
 from fuzzyrough._base.types import Name
+from fuzzyrough._core import MAX_CLASSES
 from fuzzyrough._settings.class_weights import ClassWeight
-from fuzzyrough._settings.methods import Method
-from fuzzyrough._settings.options import TableOptions
+from fuzzyrough._settings.methods import Needs
+from fuzzyrough._settings.options import Options
 from fuzzyrough._table.cells import Cells
 from fuzzyrough._table.columns import binned
 from fuzzyrough._table.layout import build_columns
+from fuzzyrough._table.names import Lookup
 from fuzzyrough._table.repairs import repaired, stray_classes
 from fuzzyrough._table.roles import column_or_values, out_of_order, split_targets
 from fuzzyrough._table.rows import Structure, read_groups, read_times
@@ -28,21 +31,31 @@ from fuzzyrough._table.weights import (
 )
 
 
-def build_table(
-    X: Any,
-    y: Any,
-    sample_weight: Any,
-    options: TableOptions,
-    method: Method,
-    *,
-    needs_target: bool = True,
-    repair: bool = False,
-) -> Table:
-    """The rows that count, with their weights: those with a target and a weight above 0.
+def read_selectable(X: Any, y: Any, sample_weight: Any, options: Options) -> Table:
+    """The table to select from: features only, and repaired as the method needs it."""
+    return _build(X, y, sample_weight, options, options.preset.needs, selects=True, repairs=True)
 
-    With `repair`, a method that corrects faulty tables does so.
-    """
-    source = open_table(X)
+
+def read_features(X: Any, y: Any, sample_weight: Any, options: Options) -> Table:
+    """Features only, but as they are."""
+    return _build(X, y, sample_weight, options, options.preset.needs, selects=True, repairs=False)
+
+
+def read_exact(X: Any, y: Any, sample_weight: Any, options: Options, **changes: Any) -> Table:
+    """All columns as they are, to score subsets of. `changes` are those to the method's needs."""
+    needs = replace(options.preset.needs, **changes)
+    return _build(X, y, sample_weight, options, needs, selects=False, repairs=False)
+
+
+def _build(
+    X: Any, y: Any, sample_weight: Any, options: Options, needs: Needs, selects: bool, repairs: bool
+) -> Table:
+    """The rows that count, with their weights: those with a target and a weight above 0."""
+    source, needs_target = open_table(X), needs.targets != "none"
+    if sample_weight is not None and selects and not needs_target:
+        raise ValueError("sample_weight does not apply to method 'unsupervised'")
+    if sample_weight is not None and callable(options.measure):
+        raise ValueError("sample_weight does not apply to a measure that is a function")
     if not needs_target:
         # A target that is named is still no feature.
         source, y = (
@@ -50,28 +63,31 @@ def build_table(
             np.zeros(source.n_rows),
         )
     source, given = split_targets(source, y)
-    if needs_target and len(given) > 1 and method.forward != "learned":
+    if needs.targets == "one" and len(given) > 1:
         raise ValueError(
-            f"y must have one value a row, not {len(given)}: only method='learned' takes "
-            "several targets"
+            f"y must have one value a row, not {len(given)}: only {spell('method', 'learned')} "
+            "takes several targets"
         )
     structure, withheld = _read_structure(source, options)
-    columns, layout = build_columns(source, options, method, withheld)
-    notes: list[str] = []
-    targets = [_read_target(name, cells, options, method, notes) for name, cells in given]
+    marked = _marked_columns(X, source, options, withheld) if selects else []
+    columns, layout = build_columns(source, options, needs, [*withheld, *marked])
+    left_out = listing(source.names[column] for column in marked)
+    notes = [f"Left out as the rows' names, numbers or notes: {left_out}."] * bool(marked)
+    targets = [_read_target(name, cells, options, needs, notes) for name, cells in given]
     if (count := len(targets[0].values)) != source.n_rows:
         raise ValueError(f"y has {count:,} values, but X has {source.n_rows:,} rows")
     has_target = ~np.any([np.isnan(target.values) for target in targets], axis=0)
     if not has_target.any():
         raise ValueError(f"{targets[0].title} is missing in every row")
 
-    class_weight = _class_weight(options.class_weight, method, targets)
+    class_weight = _class_weight(options.class_weight, needs, targets)
     weights = read_weights(sample_weight, source.n_rows)
     if isinstance(class_weight, Mapping):
         classes = targets[0].values[has_target].astype(np.intp)
         weights[has_target] *= class_factors(class_weight, targets[0])[classes]
     passed = {"row_groups": options.row_groups, "time": options.time}
     table = Table(
+        source=source,
         columns=columns,
         layout=layout,
         targets=targets,
@@ -90,15 +106,30 @@ def build_table(
     for target in table.targets if needs_target else []:
         _check_target(target)
 
-    if repair := repair and method.repairs:
-        table = repaired(table, method)
-    table = _with_class_shares(table, class_weight, options.class_weight == "auto" and repair)
-    if method.numbers == "binned":
+    if cleans := repairs and needs.cleaned:
+        table = repaired(table, needs)
+    table = with_class_weight(table, class_weight, options.class_weight == "auto" and cleans)
+    if needs.numbers == "binned":
         table = replace(table, columns=binned(table.columns, options.bins))
     return table
 
 
-def _read_structure(source: Source, options: TableOptions) -> tuple[Structure, list[int]]:
+def _marked_columns(X: Any, source: Source, options: Options, withheld: list[int]) -> list[int]:
+    """Those that the file's reader found to be no features, and that no option names."""
+    marks = getattr(X, "attrs", None)
+    marked = marks.get("fuzzyrough", {}).get("not_features", []) if isinstance(marks, dict) else []
+    if not marked:
+        return []
+    lookup = Lookup(source.names)
+    grouped = [*(options.groups or {}).values(), *(options.fuzzy or {}).values()]
+    lists = (options.keep, options.exclude, *grouped)
+    named = {name for names in lists for name in lookup.listed(names)}
+    named |= {source.names[k] for k in named if isinstance(k, int) and abs(k) < len(source.names)}
+    found = (source.names.index(name) for name in marked if name in source.names)
+    return [k for k in found if source.names[k] not in named and k not in withheld]
+
+
+def _read_structure(source: Source, options: Options) -> tuple[Structure, list[int]]:
     """Also the positions of the columns that it was read from."""
     structure, withheld = Structure(), list[int]()
     if options.row_groups is not None:
@@ -111,32 +142,32 @@ def _read_structure(source: Source, options: TableOptions) -> tuple[Structure, l
 
 
 def _read_target(
-    name: Name | None, cells: Cells, options: TableOptions, method: Method, notes: list[str]
+    name: Name | None, cells: Cells, options: Options, needs: Needs, notes: list[str]
 ) -> Target:
     task, title = options.task, target_title(name)
     # Class weights say that the user means classes.
     is_open = task is None and options.class_weight in ("auto", None)
-    if method.repairs and is_open and is_quantity(cells):
+    if needs.cleaned and is_open and is_quantity(cells):
         task = "regression"
         notes.append(
             f"T{title[1:]} has many distinct whole numbers or dates, so it is taken as continuous. "
-            "If they are classes, set task='classification'."
+            f"If they are classes, set {spell('task', 'classification')}."
         )
     return replace(read_target(cells, task, title), name=name)
 
 
-def _class_weight(given: ClassWeight, method: Method, targets: list[Target]) -> ClassWeight:
+def _class_weight(given: ClassWeight, needs: Needs, targets: list[Target]) -> ClassWeight:
     has_classes = targets[0].task == "classification"
     if given == "auto":
-        return "balanced" if method.balanced and has_classes else None
+        return "balanced" if needs.balanced and has_classes else None
     if given is not None and len(targets) > 1:
-        raise ValueError("class_weight needs one target, but there are several")
+        raise ValueError(f"{spell('class_weight')} needs one target, but there are several")
     if given is not None and not has_classes:
-        raise ValueError("class_weight needs classes, but the target is continuous")
+        raise ValueError(f"{spell('class_weight')} needs classes, but the target is continuous")
     return given
 
 
-def _with_class_shares(table: Table, class_weight: ClassWeight, spares_strays: bool) -> Table:
+def with_class_weight(table: Table, class_weight: ClassWeight, spares_strays: bool) -> Table:
     classes = table.target.classes
     if (shares := class_shares(class_weight, classes)) is None:
         return table
@@ -154,8 +185,9 @@ def _check_target(target: Target) -> None:
     if target.values.min() == target.values.max():
         only = f"one class, {target.labels[target.classes[0]]!r}" if target.labels else "one value"
         raise ValueError(f"{what} has only {only}, so there is nothing to tell apart")
-    if (classes := target.n_classes) > _core.MAX_CLASSES:
+    if (classes := target.n_classes) > MAX_CLASSES:
         raise ValueError(
-            f"{what} has {classes:,} classes, past the limit of {_core.MAX_CLASSES:,}: "
-            "if it is a quantity, set task='regression'; if it is an id, choose another target"
+            f"{what} has {classes:,} classes, past the limit of {MAX_CLASSES:,}: "
+            f"if it is a quantity, set {spell('task', 'regression')}; if it is an id, choose "
+            "another target"
         )

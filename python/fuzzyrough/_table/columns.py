@@ -35,6 +35,12 @@ class Columns:
     def take(self, rows: Indices) -> "Columns":
         return replace(self, values=self.values[rows])
 
+    def only(self, subset: Sequence[int]) -> "Columns":
+        """With all other columns unused."""
+        kinds = np.full_like(self.kinds, UNUSED)
+        kinds[[*subset]] = self.kinds[[*subset]]
+        return replace(self, kinds=kinds, fuzzy=[m for m in self.fuzzy if m[0] in subset])
+
 
 def read_columns(
     source: Source, nominal: Collection[int], excluded: Sequence[int], fuzzy: list[list[int]]

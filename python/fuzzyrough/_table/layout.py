@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from fuzzyrough._base.types import Name
-from fuzzyrough._settings.methods import Method
-from fuzzyrough._settings.options import TableOptions
+from fuzzyrough._base.types import Name, Names
+from fuzzyrough._settings.methods import Needs
+from fuzzyrough._settings.options import Options
 from fuzzyrough._table.columns import NOMINAL, Columns, read_columns
 from fuzzyrough._table.names import Lookup
 from fuzzyrough._table.sources import Source
@@ -34,7 +34,7 @@ class Layout:
 
 
 def build_columns(
-    source: Source, options: TableOptions, method: Method, withheld: Sequence[int] = ()
+    source: Source, options: Options, needs: Needs, withheld: Sequence[int] = ()
 ) -> tuple[Columns, Layout]:
     """The columns at `withheld` are excluded too."""
     if source.n_rows == 0:
@@ -64,7 +64,7 @@ def build_columns(
         for name, members in layout.groups.items()
         if (kept := [c for c in members if c not in excluded])
     }
-    if method.numbers == "nominal" or (
+    if needs.numbers == "nominal" or (
         isinstance(options.nominal, str) and options.nominal == "all"
     ):
         nominal = list(range(len(source.names)))
@@ -73,7 +73,7 @@ def build_columns(
     columns = read_columns(
         source, nominal, excluded, [remaining[name] for name in fuzzy if name in remaining]
     )
-    exceptions = method.changes.columns if method.changes else {}
+    exceptions = options.relation.columns if options.relation else {}
     similarities = {
         column: similarity
         for name, similarity in exceptions.items()
@@ -91,3 +91,12 @@ def _groups(given: Any, option: str, lookup: Lookup) -> dict[Name, list[int]]:
         if not members:
             raise ValueError(f"{option}[{name!r}] lists no columns")
     return groups
+
+
+def subset_columns(columns: Columns, layout: Layout, features: Names) -> list[int]:
+    """The extension's columns for `features`: a fuzzy-valued attribute is at its first column."""
+    named = layout.attributes(features, "features")
+    if both := [column for column in named if column in layout.excluded]:
+        raise ValueError(f"column {columns.names[both[0]]!r} is in both features and exclude")
+    first = {column: members[0] for members in columns.fuzzy for column in members}
+    return list(dict.fromkeys(first.get(column, column) for column in named))

@@ -6,7 +6,7 @@ import numpy as np
 
 from fuzzyrough._base.checks import listing
 from fuzzyrough._base.types import Indices, Mask
-from fuzzyrough._settings.methods import Method
+from fuzzyrough._settings.methods import Needs
 from fuzzyrough._table.extremes import Wild, find_wild
 from fuzzyrough._table.table import Table
 
@@ -15,10 +15,9 @@ _COPIES_OF_ALL, _COPIES_OF_CLASS = 0.12, 0.25
 _FEWEST_COPIES = 10
 
 
-def repaired(table: Table, method: Method) -> Table:
-    """The table without copies of rows and, unless the method is proof against them, wild cells."""
-    is_learned = method.forward == "learned"
-    if (copies := copied_rows(table, however_few=is_learned)).size:
+def repaired(table: Table, needs: Needs) -> Table:
+    """The table without copies of rows and, if the method needs that, without wild cells."""
+    if (copies := copied_rows(table, however_few=not needs.winsorised)).size:
         said = f"{describe_copies(copies, table)} Each counts once."
         is_many = len(copies) >= _FEWEST_COPIES and _are_many(copies, table)
         table = replace(
@@ -26,7 +25,7 @@ def repaired(table: Table, method: Method) -> Table:
             warnings=table.warnings + [said] * is_many,
             notes=table.notes + [said] * (not is_many),
         )
-    return table if is_learned else _tamed(table)
+    return winsorised(table) if needs.winsorised else table
 
 
 def stray_classes(counts: Indices) -> Mask:
@@ -95,7 +94,7 @@ def _outliers(wild: Wild, count: int) -> str:
     )
 
 
-def _tamed(table: Table) -> Table:
+def winsorised(table: Table) -> Table:
     said, remedy = [], "It is taken as the nearest ordinary value; a code for a gap should be NaN."
     if found := wild_columns(table):
         values = table.columns.values.copy(order="K")
@@ -105,6 +104,6 @@ def _tamed(table: Table) -> Table:
         table = replace(table, columns=replace(table.columns, values=values))
     if wild := wild_target(table):
         said.append(f"{describe_wild_target(wild, table)} {remedy}")
-        tame = replace(table.target, values=table.target.values.clip(wild.low, wild.high))
-        table = replace(table, targets=[tame])
+        clipped = replace(table.target, values=table.target.values.clip(wild.low, wild.high))
+        table = replace(table, targets=[clipped])
     return replace(table, warnings=table.warnings + said)

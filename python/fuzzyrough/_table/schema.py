@@ -9,8 +9,8 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from fuzzyrough import _core
 from fuzzyrough._base.types import Floats, Indices, Name, Names, Task
+from fuzzyrough._core import MAX_CLASSES
 from fuzzyrough._table.cells import Categories, Cells, as_categories, check_finite, from_objects
 from fuzzyrough._table.names import Lookup
 from fuzzyrough._table.sources import Source, open_table, open_vector
@@ -92,10 +92,8 @@ def read_classes(y: Any, n_rows: int, task: Task | None = None) -> tuple[list[An
         raise ValueError(f"{what} is missing in every row")
     if len(classes) == 1:
         raise ValueError(f"{what} has only one class, {classes[0]!r}")
-    if len(classes) > _core.MAX_CLASSES:
-        raise ValueError(
-            f"{what} has {len(classes):,} classes, past the limit of {_core.MAX_CLASSES:,}"
-        )
+    if len(classes) > MAX_CLASSES:
+        raise ValueError(f"{what} has {len(classes):,} classes, past the limit of {MAX_CLASSES:,}")
     positions = {label: position for position, label in enumerate(classes)}
     recoded = np.array([*(positions.get(label, UNSEEN) for label in target.labels), UNSEEN])
     return classes, recoded[np.nan_to_num(target.values, nan=-1).astype(np.intp)]

@@ -30,11 +30,27 @@ class Source:
     cells: Callable[[int], Cells]
     #: All cells at once, if they are plain numbers. It spares wide tables a loop over columns.
     matrix: NDArray[Any] | None = None
+    #: Gives a column's cell in a row if the column holds times, which `cells` has as seconds.
+    times: Callable[[int], Callable[[int], object] | None] = lambda column: None
+
+    def cell_reader(self, column: int) -> Callable[[int], object]:
+        """Gives a row's cell as its owner would recognise it, with None for a gap."""
+        cells = self.cells(column)
+        if isinstance(cells, Categories):
+            return lambda row: cells.labels[cells.codes[row]]
+        cell_at = self.times(column) or cells.item
+        return lambda row: None if cells[row] != cells[row] else cell_at(row)
 
     def without(self, position: int) -> "Source":
         matrix = None if self.matrix is None else np.delete(self.matrix, position, axis=1)
         names = self.names[:position] + self.names[position + 1 :]
-        return Source(names, self.n_rows, lambda k: self.cells(k + (k >= position)), matrix)
+        return Source(
+            names,
+            self.n_rows,
+            lambda k: self.cells(k + (k >= position)),
+            matrix,
+            lambda k: self.times(k + (k >= position)),
+        )
 
 
 def open_table(X: Any) -> Source:
@@ -55,6 +71,7 @@ def open_table(X: Any) -> Source:
                 [*names],
                 len(frame),
                 lambda k: _narwhals_cells(frame.get_column(names[k]), f"column {names[k]!r}"),
+                times=lambda k: frame[:, k].item if frame[:, k].dtype.is_temporal() else None,
             )
     return _from_array(_as_array(X, "X"))
 
@@ -147,6 +164,7 @@ def _from_pandas(frame: Any) -> Source:
         len(frame),
         lambda k: _pandas_cells(frame.iloc[:, k], f"column {names[k]!r}"),
         frame.to_numpy(np.float64) if is_plain else None,
+        lambda k: frame.iloc[:, k].iloc.__getitem__ if frame.dtypes.iloc[k].kind in "mM" else None,
     )
 
 

@@ -11,6 +11,7 @@ from fuzzyrough._table.extremes import stretched
 from fuzzyrough._table.layout import Layout
 from fuzzyrough._table.repeats import Repeats, find_repeats, serial_columns
 from fuzzyrough._table.rows import Structure
+from fuzzyrough._table.sources import Source
 from fuzzyrough._table.target import Target
 from fuzzyrough._table.weights import (
     stratified_sample,
@@ -20,6 +21,8 @@ from fuzzyrough._table.weights import (
 
 @dataclass(frozen=True, kw_only=True)
 class Table:
+    #: The user's own columns, without the targets.
+    source: Source
     columns: Columns
     layout: Layout
     #: Only the learned method takes more than one.

@@ -4,7 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from fuzzyrough._base.spelling import spell
 from fuzzyrough._base.types import Floats, Indices, Name, Task
 from fuzzyrough._table.cells import Categories, Cells, as_categories, check_finite
 
@@ -36,6 +38,11 @@ class Target:
         return (np.zeros(len(self.values)) if self.labels is None else self.values).astype(np.intp)
 
     @property
+    def cells(self) -> NDArray[Any]:
+        """Each row's label or number."""
+        return self.values.copy() if self.labels is None else as_array(self.labels)[self.classes]
+
+    @property
     def n_classes(self) -> int:
         """The classes that these rows have, which may be fewer than `labels`."""
         return int(np.count_nonzero(np.bincount(self.classes)))
@@ -51,7 +58,9 @@ def target_title(name: Name | None) -> str:
 def read_target(cells: Cells, task: Task | None, what: str) -> Target:
     if isinstance(cells, Categories):
         if task == "regression":
-            raise ValueError(f"task='regression' needs numbers, but {what} holds categories")
+            raise ValueError(
+                f"{spell('task', 'regression')} needs numbers, but {what} holds categories"
+            )
     else:
         check_finite(cells, what)
         if task == "regression" or (task is None and _has_fractions(cells)):
@@ -87,3 +96,12 @@ def is_quantity(cells: Cells) -> bool:
     is_regular = np.isclose(steps, np.median(steps), rtol=0.15).mean() > 0.8
     has_full_classes = counts.min() >= _FEWEST_IN_CLASS and len(distinct) <= _MOST_CODED_CLASSES
     return not (has_full_classes and (counts_up or not is_regular))
+
+
+def as_array(labels: list[Any]) -> NDArray[Any]:
+    """Labels as an array, of objects wherever numpy would change one."""
+    objects = np.fromiter(labels, dtype=object)
+    if {type(label) for label in labels} not in ({bool}, {int}, {float}, {str}):
+        return objects
+    typed = np.array(labels)
+    return typed if typed.tolist() == labels else objects

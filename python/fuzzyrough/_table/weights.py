@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from fuzzyrough._base.checks import listing
+from fuzzyrough._base.spelling import spell
 from fuzzyrough._base.types import Floats, Indices
 from fuzzyrough._settings.class_weights import ClassWeight, MinorityShare
 from fuzzyrough._table.cells import Categories
@@ -42,7 +43,7 @@ def class_factors(class_weight: Mapping[Any, float], target: Target) -> Floats:
     # A fold may lack a class, so an unknown label is an error only beside a class left unlisted.
     if unknown and any(label not in class_weight for label in labels if label is not None):
         raise ValueError(
-            f"class_weight names {listing(unknown)}; the classes are {listing(labels)}"
+            f"{spell('class_weight')} names {listing(unknown)}; the classes are {listing(labels)}"
         )
     factors = np.array([class_weight.get(label, 1.0) for label in labels], dtype=np.float64)
     # Weights are relative, and their sums must not overflow.
@@ -72,7 +73,9 @@ def stratified_sample(classes: Indices, size: int, rng: np.random.Generator) -> 
     counts = np.bincount(classes)
     n_classes = int(np.count_nonzero(counts))
     if size < n_classes:
-        raise ValueError(f"max_rows={size} cannot hold a row of each of {n_classes} classes")
+        raise ValueError(
+            f"{spell('max_rows', size)} cannot hold a row of each of {n_classes} classes"
+        )
     quotas = np.minimum(counts, max(1, size // (2 * n_classes)))
     spare = np.cumsum(counts - quotas)
     quotas += np.diff(spare * (size - quotas.sum()) // max(1, spare[-1]), prepend=0)

@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fuzzyrough._cli.flags.common import File
-from fuzzyrough._cli.flags.names import find_column
+from fuzzyrough._cli.flags.options import File, find_column
 from fuzzyrough._cli.flags.reading import ReadFlags
 from fuzzyrough._cli.saving import check_outputs, save_columns, structure_columns
 from fuzzyrough._cli.terminal import show, tell, warn
 from fuzzyrough._result.selection import Selection
-from fuzzyrough._views.text import printable
+from fuzzyrough._result.views.text import printable
 
 if TYPE_CHECKING:
     from fuzzyrough._files import LoadedTable

@@ -1,30 +1,30 @@
 """The `compare` command."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from fuzzyrough._base.checks import check_choice
 from fuzzyrough._base.extras import require
-from fuzzyrough._cli.flags.columns import ColumnFlags
-from fuzzyrough._cli.flags.common import File, Jobs, Json
-from fuzzyrough._cli.flags.from_options import columns_named, options_in
+from fuzzyrough._cli.flags.options import (
+    ColumnFlags,
+    File,
+    Jobs,
+    Json,
+    LimitFlags,
+    RowFlags,
+    SearchFlags,
+    options_in,
+)
 from fuzzyrough._cli.flags.reading import ReadFlags
-from fuzzyrough._cli.flags.search import LimitFlags, RowFlags, SearchFlags
 from fuzzyrough._cli.problem import pose
-from fuzzyrough._cli.terminal import show, show_json, warn
-from fuzzyrough._settings.methods import METHODS, SUPERVISED
-from fuzzyrough._settings.options import Options, in_scope
-from fuzzyrough._views.text import printable
+from fuzzyrough._cli.terminal import show, show_json, tell, warn
+from fuzzyrough._result.views.text import printable
+from fuzzyrough._settings.methods import SUPERVISED
 
 if TYPE_CHECKING:
-    from fuzzyrough._cli.comparison.validation import Outcome
-
-_DEFAULT_METHODS = {
-    "classification": ["loo", "quickreduct", "vqrs", "wfrs-ar", "f-dbar"],
-    "regression": ["loo", "quickreduct"],
-}
+    from fuzzyrough._api.compare import Outcome
 
 
 def compare(
@@ -58,31 +58,20 @@ def compare(
       fuzzyrough compare wine.csv --methods learned,loo --model boosting
     """
     require("sklearn", "compare")
-    from fuzzyrough._cli.comparison.models import MODELS, RIVALS
-    from fuzzyrough._cli.comparison.validation import CrossValidation
+    from fuzzyrough._api.compare import CrossValidation
 
-    check_choice("--model", model, MODELS)
     named = [name.strip() for text in methods or [] for name in text.split(",")]
     for name in named:
-        check_choice("--methods", name, METHODS)
-    problem = pose(reading.load(file), columns, columns_named(limits, rows), (*named, "loo")[0])
-    if len(problem.targets) != 1 or "unsupervised" in named:
-        raise ValueError("compare needs one target, and methods that select for it")
-    shared = problem.roles | options_in(limits, problem.names) | {"task": problem.task}
-    structure = {name: given for name, given in options_in(rows, problem.names).items() if given}
-    names = named or [*["learned"] * bool(structure), *_DEFAULT_METHODS[problem.task]]
-    contenders = [
-        _options(name, shared | options_in(search), structure) for name in dict.fromkeys(names)
-    ]
-    validation = CrossValidation(
-        problem,
-        _options("learned" if structure else "loo", shared, structure),
-        folds,
-        model,
-        n_jobs,
-    )
-    outcomes = [*map(validation.of_method, contenders), validation.of_all_columns()]
-    rivals = [validation.of_rival(rival, outcomes[0]) for rival in RIVALS]
+        check_choice("--methods", name, SUPERVISED)
+    problem = pose(reading.load(file), columns)
+    given = problem.roles | options_in(limits, problem.names) | options_in(rows, problem.names)
+    data = problem.X, problem.y, problem.sample_weight
+    with problem.naming_the_target():
+        validation = CrossValidation(*data, given | options_in(search), folds, model, n_jobs)
+    for sentence in problem.assumptions(validation.table):
+        tell(sentence)
+    *outcomes, first, second = validation.outcomes(named)
+    rivals = [first, second]
     warn(validation.warnings)
     if json:
         show_json(
@@ -101,14 +90,6 @@ def compare(
     show(f"The last two take as many columns as {outcomes[0].method} does.\n\nChosen on all rows:")
     for outcome in (*outcomes[:-1], *rivals):
         show(f"  {outcome.method}: {', '.join(map(printable, outcome.features)) or 'none'}")
-
-
-def _options(method: str, shared: dict[str, Any], structure: dict[str, str]) -> Options:
-    """A method that cannot allow for the groups or the time just leaves their columns out."""
-    taken = {name: column for name, column in structure.items() if in_scope(name, method)}
-    left_out = [column for name, column in structure.items() if name not in taken]
-    exclude = [*(shared["exclude"] or []), *left_out] or None
-    return Options.among(shared | taken | {"method": method, "exclude": exclude})
 
 
 def _table(outcomes: "list[Outcome]", metric: str) -> str:

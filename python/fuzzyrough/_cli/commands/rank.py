@@ -6,20 +6,30 @@ from typing import Annotated
 
 import typer
 
-from fuzzyrough._api.rank import DEFAULT_FDR, run_ranking
+from fuzzyrough._api.rank import DEFAULT_FDR, check_fdr, ranked
+from fuzzyrough._api.run import run
+from fuzzyrough._base.control import control_for
 from fuzzyrough._cli.cluster import connect
 from fuzzyrough._cli.delivery import deliver, with_all_warnings
-from fuzzyrough._cli.flags.columns import ColumnFlags
-from fuzzyrough._cli.flags.common import File, Jobs, Json, Output, Progress, Report, Scheduler
-from fuzzyrough._cli.flags.from_options import columns_named, options_in
+from fuzzyrough._cli.flags.options import (
+    ColumnFlags,
+    File,
+    Jobs,
+    Json,
+    LimitFlags,
+    Output,
+    Progress,
+    Report,
+    ResamplingFlags,
+    RowFlags,
+    Scheduler,
+)
 from fuzzyrough._cli.flags.reading import ReadFlags
-from fuzzyrough._cli.flags.search import LimitFlags, ResamplingFlags, RowFlags
 from fuzzyrough._cli.problem import pose
 from fuzzyrough._cli.saving import check_outputs
 from fuzzyrough._cli.terminal import show, show_json
-from fuzzyrough._run.watch import Execution
-from fuzzyrough._settings.options import Options
-from fuzzyrough._views import describe_ranking, ranking_page
+from fuzzyrough._result.views.report import ranking_page
+from fuzzyrough._result.views.text import describe_ranking
 
 
 def rank(
@@ -48,21 +58,20 @@ def rank(
       fuzzyrough rank sales.csv --time date --output reduced.csv
     """
     check_outputs(file, table=output, page=report)
-    problem = pose(reading.load(file), columns, columns_named(limits, rows), "learned")
-    steering = options_in(rows, problem.names) | options_in(limits, problem.names)
-    options = Options.among(
-        {"method": "learned"} | problem.roles | steering | options_in(resampling)
-    )
+    check_fdr(fdr)
+    problem = pose(reading.load(file), columns)
+    options = problem.options(rows, limits, resampling, method="learned")
+    table = problem.table(options)
     with connect(scheduler) as client:
-        execution = Execution(n_jobs=n_jobs, client=client, progress=progress, interruptible=True)
-        ranking = run_ranking(problem.X, problem.y, problem.sample_weight, fdr, options, execution)
-    ranking, worded = (
-        replace(ranking, selection=each) for each in with_all_warnings(ranking.selection, problem)
-    )
+        control = control_for(n_jobs, client, progress, command=True)
+        ranking = ranked(run(table, options, control, with_tests=True), fdr)
+    ranking = replace(ranking, selection=with_all_warnings(ranking.selection, problem))
 
     def print_result() -> None:
-        show_json(ranking.to_dict()) if json else show(
-            describe_ranking(worded, with_warnings=False)
-        )
+        if json:
+            show_json(ranking.to_dict())
+        else:
+            show(describe_ranking(ranking, with_warnings=False))
 
-    deliver(ranking.selection, problem, print_result, partial(ranking_page, worded), output, report)
+    make_page = partial(ranking_page, ranking)
+    deliver(ranking.selection, problem, table, print_result, make_page, output, report)

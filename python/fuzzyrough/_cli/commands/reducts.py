@@ -1,19 +1,21 @@
 """The `reducts` command."""
 
-from typing import Annotated, Any
+from dataclasses import replace
+from typing import Annotated, cast
 
 import typer
 
-from fuzzyrough._api import reducts as _reducts
+from fuzzyrough._api.reducts import named
 from fuzzyrough._base.types import Name
-from fuzzyrough._cli.flags.columns import ColumnFlags
-from fuzzyrough._cli.flags.common import File, Jobs, Json, ScoringMethod
-from fuzzyrough._cli.flags.from_options import read_limit
 from fuzzyrough._cli.flags.measure import MeasureFlags
+from fuzzyrough._cli.flags.options import ColumnFlags, File, Jobs, Json, ScoringMethod, read_limit
 from fuzzyrough._cli.flags.reading import ReadFlags
 from fuzzyrough._cli.problem import pose
 from fuzzyrough._cli.terminal import counted, show, show_json
-from fuzzyrough._views.text import printable
+from fuzzyrough._reducts.exhaustive import all_reducts, core_items
+from fuzzyrough._result.views.text import printable
+from fuzzyrough._settings.options import ScoringOptions, scoring_options
+from fuzzyrough._table.building import read_features
 
 
 def reducts(
@@ -47,21 +49,20 @@ def reducts(
     if core and max_features is not None:
         raise ValueError("--core is about all reducts, so it cannot take --max-features")
     scoring = measure.options(method)
-    problem = pose(reading.load(file), columns, None, method)
-    options: dict[str, Any] = {
-        "degree": degree,
-        "max_subsets": read_limit(max_subsets, "max_subsets"),
-        "sample_weight": problem.sample_weight,
-        "n_jobs": n_jobs,
-        **problem.roles,
-        **scoring,
-    }
+    problem = pose(reading.load(file), columns, method)
+    options = replace(
+        scoring_options(method, cast(ScoringOptions, problem.roles | scoring)),
+        degree=degree,
+        max_features=max_features,
+        max_subsets=read_limit(max_subsets, "max_subsets"),
+    )
+    table = problem.table(options, read_features)
     result: dict[str, object]
     if core:
-        shared = _reducts.core(problem.X, problem.y, method, **options)
+        [shared] = named(lambda context: [core_items(context)], table, options, n_jobs)
         result, lines = {"core": shared}, [f"Core: {_joined(shared)}"]
     else:
-        found = _reducts.reducts(problem.X, problem.y, method, max_features=max_features, **options)
+        found = named(all_reducts, table, options, n_jobs)
         limit = "" if max_features is None else f" of at most {counted(max_features, 'column')}"
         result = {"reducts": found}
         lines = [

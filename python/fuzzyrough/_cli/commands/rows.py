@@ -7,21 +7,18 @@ import numpy as np
 import typer
 
 from fuzzyrough._api.rows import Judged, judge_rows
-from fuzzyrough._cli.flags.columns import ColumnFlags
-from fuzzyrough._cli.flags.common import File, Jobs, Json
-from fuzzyrough._cli.flags.groups import flag_maker
+from fuzzyrough._cli.flags.options import ColumnFlags, File, Jobs, Json, column_flag, flag_maker
 from fuzzyrough._cli.flags.reading import ReadFlags
 from fuzzyrough._cli.problem import Problem, pose
 from fuzzyrough._cli.saving import check_outputs, save_columns
 from fuzzyrough._cli.terminal import counted, show, show_json, warn
 from fuzzyrough._result.stored import FORMAT_VERSION
-from fuzzyrough._settings.options import Options
-from fuzzyrough._views.text import printable
+from fuzzyrough._result.views.text import printable
+from fuzzyrough._table.building import read_features
 
 #: What fits a terminal's page beside the summary.
 _MOST_PRINTED = 20
 
-_column = flag_maker("Columns (COLS: names with commas between, or the flag repeated)")
 _parameter = flag_maker("Parameters of the method")
 
 
@@ -29,12 +26,14 @@ _parameter = flag_maker("Parameters of the method")
 class RoleFlags:
     target: Annotated[
         str | None,
-        _column("By default the one the file declares, else the last.", "COL", "--target", "-t"),
+        column_flag(
+            "By default the one the file declares, else the last.", "COL", "--target", "-t"
+        ),
     ] = None
     nominal: Annotated[
-        list[str] | None, _column("Numbers to take as categories, or 'all'.", "COLS")
+        list[str] | None, column_flag("Numbers to take as categories, or 'all'.", "COLS")
     ] = None
-    exclude: Annotated[list[str] | None, _column("Columns that play no part.", "COLS")] = None
+    exclude: Annotated[list[str] | None, column_flag("Columns that play no part.", "COLS")] = None
 
 
 @dataclass(frozen=True)
@@ -92,8 +91,8 @@ def rows(
     if table.weight is not None:
         warn(["The file weights its rows, but here every row counts the same."])
     problem = pose(replace(table, weight=None), ColumnFlags(**vars(columns)))
-    roles = Options(**problem.roles)
-    judged = judge_rows(problem.X, problem.y, method, vars(parameters), roles, n_jobs)
+    read = problem.table(problem.options(method="quickreduct"), read_features)
+    judged = judge_rows(read, method, vars(parameters), n_jobs)
     warn(judged.warnings)
     doubtful = _doubtful(judged, problem, top or (None if json else _MOST_PRINTED))
     if json:

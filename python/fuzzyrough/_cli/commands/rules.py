@@ -5,24 +5,29 @@ from typing import Annotated, Any
 
 import typer
 
-from fuzzyrough._api.select import run_selection
-from fuzzyrough._cli.flags.columns import ColumnFlags
-from fuzzyrough._cli.flags.common import File, Jobs, Json, SupervisedMethod
-from fuzzyrough._cli.flags.from_options import columns_named, options_in
+from fuzzyrough._api.run import run
+from fuzzyrough._base.control import control_for
 from fuzzyrough._cli.flags.measure import MeasureFlags
+from fuzzyrough._cli.flags.options import (
+    ColumnFlags,
+    File,
+    Jobs,
+    Json,
+    LimitFlags,
+    SearchFlags,
+    SupervisedMethod,
+)
 from fuzzyrough._cli.flags.reading import ReadFlags
-from fuzzyrough._cli.flags.search import LimitFlags, SearchFlags
 from fuzzyrough._cli.problem import Problem, pose
 from fuzzyrough._cli.terminal import counted, show, show_json, warn
+from fuzzyrough._models.rules.lem2 import covered
+from fuzzyrough._models.rules.model import coded, learn
+from fuzzyrough._models.rules.wording import Rule, worded_cuts, worded_rules
 from fuzzyrough._result.stored import FORMAT_VERSION
-from fuzzyrough._rules.lem2 import covered
-from fuzzyrough._rules.model import coded, learn
-from fuzzyrough._rules.wording import Rule, worded_cuts, worded_rules
-from fuzzyrough._run.preparation import table_for
-from fuzzyrough._run.watch import Execution
-from fuzzyrough._settings.options import Options
+from fuzzyrough._result.views.text import printable
+from fuzzyrough._settings.methods import SUPERVISED
 from fuzzyrough._table.schema import read_classes, read_schema
-from fuzzyrough._views.text import printable
+from fuzzyrough._table.table import Table
 
 #: What fits a terminal's page beside the summary.
 _MOST_PRINTED = 20
@@ -44,7 +49,7 @@ class _Explanation:
 def rules(
     file: File,
     *,
-    method: SupervisedMethod = "loo",
+    method: SupervisedMethod = None,
     max_cuts: Annotated[
         int | None,
         typer.Option(min=1, metavar="N", help="Cut the numeric columns at most N times in all."),
@@ -73,23 +78,22 @@ def rules(
       fuzzyrough rules wine.csv --json > rules.json
     """
     scoring = measure.options(method)
-    problem = pose(reading.load(file), columns, columns_named(limits), method)
-    if len(problem.targets) != 1 or method == "unsupervised":
+    problem = pose(reading.load(file), columns, method)
+    options = problem.options(limits, search, method=method, **scoring)
+    if len(problem.targets) != 1 or options.method not in SUPERVISED:
         raise ValueError("rules need one target, and a method that selects for it")
-    if problem.task == "regression":
+    table = problem.table(options)
+    if table.target.labels is None:
         raise ValueError(
             f"the target {problem.y.name!r} is continuous, but rules need classes: "
             "choose another with --target, or take its values as classes with --task classification"
         )
-    steering = options_in(limits, problem.names) | options_in(search)
-    options = Options.among({"method": method} | problem.roles | scoring | steering)
-    execution = Execution(n_jobs=n_jobs)
-    selection = run_selection(problem.X, problem.y, problem.sample_weight, options, execution)
+    selection = run(table, options, control_for(n_jobs)).selection
     warn(selection.warnings)
     if not selection.features:
         raise ValueError("no column was selected, so there is nothing to make rules of")
     most = top or (None if json else _MOST_PRINTED)
-    explanation = _explain(problem, sorted(selection.indices), max_cuts, most)
+    explanation = _explain(problem, table, sorted(selection.indices), max_cuts, most)
     if json:
         show_json(_as_json(explanation))
     else:
@@ -97,15 +101,12 @@ def rules(
 
 
 def _explain(
-    problem: Problem, chosen: list[int], max_cuts: int | None, most: int | None
+    problem: Problem, table: Table, chosen: list[int], max_cuts: int | None, most: int | None
 ) -> _Explanation:
-    table = table_for(
-        problem.X, problem.y, problem.sample_weight, Options(method="quickreduct", **problem.roles)
-    )
     X, y = problem.X.iloc[table.rows, chosen], problem.y.iloc[table.rows]
     nominal = [problem.X.columns[column] for column in table.layout.nominal if column in chosen]
     schema, values = read_schema(X, nominal)
-    labels, classes = read_classes(y, len(X), problem.task)
+    labels, classes = read_classes(y, len(X), "classification")
     cuts, found = learn(schema, values, classes, max_cuts)
     listed = sorted(found, key=lambda rule: -rule[2])[:most]
     codes = coded(schema, cuts, values)

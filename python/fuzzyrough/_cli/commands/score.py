@@ -1,18 +1,18 @@
 """The `score` command."""
 
+from dataclasses import replace
 from typing import Annotated, cast
 
 import typer
 
 from fuzzyrough._api import scores as _scores
-from fuzzyrough._cli.flags.columns import ColumnFlags
-from fuzzyrough._cli.flags.common import File, Jobs, Json, ScoringMethod
 from fuzzyrough._cli.flags.measure import MeasureFlags
-from fuzzyrough._cli.flags.names import find_columns
+from fuzzyrough._cli.flags.options import ColumnFlags, File, Jobs, Json, ScoringMethod, find_columns
 from fuzzyrough._cli.flags.reading import ReadFlags
 from fuzzyrough._cli.problem import pose
 from fuzzyrough._cli.terminal import counted, show, show_json
 from fuzzyrough._settings.options import ScoringOptions, scoring_options
+from fuzzyrough._table.building import read_features
 
 
 def score(
@@ -36,15 +36,14 @@ def score(
       fuzzyrough score wine.csv --features proline --method vqrs
     """
     scoring = measure.options(method)
-    problem = pose(reading.load(file), columns, features, method)
+    problem = pose(reading.load(file), columns, method)
     options = scoring_options(method, cast(ScoringOptions, problem.roles | scoring))
     named = find_columns(features, problem.names, "--features")
-    table, evaluator, subset = _scores.prepare(
-        problem.X, problem.y, named, problem.sample_weight, n_jobs, options
-    )
+    table = problem.table(replace(options, keep=named), read_features)
+    evaluator, subset = _scores.prepare(table, named, n_jobs, options)
     value = float(evaluator.scores(subset, "keep")[0])
     names = named or [str(table.columns.names[column]) for column in subset]
-    title = options.preset.measure._title
+    title = options.reduct.measure._title
     if json:
         show_json(
             {

@@ -1,35 +1,38 @@
 """The `select` command."""
 
-from fuzzyrough._api.select import run_selection
+from fuzzyrough._api.run import run
+from fuzzyrough._base.control import control_for
 from fuzzyrough._cli.cluster import connect
 from fuzzyrough._cli.delivery import deliver, with_all_warnings
-from fuzzyrough._cli.flags.columns import ColumnFlags
-from fuzzyrough._cli.flags.common import (
+from fuzzyrough._cli.flags.measure import MeasureFlags
+from fuzzyrough._cli.flags.options import (
+    ColumnFlags,
     File,
     Jobs,
     Json,
+    LimitFlags,
     Method,
     Output,
     Progress,
     Report,
+    ResamplingFlags,
+    RowFlags,
     Scheduler,
+    SearchFlags,
 )
-from fuzzyrough._cli.flags.from_options import columns_named, options_in
-from fuzzyrough._cli.flags.measure import MeasureFlags
 from fuzzyrough._cli.flags.reading import ReadFlags
-from fuzzyrough._cli.flags.search import LimitFlags, ResamplingFlags, RowFlags, SearchFlags
 from fuzzyrough._cli.problem import pose
 from fuzzyrough._cli.saving import check_outputs
 from fuzzyrough._cli.terminal import show, show_json
-from fuzzyrough._run.watch import Execution
-from fuzzyrough._settings.options import Options
-from fuzzyrough._views import Source, describe, find_misfits, page
+from fuzzyrough._result.misfits import find_misfits
+from fuzzyrough._result.views.report import Origin, page
+from fuzzyrough._result.views.text import describe
 
 
 def select(
     file: File,
     *,
-    method: Method = "loo",
+    method: Method = None,
     json: Json = False,
     report: Report = None,
     output: Output = None,
@@ -56,26 +59,17 @@ def select(
     """
     check_outputs(file, table=output, page=report)
     scoring = measure.options(method)
-    problem = pose(reading.load(file), columns, columns_named(limits, rows), method)
-    options = Options.among(
-        {"method": method}
-        | problem.roles
-        | scoring
-        | options_in(limits, problem.names)
-        | options_in(rows, problem.names)
-        | options_in(resampling)
-        | options_in(search)
-    )
+    problem = pose(reading.load(file), columns, method)
+    options = problem.options(limits, rows, resampling, search, method=method, **scoring)
+    table = problem.table(options)
     with connect(scheduler) as client:
-        execution = Execution(n_jobs=n_jobs, client=client, progress=progress, interruptible=True)
-        selection = run_selection(problem.X, problem.y, problem.sample_weight, options, execution)
-    selection, worded = with_all_warnings(selection, problem)
+        control = control_for(n_jobs, client, progress, command=True)
+        selection = with_all_warnings(run(table, options, control).selection, problem)
 
     def print_result() -> None:
-        show_json(selection.to_dict()) if json else show(describe(worded, with_warnings=False))
+        show_json(selection.to_dict()) if json else show(describe(selection, with_warnings=False))
 
-    def make_page(source: Source) -> str:
-        misfits = find_misfits(worded, problem.X, problem.y, problem.sample_weight, n_jobs)
-        return page(worded, misfits, source)
+    def make_page(origin: Origin) -> str:
+        return page(selection, find_misfits(table, selection.features, control.threads), origin)
 
-    deliver(selection, problem, print_result, make_page, output, report)
+    deliver(selection, problem, table, print_result, make_page, output, report)

@@ -5,11 +5,10 @@ from dataclasses import dataclass, fields, replace
 from typing import Annotated, Any
 
 from fuzzyrough._base.checks import check_choice
-from fuzzyrough._cli.flags.from_options import options_in, with_options
-from fuzzyrough._cli.flags.groups import flag_maker
+from fuzzyrough._cli.flags.options import flag_maker, options_in, with_options
 from fuzzyrough._settings.logic import AnyQuantifier, AtLeast, Quantifier
 from fuzzyrough._settings.measures import MEASURES, Measure
-from fuzzyrough._settings.methods import METHODS
+from fuzzyrough._settings.methods import LOO, METHODS, Method, Reduct
 from fuzzyrough._settings.relations import Range, Relation, Sigma
 
 _flag = flag_maker("Measure and relation (the method's unless given)")
@@ -35,12 +34,16 @@ class MeasureFlags:
     overlap: Annotated[str | None, _flag("For --fuzzy: hamming or max-min.", "NAME")] = None
     closure: Annotated[bool, _flag("Take transitive closures.", None, "--closure")] = False
 
-    def options(self, method: str) -> dict[str, Any]:
+    def options(self, method: str | None) -> dict[str, Any]:
         """Keyword arguments of `select` and `score`."""
-        check_choice("--method", method, METHODS)
-        return {"measure": self._measure(method), "relation": self._relation()} | options_in(self)
+        if method is not None:
+            check_choice("--method", method, METHODS)
+        return {
+            "measure": self._measure(METHODS.get(method or "")),
+            "relation": self._relation(),
+        } | options_in(self)
 
-    def _measure(self, method: str) -> Measure | None:
+    def _measure(self, method: Method | None) -> Measure | None:
         changes = _given(
             quantifier=None if self.quantifier is None else _quantifier(self.quantifier),
             own_class=self.own_class or None,
@@ -50,7 +53,7 @@ class MeasureFlags:
         )
         if self.measure is None and not changes:
             return None
-        base: Any = METHODS[method].measure
+        base: Any = (method if isinstance(method, Reduct) else LOO).measure
         if self.measure is not None:
             check_choice("--measure", self.measure, MEASURES)
             base = MEASURES[self.measure]()

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
-from fuzzyrough._cli.flags.groups import flag_maker
+from fuzzyrough._cli.flags.options import flag_maker
 from fuzzyrough._cli.terminal import warn
 
 if TYPE_CHECKING:

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fuzzyrough._files.model import LoadedTable, ReadOptions, flag, quoted
+from fuzzyrough._base.spelling import spell
+from fuzzyrough._files.model import LoadedTable, ReadOptions, quoted
 
 from .cells import Cells, is_text, missing_markers, present, tidy, with_gaps
 from .dates import parse_dates
@@ -137,7 +138,7 @@ def _infer(
         if 2 * len(values) >= len(text):
             table.warnings.append(
                 f"column {quoted(text.name)} is read as text, since it mixes {kind} with "
-                f"{examples(text.drop(values.index))}; name marks for gaps with {flag('missing')}"
+                f"{examples(text.drop(values.index))}; name marks for gaps with {spell('missing')}"
             )
     return as_text(text)
 

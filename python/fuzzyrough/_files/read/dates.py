@@ -4,7 +4,8 @@ import re
 
 import pandas as pd
 
-from fuzzyrough._files.model import LoadedTable, flag, quoted
+from fuzzyrough._base.spelling import spell
+from fuzzyrough._files.model import LoadedTable, quoted
 
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 #: The shape of a date, and the readings that it allows.
@@ -33,7 +34,7 @@ def to_dates(text: pd.Series, pattern: str) -> pd.Series:
     try:
         dates = pd.to_datetime(distinct, format=pattern, errors="coerce", utc=True)
     except (ValueError, re.error) as error:
-        raise ValueError(f"{flag('date_format')} cannot be {pattern!r}: {error}") from error
+        raise ValueError(f"{spell('date_format')} cannot be {pattern!r}: {error}") from error
     return pd.Series(dates.tz_localize(None)[codes], index=text.index).dropna()
 
 
@@ -64,7 +65,7 @@ def _best_reading(text: pd.Series, patterns: list[str], table: LoadedTable) -> p
             line = dates.index[differs][0]
             raise ValueError(
                 f"{text.index.name} {line}, column {quoted(text.name)}: {quoted(text[line])} "
-                f"may be {best} or {other}; say which with {flag('date_format')}"
+                f"may be {best} or {other}; say which with {spell('date_format')}"
             )
     if 2 * len(dates) > len(text):
         table.assume(f"dates as {best}")

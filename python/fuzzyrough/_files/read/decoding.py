@@ -7,7 +7,8 @@ from typing import Any
 import chardet
 import pyarrow as pa
 
-from fuzzyrough._files.model import LoadedTable, ReadOptions, flag
+from fuzzyrough._base.spelling import spell
+from fuzzyrough._files.model import LoadedTable, ReadOptions
 
 #: The detector's evidence is taken from this much of the file.
 _EVIDENCE_BYTES = 2**19
@@ -22,9 +23,11 @@ def as_utf8(data: bytes, options: ReadOptions, table: LoadedTable) -> bytes:
         try:
             data = data.decode(encoding).encode()
         except LookupError as error:
-            raise ValueError(f"{flag('encoding')} names no known encoding: {encoding!r}") from error
+            raise ValueError(
+                f"{spell('encoding')} names no known encoding: {encoding!r}"
+            ) from error
         except UnicodeError as error:
-            raise ValueError(f"{error}; give the right {flag('encoding')}") from error
+            raise ValueError(f"{error}; give the right {spell('encoding')}") from error
     return data.removeprefix(codecs.BOM_UTF8)
 
 
@@ -56,12 +59,12 @@ def _guess(data: bytes, table: LoadedTable) -> str:
     encoding = best["encoding"]
     if encoding is None:
         raise ValueError(
-            f"this is not text, nor any other known format; if it is text, give {flag('encoding')}"
+            f"this is not text, nor any other known format; if it is text, give {spell('encoding')}"
         )
     if not encoding.lower().startswith("utf"):
         table.warnings.append(
             f"the encoding was guessed to be {encoding}; "
-            f"if letters look wrong, give {flag('encoding')}"
+            f"if letters look wrong, give {spell('encoding')}"
         )
     return encoding
 

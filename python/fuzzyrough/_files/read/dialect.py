@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from fuzzyrough._files.model import LoadedTable, ReadOptions, flag
+from fuzzyrough._base.spelling import spell
+from fuzzyrough._files.model import LoadedTable, ReadOptions
 
 from .cells import Row
 
@@ -75,7 +76,7 @@ def split(lines: Iterable[str], delimiter: str, skipped: int) -> Iterator[Row]:
         last_line = skipped + reader.line_num
         if ended or (last_line > line and swallowed_rows(cells, delimiter, len(cells))):
             raise ValueError(
-                f"line {line}: a quote is not closed; check its quotes, or give {flag('delimiter')}"
+                f"line {line}: a quote is not closed; check its quotes, or give {spell('delimiter')}"
             )
         if "".join(cells).strip():
             yield line, cells

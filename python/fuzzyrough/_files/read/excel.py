@@ -11,7 +11,8 @@ from itertools import islice
 from typing import Any
 
 from fuzzyrough._base.extras import require
-from fuzzyrough._files.model import LoadedTable, ReadOptions, flag, quoted
+from fuzzyrough._base.spelling import spell
+from fuzzyrough._files.model import LoadedTable, ReadOptions, quoted
 
 from .cells import Row
 from .grid import fill_table
@@ -100,7 +101,7 @@ def _chosen_sheet(
             break
     if rows and len(visible) > 1:
         table.warnings.append(
-            f"read sheet {quoted(name)} of {listing}; choose another with {flag('sheet')}"
+            f"read sheet {quoted(name)} of {listing}; choose another with {spell('sheet')}"
         )
     return name, rows
 

@@ -8,7 +8,8 @@ from statistics import median_high
 
 import pandas as pd
 
-from fuzzyrough._files.model import LoadedTable, ReadOptions, flag, quoted
+from fuzzyrough._base.spelling import spell
+from fuzzyrough._files.model import LoadedTable, ReadOptions, quoted
 
 from .cells import Row, missing_markers
 from .declared import Declaration
@@ -19,7 +20,7 @@ _SAMPLE_ROWS, _FEWEST_SAMPLE_ROWS, _SAMPLE_CELLS = 100, 20, 100_000
 _EDGE_COLUMNS = 250
 #: Loosely a number or a date: enough to tell it from a name.
 FIGURE = re.compile(r"[-+−($€£]*[.,]?\d[-+−\d\s.．,:/'%$€£)eETZ]*|[-+]?inf(inity)?", re.IGNORECASE)
-KEEP_ROWS = f"if that is data, give {flag('all_rows')}"
+KEEP_ROWS = f"if that is data, give {spell('all_rows')}"
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Layout:
                     raise ValueError(
                         f"line {line} has {len(row)} cells, starting {quoted(row[0])}, but line "
                         f"{self.first_line} has {self.width}; mend it, or give "
-                        f"{flag('delimiter')} or {flag('skip_rows')}"
+                        f"{spell('delimiter')} or {spell('skip_rows')}"
                     )
                 row = (row + [""] * self.width)[: self.width]
             yield line, row
@@ -84,12 +85,12 @@ def find_layout(
         if options.header is None and _counts_up_alone(sample[start:]):
             table.warnings.append(
                 f"took line {first_line} for data, although its numbers rise like years or "
-                "wavelengths; if it names the columns, give --header (header=True in Python)"
+                f"wavelengths; if it names the columns, give {spell('header', True)}"
             )
     if header and options.header is None and 2 * count_figures(sample[start]) > len(first):
         table.warnings.append(
             f"took line {first_line} for the header although it holds numbers; "
-            "if it is data, give --no-header (header=False in Python)"
+            f"if it is data, give {spell('header', False)}"
         )
 
     body, units = head[start + header :], []
@@ -114,7 +115,7 @@ def _report_titles(
     if is_sure and not any(len(row) > 1 and count_figures(row[1:]) for _, row in titles):
         table.assume(skipped)
     else:
-        keep = f"--skip-rows {titles[0][0] - 1} (skip_rows={titles[0][0] - 1} in Python)"
+        keep = spell("skip_rows", titles[0][0] - 1)
         table.warnings.append(
             f"{skipped}, starting {quoted(titles[0][1][0])}; if that is data, give {keep}"
         )

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from fuzzyrough._base.spelling import spell
 from fuzzyrough._base.warnings import FuzzyRoughWarning
-from fuzzyrough._files.model import DEFAULT_MAX_BYTES, FilePath, LoadedTable, ReadOptions, flag
+from fuzzyrough._files.model import DEFAULT_MAX_BYTES, FilePath, LoadedTable, ReadOptions
 
 from .arrow import read_feather, read_parquet
 from .decoding import as_utf8
@@ -171,12 +172,12 @@ def load(path: FilePath, options: ReadOptions | None = None) -> LoadedTable:
         format = format or _text_format(data, options)
         reader = _TEXT[format]
     if options.transpose and format in _ROWS_ARE_SAMPLES:
-        raise ValueError(f"the {format} format has its samples in rows; drop {flag('transpose')}")
+        raise ValueError(f"the {format} format has its samples in rows; drop {spell('transpose')}")
     reader(data, options, table)
     if table.frame.empty:
         raise ValueError("the file has no rows of data")
     table.warnings += [
-        f"{flag(option)} has no effect on the {format} format"
+        f"{spell(option)} has no effect on the {format} format"
         for option, formats in _ONLY_FOR.items()
         if getattr(options, option) is not None and format not in formats and not options.transpose
     ]
@@ -197,5 +198,5 @@ def _text_format(text: bytes, options: ReadOptions) -> str:
     if _ARFF.match(text):
         return "arff"
     if _MARKUP.match(text):
-        raise ValueError(f"this looks like JSON or markup; if it is CSV, give {flag('format')}")
+        raise ValueError(f"this looks like JSON or markup; if it is CSV, give {spell('format')}")
     return "libsvm" if options.delimiter is None and is_libsvm(text) else "csv"

@@ -11,7 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from fuzzyrough._files.model import TEXT, LoadedTable, flag, quoted
+from fuzzyrough._base.spelling import spell
+from fuzzyrough._files.model import TEXT, LoadedTable, quoted
 
 _PLAIN = r"[-+]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[iI]nf(?:inity)?|INF)"
 _SAMPLE_CELLS = 50_000
@@ -105,7 +106,7 @@ def _report_mixed(numbers: pd.Series, usual: str, is_proved: bool, table: Loaded
     if len(marked := numbers[numbers.str.contains(mark, regex=False)]):
         table.warnings.append(
             f"column {quoted(numbers.name)}: {quoted(marked.iloc[0])} is read as having {reading}; "
-            f"if that is wrong, give {flag('decimal')}"
+            f"if that is wrong, give {spell('decimal')}"
         )
 
 
@@ -116,7 +117,7 @@ def _refuse_doubtful(numbers: pd.Series, table: LoadedTable) -> None:
         raise ValueError(
             f"{doubtful.index.name} {doubtful.index[0]}, column {quoted(numbers.name)}: the mark "
             f"in {quoted(doubtful.iloc[0])} may set off decimals or thousands; "
-            f"give the decimal mark with {flag('decimal')}"
+            f"give the decimal mark with {spell('decimal')}"
         )
 
 

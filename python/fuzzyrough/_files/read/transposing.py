@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from fuzzyrough._files.model import LoadedTable, flag
+from fuzzyrough._base.spelling import spell
+from fuzzyrough._files.model import LoadedTable
 
 from .cells import Cells, is_blank
 from .layout import Layout, count_figures
@@ -47,7 +48,7 @@ def hint_at_transposing(layout: Layout, table: LoadedTable) -> None:
     ):
         table.warnings.append(
             "each row looks like a feature; if the samples are in the columns, "
-            f"give {flag('transpose')}"
+            f"give {spell('transpose')}"
         )
 
 

@@ -17,7 +17,8 @@ from typing import Any
 import pyarrow as pa
 
 from fuzzyrough._base.checks import listing
-from fuzzyrough._files.model import LoadedTable, ReadOptions, flag, quoted
+from fuzzyrough._base.spelling import spell
+from fuzzyrough._files.model import LoadedTable, ReadOptions, quoted
 
 #: How each kind of stream starts, and what opens it.
 _STREAMS: dict[str, tuple[bytes, Callable[[Any], Any]]] = {
@@ -107,6 +108,6 @@ def _chosen_member(
         if options.sheet is not None:
             raise ValueError(f"no file is named {options.sheet!r}; there are {listing(tables)}")
         table.warnings.append(
-            f"read {quoted(largest)} of {listing(tables)}; choose another with {flag('sheet')}"
+            f"read {quoted(largest)} of {listing(tables)}; choose another with {spell('sheet')}"
         )
     return members[largest]

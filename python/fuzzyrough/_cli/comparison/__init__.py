@@ -1,1 +1,0 @@
-"""What `compare` computes. It needs scikit-learn."""

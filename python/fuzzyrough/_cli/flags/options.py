@@ -1,0 +1,228 @@
+"""The flags that commands share. Those of the table of options are declared there, once."""
+
+import inspect
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import Field, dataclass, fields, is_dataclass
+from typing import Annotated, Any, TypeVar
+
+import typer
+
+from fuzzyrough._base.checks import listing
+from fuzzyrough._base.spelling import spell
+from fuzzyrough._settings.methods import METHODS, SCORING, SUPERVISED
+from fuzzyrough._settings.options import Limit, Options
+from fuzzyrough._settings.rules import Kind
+from fuzzyrough._table.names import suggestion
+
+
+def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """`command` as typer wants it: each dataclass parameter gives way to the dataclass's fields."""
+    parameters = inspect.signature(command).parameters
+    groups = {
+        name: inspect.signature(parameter.annotation).parameters
+        for name, parameter in parameters.items()
+        if is_dataclass(parameter.annotation) and callable(parameter.annotation)
+    }
+    own = [parameter for name, parameter in parameters.items() if name not in groups]
+    flat = [
+        parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+        for parameter in (*own, *(field for group in groups.values() for field in group.values()))
+    ]
+
+    def regroup(**given: Any) -> None:
+        for name, group in groups.items():
+            given[name] = parameters[name].annotation(**{key: given.pop(key) for key in group})
+        command(**given)
+
+    regroup.__name__, regroup.__doc__ = command.__name__, command.__doc__
+    regroup.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    vars(regroup)["__signature__"] = inspect.Signature(flat)
+    return regroup
+
+
+def flag_maker(panel: str) -> Callable[..., Any]:
+    """Declares options that ``--help`` lists under the heading `panel`."""
+
+    def flag(help: str, metavar: str | None = None, *names: str) -> Any:
+        return typer.Option(
+            *names, help=help, metavar=metavar, rich_help_panel=panel, show_default=False
+        )
+
+    return flag
+
+
+def find_column(given: str, names: Sequence[str], flag: str) -> str:
+    """The column that the user means, who may have typed it in another letter case."""
+    if given in names:
+        return given
+    alike = _spelled_alike(given, names)
+    if len(alike) > 1:
+        raise ValueError(f"{flag}: {given!r} could be {alike[0]!r} or {alike[1]!r}")
+    if not alike:
+        hint = suggestion(given, names) or f"; the columns are {listing(names, 10)}"
+        raise ValueError(f"{flag}: there is no column {given!r}{hint}")
+    return alike[0]
+
+
+def find_columns(given: Sequence[str] | None, names: Sequence[str], flag: str) -> list[str] | None:
+    """Commas separate names, except in a text that is itself a column's name."""
+    if not given:
+        return None
+    parts = (
+        part
+        for text in given
+        for part in ([text] if _spelled_alike(text, names) else text.split(","))
+    )
+    return [find_column(part, names, flag) for part in parts]
+
+
+def find_groups(
+    given: Sequence[str] | None, names: Sequence[str], flag: str
+) -> dict[str, list[str]]:
+    groups: dict[str, list[str]] = {}
+    for text in given or []:
+        name, _, members = text.partition("=")
+        if not (name and members):
+            raise ValueError(f"{flag} must be like colour=red,green,blue, not {text!r}")
+        groups.setdefault(name, []).extend(find_columns([members], names, flag) or [])
+    return groups
+
+
+def _spelled_alike(given: str, names: Sequence[str]) -> list[str]:
+    return [name for name in names if name.strip().casefold() == given.strip().casefold()]
+
+
+T = TypeVar("T", bound=type)
+
+_TYPES: dict[Kind, Any] = {
+    **{"text": str, "count": int, "limit": str, "number": float, "switch": bool},
+    **{"column": str, "columns": list[str], "groups": list[str]},
+}
+
+
+def with_options(group: str, declare: Callable[..., Any]) -> Callable[[T], T]:
+    """Gives a class, before it becomes a dataclass, a field for each option of `group`."""
+
+    def add_fields(cls: T) -> T:
+        for row in fields(Options):
+            if (flag := row.metadata["flag"]) and flag.group == group:
+                kind = _TYPES[row.metadata["rule"].kind]
+                declared = declare(flag.help, flag.metavar, *flag.spellings)
+                kind = kind | None if row.default is None else kind
+                cls.__annotations__[row.name] = Annotated[kind, declared]
+                setattr(cls, row.name, row.default)
+        return cls
+
+    return add_fields
+
+
+def options_in(flags: object, names: Sequence[str] = ()) -> dict[str, Any]:
+    """The options among `flags`, as keyword arguments. `names` are the columns and the groups."""
+    rows = (row for row in fields(Options) if row.metadata["flag"] and row.name in vars(flags))
+    return {row.name: _value(row, getattr(flags, row.name), names) for row in rows}
+
+
+def _value(row: Field[Any], given: Any, names: Sequence[str]) -> Any:
+    flag = (*row.metadata["flag"].spellings, f"--{row.name.replace('_', '-')}")[0]
+    if given is None:
+        return None
+    match row.metadata["rule"].kind:
+        case "limit":
+            return read_limit(given, row.name)
+        case "column":
+            return find_column(given, names, flag)
+        case "columns" if row.name == "nominal" and given == ["all"] and "all" not in names:
+            return "all"
+        case "columns":
+            return find_columns(given, names, flag)
+        case "groups":
+            return find_groups(given, names, flag) or None
+    return given
+
+
+def read_limit(text: str, option: str) -> Limit:
+    match text.lower():
+        case "auto":
+            return "auto"
+        case "none":
+            return None
+    try:
+        return int(text)
+    except ValueError:
+        raise ValueError(
+            f"{spell(option)} must be a whole number, auto or none, not {text!r}"
+        ) from None
+
+
+column_flag = flag_maker("Columns (COLS: names with commas between, or the flag repeated)")
+
+
+@dataclass(frozen=True)
+@with_options("columns", column_flag)
+class ColumnFlags:
+    target: Annotated[
+        str | None,
+        column_flag(
+            "By default the one the file declares, else the last.", "COL", "--target", "-t"
+        ),
+    ] = None
+    sample_weight: Annotated[str | None, column_flag("The column of row weights.", "COL")] = None
+
+
+@dataclass(frozen=True)
+@with_options("limits", flag_maker("Size, time and seed"))
+class LimitFlags:
+    """Every method takes these."""
+
+
+@dataclass(frozen=True)
+@with_options("rows", flag_maker("Rows that are not independent"))
+class RowFlags:
+    """For the methods that allow for that."""
+
+
+@dataclass(frozen=True)
+@with_options("search", flag_maker("Search (the method's unless given)"))
+class SearchFlags:
+    """For the methods that score subsets."""
+
+
+@dataclass(frozen=True)
+@with_options("resampling", flag_maker("Stability"))
+class ResamplingFlags:
+    """For the commands that report one selection."""
+
+
+def _method_flag(names: Iterable[str]) -> Any:
+    return typer.Option("--method", "-m", metavar="NAME", help=f"One of {', '.join(names)}.")
+
+
+File = Annotated[
+    str,
+    typer.Argument(
+        metavar="FILE", help="CSV, ARFF, Parquet, xlsx or another table; - for standard input."
+    ),
+]
+Method = Annotated[str | None, _method_flag(METHODS)]
+SupervisedMethod = Annotated[str | None, _method_flag(SUPERVISED)]
+ScoringMethod = Annotated[str, _method_flag(SCORING)]
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Jobs = Annotated[
+    int | None,
+    typer.Option("--n-jobs", "-j", metavar="N", help="Threads; by default all cores."),
+]
+Report = Annotated[
+    str | None, typer.Option(metavar="OUT.html", help="Write a self-contained page.")
+]
+Output = Annotated[
+    str | None,
+    typer.Option(
+        "--output", "-o", metavar="OUT.csv", help="Write the chosen columns and the target."
+    ),
+]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Score on this Dask cluster.")
+]
+Progress = Annotated[
+    bool | None, typer.Option(help="By default on long runs in a terminal.", show_default=False)
+]

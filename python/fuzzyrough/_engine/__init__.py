@@ -1,1 +1,0 @@
-"""The extension's evaluators, on this machine or on a cluster, with threads and progress."""

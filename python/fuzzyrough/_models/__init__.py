@@ -1,0 +1,1 @@
+"""Prediction, row selection and rules."""

@@ -1,0 +1,127 @@
+"""Rules in the user's column names and units."""
+
+import datetime as dt
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fuzzyrough._base.types import Name
+from fuzzyrough._models.rules.cuts import Cut, by_column
+from fuzzyrough._models.rules.lem2 import CodedRule
+from fuzzyrough._models.rules.model import kept_columns
+from fuzzyrough._table.schema import Schema, Unit
+
+_EPOCH = dt.datetime(1970, 1, 1)
+_DAY = 86_400
+#: A printed bound may differ from its cut by the rounding error of 32-bit floats,
+_ROUNDING = 2**-23
+#: but by no more than this share of the gap between the training values around it.
+_GAP_SHARE = 1e-3
+
+
+@dataclass(frozen=True, repr=False)
+class Condition:
+    """`column = value`, or `low <= column < high`. If all three are None, the cell is missing."""
+
+    column: Name
+    value: Any = None
+    low: Any = None
+    high: Any = None
+
+    def __repr__(self) -> str:
+        name = str(self.column)
+        name = name if name.isprintable() and name else repr(name)
+        if self.low is not None and self.high is not None:
+            return f"{_spelled(self.low)} <= {name} < {_spelled(self.high)}"
+        for sign, operand in (("=", self.value), (">=", self.low), ("<", self.high)):
+            if operand is not None:
+                return f"{name} {sign} {_spelled(operand)}"
+        return f"{name} is missing"
+
+
+@dataclass(frozen=True, repr=False)
+class Rule:
+    """All `support` training rows that meet the `conditions` have the class `label`."""
+
+    conditions: tuple[Condition, ...]
+    label: Any
+    support: int
+
+    def __repr__(self) -> str:
+        rows = f"{self.support:,} row{'' if self.support == 1 else 's'}"
+        return f"if {' and '.join(map(repr, self.conditions))} then {_spelled(self.label)} ({rows})"
+
+
+def worded_rules(
+    rules: Sequence[CodedRule], schema: Schema, cuts: Sequence[Cut], classes: Sequence[Any]
+) -> list[Rule]:
+    grouped = by_column(cuts)
+    by_code = [
+        _conditions(schema, column, grouped.get(column, []))
+        for column in kept_columns(schema, cuts)
+    ]
+    return [
+        Rule(tuple(by_code[column][code] for column, code in conditions), classes[label], support)
+        for label, conditions, support in rules
+    ]
+
+
+def worded_cuts(cuts: Sequence[Cut], schema: Schema) -> list[tuple[Name, Any]]:
+    """Each cut's column, and its exact number or its time."""
+    return [
+        (schema.names[cut[0]], cut[1] if unit == "numbers" else _bound(cut, unit))
+        for cut in cuts
+        if (unit := schema.units[cut[0]])
+    ]
+
+
+def _conditions(schema: Schema, column: int, cuts: Sequence[Cut]) -> list[Condition]:
+    """The condition that each code of a column stands for."""
+    name, unit = schema.names[column], schema.units[column]
+    if column in schema.labels:
+        return [Condition(name, _in_unit(label, unit)) for label in schema.labels[column]]
+    bounds = [_bound(cut, unit) for cut in cuts]
+    spans = zip([None, *bounds], [*bounds, None], strict=True)
+    return [*(Condition(name, low=low, high=high) for low, high in spans), Condition(name)]
+
+
+def _bound(cut: Cut, unit: Unit | None) -> Any:
+    """A short value near the cut that divides the training rows exactly as the cut does."""
+    _, middle, below, above = cut
+    if unit != "numbers":
+        for step in (_DAY, 1):
+            if below % step == above % step == 0:
+                return _in_unit(math.ceil(middle / step) * step, unit)
+        return _in_unit(middle, unit)
+    slack = min(_ROUNDING * max(abs(below), abs(above)), _GAP_SHARE * (above - below))
+    rounded = (float(f"{middle:.{digits}g}") for digits in range(1, 18))
+    return next(near for near in (0.0, *rounded) if abs(near - middle) <= slack)
+
+
+def _in_unit(number: Any, unit: Unit | None) -> Any:
+    if number is None or unit in (None, "numbers"):
+        return number
+    since = dt.timedelta(seconds=number)
+    if unit == "durations":
+        return since
+    try:
+        moment = _EPOCH + since
+    except OverflowError:
+        # numpy's dates reach past the years 1 to 9999.
+        return np.datetime64(round(number), "s")
+    if unit == "times":
+        return moment.time()
+    if unit == "UTC dates":
+        return moment.replace(tzinfo=dt.UTC)
+    return moment if number % _DAY else moment.date()
+
+
+def _spelled(value: Any) -> str:
+    """Text is quoted, so that it cannot pass for a number, a gap or a terminal's command."""
+    text = str(value)
+    if isinstance(value, str) or not text.isprintable():
+        return repr(text)
+    return text.removesuffix(".0") if isinstance(value, float) else text

@@ -1,1 +1,0 @@
-"""Prediction and row selection from the distances between rows."""

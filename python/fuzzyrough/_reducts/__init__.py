@@ -1,0 +1,1 @@
+"""The methods that score subsets of columns: their evaluators and their searches."""

@@ -1,0 +1,1 @@
+"""Results as text, as plots and as pages."""

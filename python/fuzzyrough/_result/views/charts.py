@@ -1,0 +1,120 @@
+"""What the plots and the pages draw, and where it lies in a page's SVG."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from fuzzyrough._result.views.text import shortened
+
+if TYPE_CHECKING:
+    from fuzzyrough._result.ranking import Effect
+    from fuzzyrough._result.selection import Selection, Step
+
+_MOST_LABELS = 24
+_LONGEST_LABEL = 22
+
+
+@dataclass(frozen=True)
+class Curve:
+    #: Before the first step, and after each.
+    scores: list[float]
+    #: The labels of as many of those points as there is room for.
+    labels: dict[int, str]
+
+
+def curve_of(selection: Selection) -> Curve:
+    steps = selection.steps
+    if not steps:
+        return Curve([selection.score], {0: "start"})
+    start = steps[0].score - (steps[0].gain if selection.higher_is_better else -steps[0].gain)
+    stride = math.ceil(len(steps) / _MOST_LABELS)
+    labels = {k: _label(steps[k - 1]) for k in range(stride, len(steps) + 1, stride)}
+    return Curve([start, *(step.score for step in steps)], {0: "start"} | labels)
+
+
+def score_title(selection: Selection) -> str:
+    return f"{selection.measure} ({'higher' if selection.higher_is_better else 'lower'} is better)"
+
+
+def _label(step: Step) -> str:
+    name = shortened(step.feature, _LONGEST_LABEL)
+    return f"− {name}" if step.action == "remove" else name
+
+
+_LEAST_SPAN = 0.01
+_MOST_INTERVALS = 6
+#: How far a slanted label reaches down for each character, in pixels.
+_DROP_PER_CHARACTER = 4.6
+
+
+@dataclass(frozen=True)
+class Chart:
+    curve: Curve
+    ticks: list[float]
+    width = 820
+    left, right, top, bottom = 64, 800, 16, 256
+
+    @property
+    def height(self) -> int:
+        longest = max(map(len, self.curve.labels.values()))
+        return round(self.bottom + 28 + _DROP_PER_CHARACTER * longest)
+
+    def x(self, position: int) -> float:
+        share = position / max(1, len(self.curve.scores) - 1)
+        return round(self.left + share * (self.right - self.left), 1)
+
+    def y(self, score: float) -> float:
+        share = (score - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
+        return round(self.bottom - share * (self.bottom - self.top), 1)
+
+
+def chart_of(curve: Curve, full_score: float | None) -> Chart:
+    scores = curve.scores if full_score is None else [*curve.scores, full_score]
+    # Rounded, so that a score of −1e-17 does not add an interval to the axis.
+    low, high = round(min(0, *scores), 6), round(max(scores), 6)
+    return Chart(curve, ticks_between(low, max(high, low + _LEAST_SPAN), _MOST_INTERVALS))
+
+
+def ticks_between(low: float, high: float, most_intervals: int) -> list[float]:
+    """Round numbers, from at most `low` to at least `high`."""
+    least = (high - low) / most_intervals
+    unit = 10.0 ** math.floor(math.log10(least))
+    interval = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= least)
+    multiples = range(math.floor(low / interval), math.ceil(high / interval) + 1)
+    return [k * interval for k in multiples]
+
+
+_PICTURE_INTERVALS = 4
+
+
+@dataclass(frozen=True)
+class Picture:
+    effect: Effect
+    ticks: list[float]
+    is_share: bool
+    width, height = 280, 196
+    left, right, top, bottom = 56, 274, 8, 128
+
+    def x(self, part: int) -> float:
+        share = (part + 0.5) / len(self.effect.parts)
+        return round(self.left + share * (self.right - self.left), 1)
+
+    def y(self, value: float) -> float:
+        share = (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
+        return round(self.bottom - share * (self.bottom - self.top), 1)
+
+    def label(self, value: float) -> str:
+        return f"{100 * value:.3g}%" if self.is_share else f"{value:,.6g}"
+
+
+def pictures_of(effects: list[Effect]) -> list[Picture]:
+    """They share one axis, so that a steeper picture is a stronger effect."""
+    values = [value for effect in effects for line in effect.lines.values() for value in line]
+    if not values:
+        return []
+    is_share = next(iter(effects[0].lines)).startswith("share")
+    low, high = 0 if is_share else min(values), max(values)
+    ticks = ticks_between(low, high if high > low else low + (abs(low) or 1), _PICTURE_INTERVALS)
+    return [Picture(effect, ticks, is_share) for effect in effects]

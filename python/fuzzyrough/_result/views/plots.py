@@ -1,0 +1,57 @@
+"""Results in matplotlib."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from fuzzyrough._base.extras import require
+from fuzzyrough._result.views.charts import curve_of, score_title
+from fuzzyrough._result.views.text import full_score, probability, shortened
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from fuzzyrough._result.ranking import Ranking
+    from fuzzyrough._result.selection import Selection
+
+_MOST_BARS, _LONGEST_LABEL = 25, 30
+
+
+def plot(selection: Selection, ax: Axes | None) -> Axes:
+    if ax is None:
+        _, ax = require("matplotlib.pyplot", "plot").subplots(layout="constrained")
+    curve = curve_of(selection)
+    ax.plot(range(len(curve.scores)), curve.scores, marker="o", label="selected columns")
+    if (level := full_score(selection)) is not None:
+        ax.axhline(level, color="grey", linestyle="--", label="all columns")
+    ax.set_xticks(
+        list(curve.labels),
+        list(curve.labels.values()),
+        rotation=40,
+        rotation_mode="anchor",
+        horizontalalignment="right",
+        # A name with dollar signs is not a formula.
+        parse_math=False,
+        usetex=False,
+    )
+    ax.set_xlabel("column added or removed (−) at each step")
+    ax.set_ylabel(score_title(selection))
+    ax.grid(axis="y", alpha=0.3)
+    ax.legend()
+    return ax
+
+
+def plot_ranking(ranking: Ranking, ax: Axes | None) -> Axes:
+    entries = ranking._entries[:_MOST_BARS]
+    if ax is None:
+        size = (6.4, 1.2 + 0.26 * len(entries))
+        _, ax = require("matplotlib.pyplot", "plot").subplots(layout="constrained", figsize=size)
+    bars = ax.barh(range(len(entries)), [entry.importance for entry in entries])
+    labels = [f"{entry.verdict}, q {probability(entry.q_value)}" for entry in entries]
+    ax.bar_label(bars, labels, padding=4, color="grey", fontsize="small")
+    names = [shortened(entry.feature, _LONGEST_LABEL) for entry in entries]
+    ax.set_yticks(range(len(entries)), names, parse_math=False, usetex=False)
+    ax.set_ylim(len(entries) - 0.4, -0.6)
+    ax.set_xlim(0, 1.4 * (max((entry.importance for entry in entries), default=0) or 1))
+    ax.set_xlabel("importance: the skill that is lost without the column")
+    return ax

@@ -1,0 +1,177 @@
+"""Results as plain text, and the words that their pages share."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from fuzzyrough._base.checks import listing
+from fuzzyrough._settings.measures import LeaveOneOut
+
+if TYPE_CHECKING:
+    from fuzzyrough._result.ranking import Entry, Ranking
+    from fuzzyrough._result.selection import Selection
+from collections import Counter
+
+STOP_SENTENCES = {
+    "degree": "the score reached the degree",
+    "min_gain": "no further column gained enough",
+    "chance": "no further column did better than shuffled copies",
+    "no_evidence": "no further column showed evidence of adding anything",
+    "stall": "several steps in a row gained almost nothing",
+    "max_features": "the most columns allowed were reached",
+    "n_features_to_select": "the number of columns asked for was reached",
+    "exhausted": "no column was left",
+    "minimal": "no further column could be removed",
+    "optimal": "no better subset exists",
+    "converged": "further rounds found no better subset",
+    "time_limit": "the time limit was reached",
+    "callback": "the callback asked for it",
+    "interrupted": "it was interrupted",
+}
+_MOST_STEPS = 60
+_MOST_FREQUENCIES = 20
+
+
+def printable(label: object) -> str:
+    """A label on one line, with control characters spelled out so that no terminal obeys them."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(label))
+
+
+def shortened(label: object, most: int) -> str:
+    text = printable(label)
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def describe(selection: Selection, *, with_warnings: bool = True) -> str:
+    direction = "higher" if selection.higher_is_better else "lower"
+    full = "" if (score := full_score(selection)) is None else f"; all columns score {score:.4f}"
+    if selection.measure == LeaveOneOut._title:
+        full = "; 0 is guessing and 1 is perfect"
+    lines = [
+        f"{selection.settings['method']} selected {len(selection.features):,} "
+        f"of {selection.n_features:,} columns: "
+        f"{', '.join(map(printable, selection.features)) or 'none'}",
+        *_step_table(selection),
+        "",
+        task_sentence(selection),
+        f"Score {selection.score:.4f} ({selection.measure}, {direction} is better){full}.",
+        f"Stopped because {STOP_SENTENCES[selection.stop_reason]}.",
+        *closing_lines(selection, with_warnings),
+    ]
+    return "\n".join(lines)
+
+
+def full_score(selection: Selection) -> float | None:
+    """That of all columns, where it is a fair comparison.
+
+    Under leave-one-out it is not: with all columns at one width no row has neighbours, and the
+    score is near 0 however well a model would do.
+    """
+    return None if selection.measure == LeaveOneOut._title else selection.full_score
+
+
+def task_sentence(selection: Selection) -> str:
+    target = "" if selection.target is None else f" of {printable(repr(selection.target))}"
+    rows = f"{selection.n_rows_used:,}"
+    if selection.n_rows_used < selection.n_rows:
+        rows += f" of {selection.n_rows:,}"
+    return f"Task: {selection.task}{target}, on {rows} rows."
+
+
+def closing_lines(selection: Selection, with_warnings: bool) -> list[str]:
+    return [
+        *(
+            f"{name!r} is interchangeable with {listing(duplicates)}."
+            for name, duplicates in selection.interchangeable.items()
+        ),
+        *map(printable, selection.notes),
+        *_frequency_table(selection),
+        *(f"Warning: {printable(warning)}" for warning in selection.warnings if with_warnings),
+    ]
+
+
+def _step_table(selection: Selection) -> list[str]:
+    rows = [
+        f"{number:>5}  {step.score:7.4f}  {step.gain:+7.4f}  {step.action:<6}  "
+        f"{printable(step.feature)}"
+        for number, step in enumerate(selection.steps, 1)
+    ]
+    if len(rows) > _MOST_STEPS:
+        rows[_MOST_STEPS // 2 : -_MOST_STEPS // 2] = [f"{'...':>5}"]
+    return (
+        ["", f"{'step':>5}  {'score':>7}  {'gain':>7}  {'action':<6}  column", *rows]
+        if rows
+        else []
+    )
+
+
+def _frequency_table(selection: Selection) -> list[str]:
+    if selection.frequencies is None:
+        return []
+    overlap = (
+        ""
+        if selection.overlap is None
+        else f" (two subsets overlap by {selection.overlap:.0%} on average)"
+    )
+    shares = list(selection.frequencies.items())
+    rows = [f"{share:>5.0%}  {printable(name)}" for name, share in shares[:_MOST_FREQUENCIES]]
+    more = [f"{'':>5}  and {len(shares) - len(rows):,} more"] if len(shares) > len(rows) else []
+    return ["", f"How often resamples chose each column{overlap}:", *rows, *more]
+
+
+#: Past the chosen columns, at most so many of each other verdict are listed.
+MOST_LISTED = {"relevant": 30, "no evidence": 10}
+_LONGEST_NAME = 40
+
+
+def describe_ranking(ranking: Ranking, *, with_warnings: bool = True) -> str:
+    selection, (entries, hidden) = ranking.selection, listed(ranking, MOST_LISTED)
+    names = [shortened(entry.feature, _LONGEST_NAME) for entry in entries]
+    width = max(map(len, ["column", *names]))
+    rows = [
+        f"{name:<{width}}  {entry.verdict:<11}  "
+        f"{f'{entry.importance:.4f}' if entry.verdict == 'chosen' else '':>10}  "
+        f"{probability(entry.p_value):>7}  {probability(entry.q_value):>7}  "
+        f"{'' if entry.overlaps is None else printable(entry.overlaps)}".rstrip()
+        for name, entry in zip(names, entries, strict=True)
+    ]
+    is_cut_short = selection.stop_reason in ("time_limit", "callback", "interrupted")
+    lines = [
+        headline(ranking),
+        "",
+        f"{'column':<{width}}  {'verdict':<11}  importance  p-value  q-value  overlaps",
+        *rows,
+        *(f"and {count:,} more: {verdict}" for verdict, count in hidden.items()),
+        "",
+        task_sentence(selection),
+        f"The chosen columns' leave-one-out skill is {selection.score:.3f}; 0 is guessing and 1 is "
+        "perfect.",
+        f"Of the columns with a q-value up to {ranking.fdr:g}, at most about "
+        f"{100 * ranking.fdr:g}% are there by chance.",
+        *[f"Stopped because {STOP_SENTENCES[selection.stop_reason]}."] * is_cut_short,
+        *closing_lines(selection, with_warnings),
+    ]
+    return "\n".join(lines)
+
+
+def headline(ranking: Ranking) -> str:
+    counts = Counter(entry.verdict for entry in ranking._entries)
+    return (
+        f"{counts['chosen']:,} of {len(ranking._entries):,} columns chosen, "
+        f"{counts['relevant']:,} more relevant, {counts['no evidence']:,} without evidence"
+    )
+
+
+def listed(ranking: Ranking, most: dict[str, int]) -> tuple[list[Entry], dict[str, int]]:
+    """The entries to show, and how many of each verdict are left out."""
+    seen, entries = Counter[str](), []
+    for entry in ranking._entries:
+        seen[entry.verdict] += 1
+        if seen[entry.verdict] <= most.get(entry.verdict, len(ranking._entries)):
+            entries.append(entry)
+    return entries, {verdict: seen[verdict] - n for verdict, n in most.items() if seen[verdict] > n}
+
+
+def probability(value: float) -> str:
+    # The tests are approximate, so digits far out in the tail would mean nothing.
+    return "<1e-09" if value < 1e-9 else f"{value:.0e}" if value < 0.001 else f"{value:.3f}"

@@ -1,1 +1,0 @@
-"""One selection, from the table to the result."""
