@@ -1,6 +1,5 @@
 //! The max-min transitive closure of one column's relation, in linear memory.
 
-use super::Fitted;
 use crate::error::require_at_most;
 use crate::{Cancel, Result};
 
@@ -17,15 +16,19 @@ pub(crate) struct Closure {
 
 impl Closure {
     /// For numbers, the chain is their sorted order.
-    pub(super) fn of_line(values: &[f64], column: &Fitted) -> Self {
+    pub(super) fn of_line(values: &[f64], similarity: impl Fn(usize, usize) -> f64) -> Self {
         let mut order: Vec<usize> = (0..values.len()).collect();
         order.sort_unstable_by(|&i, &j| values[i].total_cmp(&values[j]));
-        let link = |k: usize| column.similarity(order[k.saturating_sub(1)], order[k]);
+        let link = |k: usize| similarity(order[k.saturating_sub(1)], order[k]);
         Self::of_chain(&(0..order.len()).map(|k| (order[k], link(k))).collect::<Vec<_>>())
     }
 
     /// For any relation, the chain is the order in which Prim's algorithm reaches the rows.
-    pub(super) fn of_any(rows: usize, column: &Fitted, cancel: &Cancel) -> Result<Self> {
+    pub(super) fn of_any(
+        rows: usize,
+        similarity: impl Fn(usize, usize) -> f64,
+        cancel: &Cancel,
+    ) -> Result<Self> {
         require_at_most("rows in the closure of a fuzzy-valued column", MAX_FUZZY_ROWS, rows)?;
         let mut chain: Vec<(usize, f64)> = (0..rows).map(|row| (row, 0.0)).collect();
         for reached in 1..rows {
@@ -33,7 +36,7 @@ impl Closure {
             let newest = chain[reached - 1].0;
             let mut strongest = reached;
             for k in reached..rows {
-                chain[k].1 = chain[k].1.max(column.similarity(newest, chain[k].0));
+                chain[k].1 = chain[k].1.max(similarity(newest, chain[k].0));
                 if chain[k].1 > chain[strongest].1 {
                     strongest = k;
                 }

@@ -112,7 +112,9 @@ impl Fitted {
                     Shape::Quadratic => Self::Quadratic(axis),
                 };
                 Ok(match similarity.closure {
-                    true => Self::Closure(Arc::new(Closure::of_line(&column.values, &fitted))),
+                    true => Self::Closure(Arc::new(Closure::of_line(&column.values, |i, j| {
+                        fitted.similarity(i, j)
+                    }))),
                     false => fitted,
                 })
             }
@@ -124,7 +126,11 @@ impl Fitted {
                 }
                 let fitted = Self::Fuzzy { memberships: values, sets, overlap: similarity.overlap };
                 Ok(match similarity.closure {
-                    true => Self::Closure(Arc::new(Closure::of_any(rows, &fitted, cancel)?)),
+                    true => Self::Closure(Arc::new(Closure::of_any(
+                        rows,
+                        |i, j| fitted.similarity(i, j),
+                        cancel,
+                    )?)),
                     false => fitted,
                 })
             }

@@ -10,19 +10,22 @@ use crate::kernel::simd::{LANES, Pack};
 pub(crate) const LEAF_PACKS: usize = 4;
 pub(crate) const LEAF_ROWS: usize = LEAF_PACKS * LANES;
 
-/// One value for each row of a leaf.
+/// One value for each row of a leaf, in registers.
+pub(crate) type Degrees<S> = [f64x8<S>; LEAF_PACKS];
+
+/// The same in memory.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(transparent)]
 pub(crate) struct PerRow(pub(crate) [Pack; LEAF_PACKS]);
 
 impl PerRow {
     #[inline(always)]
-    pub(crate) fn of<S: Simd>([a, b, c, d]: [f64x8<S>; LEAF_PACKS]) -> Self {
+    pub(crate) fn of<S: Simd>([a, b, c, d]: Degrees<S>) -> Self {
         Self([Pack(a.to_array()), Pack(b.to_array()), Pack(c.to_array()), Pack(d.to_array())])
     }
 
     #[inline(always)]
-    pub(crate) fn load<S: Simd>(&self, simd: S) -> [f64x8<S>; LEAF_PACKS] {
+    pub(crate) fn load<S: Simd>(&self, simd: S) -> Degrees<S> {
         let [a, b, c, d] = &self.0;
         [a.load(simd), b.load(simd), c.load(simd), d.load(simd)]
     }

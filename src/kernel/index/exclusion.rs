@@ -2,8 +2,7 @@
 
 use fearless_simd::{f64x8, mask64x8, prelude::*, u32x16};
 
-use super::branch::LEAF_ROWS;
-use super::reach::Degrees;
+use super::branch::{Degrees, LEAF_ROWS};
 use super::tree::Tree;
 use crate::kernel::simd::LANES;
 

@@ -6,8 +6,7 @@
 
 use fearless_simd::{f64x8, prelude::*};
 
-use super::branch::{Branch, LEAF_ROWS, PerRow};
-use super::reach::Degrees;
+use super::branch::{Branch, Degrees, LEAF_ROWS, PerRow};
 use crate::kernel::job::{Change, Job};
 use crate::kernel::results::Reduction;
 use crate::kernel::simd::capped;

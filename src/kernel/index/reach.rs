@@ -2,16 +2,13 @@
 
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 
-use super::branch::{Branch, LEAF_PACKS, PerRow};
+use super::branch::{Branch, Degrees, LEAF_PACKS, PerRow};
 use super::tree::Tree;
 use crate::TNorm;
 use crate::kernel::simd::{Norm, Pack, capped, clipped, narrowed};
 
 /// Testing after every axis whether any row is left would cost more than it saves.
 const AXES_PER_TEST: usize = 8;
-
-/// One value for each row of a leaf, in registers.
-pub(crate) type Degrees<S> = [f64x8<S>; LEAF_PACKS];
 
 /// A row to compare with the others.
 #[derive(Clone, Copy)]

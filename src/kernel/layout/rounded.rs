@@ -14,8 +14,8 @@ use fearless_simd::{f32x16, i32x16, prelude::*};
 use super::paired::LEAF_PAIRS;
 use crate::TNorm;
 use crate::kernel::coarse::{ONE, Shorts};
-use crate::kernel::index::branch::{Branch, LEAF_ROWS};
-use crate::kernel::index::reach::{Degrees, above};
+use crate::kernel::index::branch::{Branch, Degrees, LEAF_ROWS};
+use crate::kernel::index::reach::above;
 use crate::kernel::simd::Norm;
 
 /// A leaf's rows times this times [`ONE`] fits 31 bits.

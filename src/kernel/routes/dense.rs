@@ -5,10 +5,10 @@
 
 use fearless_simd::{dispatch, f64x8, prelude::*};
 
-use crate::kernel::index::branch::{Branch, LEAF_PACKS, LEAF_ROWS, PerRow};
+use crate::kernel::index::branch::{Branch, Degrees, LEAF_PACKS, LEAF_ROWS, PerRow};
 use crate::kernel::index::classes::{Route, by_class};
 use crate::kernel::index::exclusion::Exclusion;
-use crate::kernel::index::reach::{Between, Degrees, any_above, queries};
+use crate::kernel::index::reach::{Between, any_above, queries};
 use crate::kernel::index::tree::Tree;
 use crate::kernel::job::Job;
 use crate::kernel::layout::added::Added;
