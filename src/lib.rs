@@ -2,7 +2,7 @@
 //!
 //! A [`Table`] holds the data, a [`Relation`] says how alike two rows are, and a [`Measure`] says
 //! how well alike rows agree on the target. An [`Evaluator`] scores subsets of columns by them, and
-//! [`search`] looks for a small subset with a good score.
+//! [`search`] looks for a small subset with a good score. A measure of your own is a [`RowMeasure`].
 //!
 //! ```
 //! use fuzzyrough::search::{self, Stop};
@@ -50,6 +50,6 @@ pub use cancel::Cancel;
 pub use error::{Error, Result};
 pub use evaluator::Evaluator;
 pub use logic::{Implicator, Quantifier, TNorm, TOLERANCE};
-pub use measure::Measure;
+pub use measure::{AnyMeasure, Measure, RowMeasure, RowSums};
 pub use relation::{Overlap, Relation, RelationMatrix, Shape, Similarity, Width};
 pub use table::{Column, Table, Target};

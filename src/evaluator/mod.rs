@@ -10,10 +10,10 @@ use crate::error::require;
 use crate::kernel::{
     self, Apart, Block, Change, Estimates, Job, Level, Pairing, Part, Screen, Space,
 };
-use crate::measure::{RowMeasure, Scale};
+use crate::measure::{PreparedMeasure, Scale};
 use crate::relation::require_columns;
 use crate::total::{self, Total, Totals};
-use crate::{Cancel, Error, Measure, Relation, Result, TOLERANCE, Table};
+use crate::{AnyMeasure, Cancel, Error, Relation, Result, TOLERANCE, Table};
 
 /// Scores subsets of a table's columns under one relation and one measure.
 ///
@@ -34,8 +34,8 @@ use crate::{Cancel, Error, Measure, Relation, Result, TOLERANCE, Table};
 #[derive(Clone)]
 pub struct Evaluator {
     space: Arc<Space>,
-    measure: Measure,
-    row_measure: Arc<dyn RowMeasure>,
+    measure: AnyMeasure,
+    prepared: Arc<dyn PreparedMeasure>,
     pub(crate) cancel: Cancel,
     level: Level,
     #[cfg(test)]
@@ -49,8 +49,9 @@ pub struct Evaluator {
 }
 
 impl Evaluator {
-    /// Fits `relation` to the columns of `table`.
-    pub fn new(table: &Table, relation: Relation, measure: Measure) -> Result<Self> {
+    /// Fits `relation` to the columns of `table`. The `measure` is a
+    /// [`Measure`](crate::Measure) or a [`RowMeasure`](crate::RowMeasure).
+    pub fn new(table: &Table, relation: Relation, measure: impl Into<AnyMeasure>) -> Result<Self> {
         Self::cancellable(table, relation, measure, Cancel::new())
     }
 
@@ -58,24 +59,24 @@ impl Evaluator {
     pub fn cancellable(
         table: &Table,
         relation: Relation,
-        measure: Measure,
+        measure: impl Into<AnyMeasure>,
         cancel: Cancel,
     ) -> Result<Self> {
-        Self::over(Arc::new(Space::new(table, &relation, &cancel)?), measure, cancel)
+        Self::over(Arc::new(Space::new(table, &relation, &cancel)?), measure.into(), cancel)
     }
 
     /// An evaluator for another measure, which shares this one's table, relation and [`Cancel`].
-    pub fn with_measure(&self, measure: Measure) -> Result<Self> {
-        Self::over(self.space.clone(), measure, self.cancel.clone())
+    pub fn with_measure(&self, measure: impl Into<AnyMeasure>) -> Result<Self> {
+        Self::over(self.space.clone(), measure.into(), self.cancel.clone())
     }
 
-    fn over(space: Arc<Space>, measure: Measure, cancel: Cancel) -> Result<Self> {
-        let row_measure = measure.prepare(&space, Pairing::new(&space.table, None))?.into();
+    fn over(space: Arc<Space>, measure: AnyMeasure, cancel: Cancel) -> Result<Self> {
+        let prepared = measure.prepare(&space, Pairing::new(&space.table, None))?;
         let (reference, settled) = Default::default();
         Ok(Self {
             space,
             measure,
-            row_measure,
+            prepared,
             cancel,
             level: Level::new(),
             #[cfg(test)]
@@ -96,8 +97,8 @@ impl Evaluator {
     }
 
     /// The measure that it scores by.
-    pub fn measure(&self) -> Measure {
-        self.measure
+    pub fn measure(&self) -> &AnyMeasure {
+        &self.measure
     }
 
     /// The columns that tell any two rows apart. The others are constant.
@@ -113,7 +114,7 @@ impl Evaluator {
 
     /// The score of all columns together.
     pub fn full_score(&self) -> Result<f64> {
-        match self.row_measure.scale() {
+        match self.prepared.scale() {
             Scale::OfFullSet => self.reference().map(|_| 1.0),
             _ => self.score(&self.candidates()),
         }
@@ -169,8 +170,8 @@ impl Evaluator {
         let apart = Some(Arc::new([checked(queries)?, checked(references)?]));
         let (reference, settled) = Default::default();
         let evaluator = Self { apart, reference, settled, ..self.clone() };
-        let row_measure = self.measure.prepare(&self.space, evaluator.pairing())?.into();
-        Ok(Self { row_measure, ..evaluator })
+        let prepared = self.measure.prepare(&self.space, evaluator.pairing())?;
+        Ok(Self { prepared, ..evaluator })
     }
 
     fn pairing(&self) -> Pairing<'_> {
@@ -202,8 +203,7 @@ impl Evaluator {
             let mut values = values.lock().unwrap_or_else(PoisonError::into_inner);
             for (k, row) in block.rows.iter().map(|&row| row as usize).enumerate() {
                 let lanes = block.row(k);
-                values[row] =
-                    lanes.map(|lane| self.row_measure.value(row, weights[row], lane)).sum();
+                values[row] = lanes.map(|lane| self.prepared.value(row, weights[row], lane)).sum();
             }
         })?;
         Ok(values.into_inner().unwrap_or_else(PoisonError::into_inner))
@@ -224,7 +224,7 @@ impl Evaluator {
         contenders: Option<usize>,
     ) -> Result<(Vec<Total>, bool)> {
         let Space { weights, columns, .. } = &*self.space;
-        let bounded = self.row_measure.bounded().zip(contenders);
+        let bounded = self.prepared.bounded().zip(contenders);
         let totals = Totals::new(change.lanes(base));
         let bounds = Totals::new(bounded.map_or(0, |_| columns.len()));
         let bound = |estimates: &Estimates| {
@@ -234,11 +234,15 @@ impl Evaluator {
             });
         };
         let screen = bounded.map(|(_, contenders)| Screen { contenders, sink: &bound });
+        let refused = OnceLock::new();
         let is_screened = self.run(base, change, part, screen, &|block| {
             totals.add(&block.lanes, |sums| {
-                self.row_measure.add_block(self.level, block, weights, sums)
+                if let Err(error) = self.prepared.add_block(self.level, block, weights, sums) {
+                    refused.get_or_init(|| error);
+                }
             });
         })?;
+        refused.into_inner().map_or(Ok(()), Err)?;
         if !is_screened {
             return Ok((totals.into_inner(), false));
         }
@@ -248,7 +252,7 @@ impl Evaluator {
 
     /// Turns whole totals into scores.
     pub(crate) fn finish(&self, totals: &[Total]) -> Result<Vec<f64>> {
-        let (scale, reference) = (self.row_measure.scale(), self.reference()?);
+        let (scale, reference) = (self.prepared.scale(), self.reference()?);
         let score = |&total| match scale {
             Scale::Absolute => self.mean(total),
             Scale::OfFullSet => (total::float(total) / reference).min(1.0),
@@ -263,7 +267,7 @@ impl Evaluator {
 
     /// The subset that scores are relative to, if they are.
     pub(crate) fn reference_subset(&self) -> Option<Vec<usize>> {
-        match self.row_measure.scale() {
+        match self.prepared.scale() {
             Scale::Absolute => None,
             Scale::OfFullSet => Some(self.candidates()),
             Scale::Skill => Some(Vec::new()),
@@ -292,7 +296,7 @@ impl Evaluator {
     }
 
     pub(crate) fn is_relative_to_full_set(&self) -> bool {
-        self.row_measure.scale() == Scale::OfFullSet
+        self.prepared.scale() == Scale::OfFullSet
     }
 
     fn run(
@@ -303,10 +307,10 @@ impl Evaluator {
         screen: Option<Screen>,
         sink: &(dyn Fn(&Block) + Sync),
     ) -> Result<bool> {
-        let (space, reduction) = (&*self.space, self.row_measure.reduction());
+        let (space, reduction) = (&*self.space, self.prepared.reduction());
         require_columns(base, space.columns.len())?;
         let (level, cancel) = (self.level, &self.cancel);
-        let (needs_rivals, settled) = (self.row_measure.needs_rivals(), None);
+        let (needs_rivals, settled) = (self.prepared.needs_rivals(), None);
         let job = Job {
             space,
             pairing: self.pairing(),

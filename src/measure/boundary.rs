@@ -1,11 +1,11 @@
 //! The fuzzy boundary region (Jensen and Shen 2009).
 
 use super::dependency::Dependency;
-use super::row::{RowMeasure, Scale};
+use super::prepared::{PreparedMeasure, Scale};
 use crate::Implicator;
 use crate::kernel::{Reduced, Reduction, Space};
 
-pub(super) fn prepare(space: &Space) -> Box<dyn RowMeasure> {
+pub(super) fn prepare(space: &Space) -> Box<dyn PreparedMeasure> {
     match space.table.target.classes {
         // With two classes it equals the dependency, which has faster routes.
         2 => Box::new(Dependency(Reduction::Conflict(Implicator::default()))),
@@ -19,7 +19,7 @@ struct Boundary {
     classes: f64,
 }
 
-impl RowMeasure for Boundary {
+impl PreparedMeasure for Boundary {
     fn needs_rivals(&self) -> bool {
         true
     }

@@ -1,12 +1,12 @@
 //! Fuzzy-rough dependency (Cornelis and Jensen 2008, equation 21), and its OWA form.
 
-use super::row::{Bounded, RowMeasure, Scale, positive};
+use super::prepared::{Bounded, PreparedMeasure, Scale, positive};
 use crate::kernel::{Margin, Reduced, Reduction};
 
 /// A row is in the positive region as far as no row conflicts with it.
 pub(super) struct Dependency(pub(super) Reduction<'static>);
 
-impl RowMeasure for Dependency {
+impl PreparedMeasure for Dependency {
     fn needs_rivals(&self) -> bool {
         true
     }

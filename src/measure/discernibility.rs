@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::row::{Bounded, RowMeasure, Scale, positive};
+use super::prepared::{Bounded, PreparedMeasure, Scale, positive};
 use crate::kernel::{Margin, Pairing, Reduced, Space};
 
 /// The weight of a row's possible rivals, less what is still related to it.
@@ -34,7 +34,7 @@ impl Discernibility {
     }
 }
 
-impl RowMeasure for Discernibility {
+impl PreparedMeasure for Discernibility {
     fn needs_rivals(&self) -> bool {
         true
     }

@@ -1,12 +1,12 @@
 //! The fuzzy Jaccard distance (Cao et al. 2016, equation 11).
 
-use super::row::{Bounded, RowMeasure};
+use super::prepared::{Bounded, PreparedMeasure};
 use crate::kernel::{Margin, Reduced};
 
 /// The part of a row's neighbourhood that lies outside its class.
 pub(super) struct Distance;
 
-impl RowMeasure for Distance {
+impl PreparedMeasure for Distance {
     fn needs_rivals(&self) -> bool {
         true
     }

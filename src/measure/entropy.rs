@@ -1,6 +1,6 @@
 //! Weighted entropies (Liu, Zhou and Feng 2011).
 
-use super::row::{Bounded, RowMeasure};
+use super::prepared::{Bounded, PreparedMeasure};
 use crate::kernel::{Margin, Reduced};
 
 /// H(D|B), their equation 12.
@@ -16,7 +16,7 @@ pub(super) struct Joint {
     pub(super) total_weight: f64,
 }
 
-impl RowMeasure for Conditional {
+impl PreparedMeasure for Conditional {
     fn needs_rivals(&self) -> bool {
         true
     }
@@ -49,13 +49,13 @@ fn log2_from_below(x: f64) -> f64 {
     exponent + 2.0 * std::f64::consts::LOG2_E * z * series
 }
 
-impl RowMeasure for OfColumns {
+impl PreparedMeasure for OfColumns {
     fn value(&self, _row: usize, weight: f64, reduced: Reduced) -> f64 {
         (self.total_weight / (reduced.own + weight + reduced.other)).log2().max(0.0)
     }
 }
 
-impl RowMeasure for Joint {
+impl PreparedMeasure for Joint {
     fn value(&self, _row: usize, weight: f64, reduced: Reduced) -> f64 {
         (self.total_weight / (reduced.own + weight)).log2()
     }

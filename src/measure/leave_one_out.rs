@@ -3,10 +3,10 @@
 //! One extra row's worth of weight stands for knowing nothing, so a row without neighbours gets
 //! the prediction of the empty set, and a column earns nothing by isolating rows.
 
-use super::row::{Bounded, RowMeasure, Scale, larger, positive};
+use super::prepared::{Bounded, PreparedMeasure, Scale, larger, positive};
 use crate::kernel::{Margin, Reduced, Reduction, Space};
 
-pub(super) fn prepare(space: &Space) -> Box<dyn RowMeasure> {
+pub(super) fn prepare(space: &Space) -> Box<dyn PreparedMeasure> {
     let table = &space.table;
     let prior = space.total_weight / table.rows() as f64;
     match &table.target.continuous {
@@ -22,7 +22,7 @@ struct Brier {
     per_class: f64,
 }
 
-impl RowMeasure for Brier {
+impl PreparedMeasure for Brier {
     fn scale(&self) -> Scale {
         Scale::Skill
     }
@@ -63,7 +63,7 @@ struct Regression {
     z: Vec<f64>,
 }
 
-impl RowMeasure for Regression {
+impl PreparedMeasure for Regression {
     fn reduction(&self) -> Reduction<'_> {
         Reduction::Moment(&self.z)
     }

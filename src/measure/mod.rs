@@ -1,6 +1,6 @@
 //! Measures: each is the weighted mean of a small function of one row's reduction.
 //!
-//! A measure is one file that implements [`RowMeasure`], and one entry in the list below.
+//! A built-in measure is one file that implements [`PreparedMeasure`], and one entry in the list below.
 
 mod boundary;
 mod dependency;
@@ -9,18 +9,24 @@ mod distance;
 mod entropy;
 mod leave_one_out;
 mod neighbourhood;
+mod prepared;
 mod registry;
 mod row;
 mod vqrs;
 
+use std::fmt;
+use std::sync::Arc;
+
+pub(crate) use prepared::{PreparedMeasure, Scale};
 #[cfg(feature = "python")]
 pub(crate) use registry::Parameters;
-pub(crate) use row::{RowMeasure, Scale};
+pub use row::{RowMeasure, RowSums};
 
 use self::dependency::Dependency;
 use self::registry::measures;
-use crate::kernel::Reduction;
-use crate::{Implicator, Quantifier};
+use self::row::OverRows;
+use crate::kernel::{Pairing, Reduction, Space};
+use crate::{Implicator, Quantifier, Result};
 
 measures! {
     /// How well a subset of columns determines the target.
@@ -101,4 +107,57 @@ measures! {
     /// [`Shape::Quadratic`](crate::Shape::Quadratic).
     Neighbourhood(level: f64): "neighbourhood", Higher, Classes
         => Box::new(neighbourhood::Neighbourhood::new(level)?);
+}
+
+/// What an [`Evaluator`](crate::Evaluator) scores by. Both kinds of measure convert into it.
+#[derive(Clone)]
+pub enum AnyMeasure {
+    /// One of the crate's.
+    BuiltIn(Measure),
+    /// One of your own.
+    Own(Arc<dyn RowMeasure>),
+}
+
+impl AnyMeasure {
+    /// Whether a higher score is the better one.
+    pub fn higher_is_better(&self) -> bool {
+        match self {
+            Self::BuiltIn(measure) => measure.higher_is_better(),
+            Self::Own(_) => true,
+        }
+    }
+
+    pub(crate) fn prepare(
+        &self,
+        space: &Space,
+        pairing: Pairing,
+    ) -> Result<Arc<dyn PreparedMeasure>> {
+        Ok(match self {
+            Self::BuiltIn(measure) => measure.prepare(space, pairing)?.into(),
+            Self::Own(measure) => {
+                Arc::new(OverRows { measure: measure.clone(), to_share: 1.0 / space.total_weight })
+            }
+        })
+    }
+}
+
+impl From<Measure> for AnyMeasure {
+    fn from(measure: Measure) -> Self {
+        Self::BuiltIn(measure)
+    }
+}
+
+impl<M: RowMeasure + 'static> From<M> for AnyMeasure {
+    fn from(measure: M) -> Self {
+        Self::Own(Arc::new(measure))
+    }
+}
+
+impl fmt::Debug for AnyMeasure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::BuiltIn(measure) => measure.fmt(f),
+            Self::Own(_) => f.write_str("Own(..)"),
+        }
+    }
 }

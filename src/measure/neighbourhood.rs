@@ -1,6 +1,6 @@
 //! Neighbourhood dependency (Hu, Yu, Liu and Wu 2008).
 
-use super::row::{Bounded, RowMeasure, Scale};
+use super::prepared::{Bounded, PreparedMeasure, Scale};
 use crate::error::require;
 use crate::kernel::{Margin, Reduced, Reduction};
 use crate::{Implicator, Result};
@@ -22,7 +22,7 @@ impl Neighbourhood {
     }
 }
 
-impl RowMeasure for Neighbourhood {
+impl PreparedMeasure for Neighbourhood {
     fn needs_rivals(&self) -> bool {
         true
     }

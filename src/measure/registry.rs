@@ -35,7 +35,7 @@ pub(crate) struct Parameters {
     pub(crate) level: Option<f64>,
 }
 
-/// An entry is `Variant(parameter: Type): "name", Better, Needs => the boxed row measure;`.
+/// An entry is `Variant(parameter: Type): "name", Better, Needs => the boxed prepared measure;`.
 macro_rules! measures {
     (
         $(#[$about:meta])*
@@ -66,7 +66,7 @@ macro_rules! measures {
                 self,
                 $space: &crate::kernel::Space,
                 $pairing: crate::kernel::Pairing,
-            ) -> crate::Result<Box<dyn RowMeasure>> {
+            ) -> crate::Result<Box<dyn PreparedMeasure>> {
                 match self {
                     $(Self::$variant $(($parameter))? => {
                         registry::Needs::$needs.check($name, &$space.table.target)?;

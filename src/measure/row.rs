@@ -1,100 +1,97 @@
-//! What a measure defines: a row's value and, for the screen, the best that it can be.
+//! A caller's own measure, as a function of one row's sums.
 
-use fearless_simd::dispatch;
+use std::sync::Arc;
 
-use crate::kernel::{Block, Estimates, Level, Margin, Reduced, Reduction, STRIP};
+use super::prepared::PreparedMeasure;
+use crate::Result;
+use crate::error::require;
+use crate::kernel::{Block, Level, Reduced};
 use crate::total::Sums;
 
-/// How the mean of the row values becomes a score.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Scale {
-    /// The mean itself.
-    Absolute,
-    /// The mean over that of all columns, at most 1.
-    OfFullSet,
-    /// One minus the mean over that of no columns.
-    Skill,
+/// The fixed-point totals hold values of this size for any number of rows.
+const LARGEST_VALUE: f64 = 1e6;
+
+/// A measure of your own: what one row contributes to the score of a subset.
+///
+/// The score is the weighted mean of the rows' values, and higher is better, so negate a loss.
+/// Give the measure to an [`Evaluator`](crate::Evaluator) in place of a
+/// [`Measure`](crate::Measure). It is never screened: each candidate is scored exactly.
+///
+/// ```
+/// # use fuzzyrough::*;
+/// /// The part of a row's neighbourhood that is of its class.
+/// struct Purity;
+///
+/// impl RowMeasure for Purity {
+///     fn value(&self, sums: RowSums) -> f64 {
+///         (sums.weight + sums.own) / (sums.weight + sums.own + sums.other)
+///     }
+/// }
+///
+/// let table = Table::new(vec![Column::nominal([0, 0, 1, 1])], Target::classes([0, 1, 1, 1]))?;
+/// assert_eq!(Evaluator::new(&table, Relation::default(), Purity)?.score(&[0])?, 0.75);
+/// # Ok::<(), Error>(())
+/// ```
+pub trait RowMeasure: Send + Sync {
+    /// The row's value, from −10⁶ to 10⁶. NaN or any other number makes the score an
+    /// [`Error::InvalidValue`](crate::Error::InvalidValue).
+    ///
+    /// It is called from many threads and in no fixed order. All sums may be 0.
+    fn value(&self, sums: RowSums) -> f64;
 }
 
-/// What a measure has to define.
-pub(crate) trait RowMeasure: Send + Sync {
-    fn reduction(&self) -> Reduction<'_> {
-        Reduction::ClassSums
-    }
+/// The weight that a subset's relation R relates to row i, by class.
+///
+/// Each sum is Σ pⱼ·R(i, j), where the row weights p add up to 1 over the table. It leaves out row
+/// i and the rest of its [unit](crate::Table::with_units). The papers count a row as its own
+/// neighbour: to do so, add `weight` to `own`.
+///
+/// Under a continuous target with the relation D, `own` is Σ pⱼ·min(R(i, j), D(i, j)), `other` is
+/// the rest of Σ pⱼ·R(i, j), and `largest_other` and `other_squares` are 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct RowSums {
+    /// The row's own weight pᵢ, above 0.
+    pub weight: f64,
+    /// The sum over the row's class.
+    pub own: f64,
+    /// The sum over all other classes.
+    pub other: f64,
+    /// The largest sum over one other class.
+    pub largest_other: f64,
+    /// The other classes' sums, each squared, added up.
+    pub other_squares: f64,
+}
 
-    fn scale(&self) -> Scale {
-        Scale::Absolute
-    }
+/// A [`RowMeasure`] on one table.
+pub(super) struct OverRows {
+    pub(super) measure: Arc<dyn RowMeasure>,
+    /// From the kernels' weights, of which the heaviest is 1, to weights that add up to 1.
+    pub(super) to_share: f64,
+}
 
-    /// Whether a row that is related to no rival has one value, whatever its own class adds.
-    /// The kernel then skips such rows, which late in a search are most of them.
-    fn needs_rivals(&self) -> bool {
-        false
-    }
-
-    /// The measure itself, if it can be screened.
-    fn bounded(&self) -> Option<&dyn Bounded> {
-        None
-    }
-
-    /// The value of `row`, whose own `weight` is not in `reduced`.
-    fn value(&self, row: usize, weight: f64, reduced: Reduced) -> f64;
-
-    /// Adds the block's weighted values to each lane's total.
-    /// As a provided method, the loop is compiled for each measure with `value` inlined.
-    fn add_block(&self, level: Level, block: &Block, weights: &[f64], mut sums: Sums) {
-        dispatch!(level, _ => for (k, &row) in block.rows.iter().enumerate() {
-            let weight = weights[row as usize];
-            sums.add(block.row(k).map(|reduced| weight * self.value(row as usize, weight, reduced)));
+impl PreparedMeasure for OverRows {
+    fn value(&self, _row: usize, weight: f64, reduced: Reduced) -> f64 {
+        self.measure.value(RowSums {
+            weight: weight * self.to_share,
+            own: reduced.own * self.to_share,
+            other: reduced.other * self.to_share,
+            largest_other: reduced.strongest * self.to_share,
+            other_squares: reduced.squares * self.to_share * self.to_share,
         })
     }
-}
 
-/// A measure whose candidates can be screened.
-pub(crate) trait Bounded: RowMeasure {
-    /// No reduction within `margin` of `estimate` gives `row`, of `weight`, a better value.
-    fn best_case(&self, row: usize, weight: f64, estimate: Reduced, margin: Margin) -> f64;
-
-    /// Adds the rows' weighted best cases to each lane's total.
-    fn add_estimates(&self, level: Level, estimates: &Estimates, weights: &[f64], mut sums: Sums) {
-        let Estimates { block, row_margins, lane_margins } = estimates;
-        let (mut totals, mut unrivalled) = ([0.0; STRIP], 0.0);
-        dispatch!(level, _ => for (k, (&row, margin)) in block.rows.iter().zip(*row_margins).enumerate() {
-            let weight = weights[row as usize];
-            let Some(Margin { own, other }) = *margin else {
-                unrivalled += weight * self.value(row as usize, weight, Reduced::default());
-                continue;
-            };
-            for ((total, estimate), times) in totals.iter_mut().zip(block.row(k)).zip(*lane_margins) {
-                let margin = Margin { own: own * times, other: other * times };
-                *total += weight * self.best_case(row as usize, weight, estimate, margin);
+    fn add_block(&self, _: Level, block: &Block, weights: &[f64], mut sums: Sums) -> Result<()> {
+        let mut terms = Vec::with_capacity(block.lanes.len());
+        for (k, row) in block.rows.iter().map(|&row| row as usize).enumerate() {
+            for reduced in block.row(k) {
+                let value = self.value(row, weights[row], reduced);
+                let fits = value.abs() <= LARGEST_VALUE;
+                require(fits, "a row measure's value", "between -1e6 and 1e6", value)?;
+                terms.push(weights[row] * value);
             }
-        });
-        dispatch!(level, _ => sums.add(totals.iter().map(|total| total + unrivalled)));
+            sums.add(terms.drain(..));
+        }
+        Ok(())
     }
-}
-
-impl Reduced {
-    /// The share of the row's own class, for a row of `weight` that counts as its own neighbour.
-    #[inline(always)]
-    pub(super) fn own_share(self, weight: f64) -> f64 {
-        (self.own + weight) / (self.own + weight + self.other)
-    }
-
-    /// The most for the row's own class, and the least for all others.
-    #[inline(always)]
-    pub(super) fn hopeful(self, margin: Margin) -> Self {
-        Self { own: self.own + margin.own, other: positive(self.other - margin.other), ..self }
-    }
-}
-
-/// Unlike `f64::max`, this is one instruction.
-#[inline(always)]
-pub(super) fn larger(a: f64, b: f64) -> f64 {
-    if a > b { a } else { b }
-}
-
-#[inline(always)]
-pub(super) fn positive(value: f64) -> f64 {
-    larger(value, 0.0)
 }

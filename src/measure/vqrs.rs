@@ -1,6 +1,6 @@
 //! VQRS dependency (Cornelis and Jensen 2008, equations 24 to 26).
 
-use super::row::{Bounded, RowMeasure, Scale, larger, positive};
+use super::prepared::{Bounded, PreparedMeasure, Scale, larger, positive};
 use crate::Quantifier;
 use crate::kernel::{Margin, Reduced};
 
@@ -10,7 +10,7 @@ pub(super) struct Vqrs {
     pub(super) own_class: bool,
 }
 
-impl RowMeasure for Vqrs {
+impl PreparedMeasure for Vqrs {
     fn needs_rivals(&self) -> bool {
         true
     }

@@ -4,6 +4,7 @@ mod bounds;
 mod cases;
 mod naive;
 mod of_classes;
+mod own_measure;
 mod pairing;
 mod settled;
 
@@ -58,7 +59,7 @@ fn expected(case: &Case, measure: Measure, base: &[usize], change: Change) -> Ve
 }
 
 /// An evaluator that takes `way` wherever it applies. For a conflict, `Dense` stands for `Nearest`.
-fn forced(case: &Case, measure: Measure, level: Level, way: Way) -> Evaluator {
+fn forced(case: &Case, measure: impl Into<AnyMeasure>, level: Level, way: Way) -> Evaluator {
     let evaluator = Evaluator::new(&case.table, case.relation.clone(), measure).unwrap();
     let evaluator = Evaluator { level, way: Some(way), ..evaluator };
     match &case.references {

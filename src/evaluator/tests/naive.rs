@@ -1,6 +1,6 @@
 //! The naive twin: the formulas as written, on whole n × n matrices.
 
-use crate::{Implicator, Measure, Overlap, Shape, TNorm, Width};
+use crate::{Implicator, Measure, Overlap, RowSums, Shape, TNorm, Width};
 
 pub type Matrix = Vec<Vec<f64>>;
 
@@ -133,6 +133,23 @@ impl Decision {
                 let mean = sum(&|j| y[j]);
                 (sum(&|j| others(j) * (y[j] - mean)) / (sum(&others) + 1.0) - (y[i] - mean)).powi(2)
             }
+        }
+    }
+
+    pub fn row_sums(&self, r: &Matrix, i: usize) -> RowSums {
+        let (d, p, y) = (&self.relation[i], &self.p, &self.y);
+        let compared =
+            (0..r.len()).filter(|&j| self.is_reference[j] && self.units[j] != self.units[i]);
+        let sum =
+            |term: &dyn Fn(usize) -> f64| compared.clone().map(|j| p[j] * term(j)).sum::<f64>();
+        let others = (0..self.classes.unwrap_or(0)).map(|c| c as f64).filter(|&c| c != y[i]);
+        let others = others.map(|c| sum(&|j| r[i][j] * f64::from(y[j] == c)));
+        RowSums {
+            weight: p[i],
+            own: sum(&|j| r[i][j].min(d[j])),
+            other: sum(&|j| (r[i][j] - d[j]).max(0.0)),
+            largest_other: others.clone().fold(0.0, f64::max),
+            other_squares: others.map(|sum| sum * sum).sum(),
         }
     }
 

@@ -10,7 +10,7 @@ use crate::kernel::{Change, Level, Part, Way};
 use crate::total::Total;
 use crate::*;
 
-fn give_units(rng: &mut Rng, case: &mut Case) {
+pub(super) fn give_units(rng: &mut Rng, case: &mut Case) {
     let rows = case.table.rows();
     let count = [2, 5, rows / 2][rng.usize(..3)];
     case.decision.units = random_subset(rng, count, rows);
@@ -18,7 +18,7 @@ fn give_units(rng: &mut Rng, case: &mut Case) {
 }
 
 /// Either the last rows are new, or the two lists overlap at random.
-fn set_apart(rng: &mut Rng, case: &mut Case) {
+pub(super) fn set_apart(rng: &mut Rng, case: &mut Case) {
     let rows = case.table.rows();
     let (known, is_appended) = (rng.usize(..=rows), rng.bool());
     let mut pick = |is_new| {
