@@ -108,4 +108,4 @@ def test_bad_call(call, message):
 def test_a_vanishing_weight_is_refused_even_if_balancing_rounds_it_to_zero(wine, tiny, max_rows):
     weights = np.where(np.arange(178) % 2, tiny, 1.0)
     with pytest.raises(ValueError, match="at least 1e-100"):
-        fr.select(*wine, sample_weight=weights, class_weight="balanced", max_rows=max_rows)
+        fr.select(*wine, "loo", sample_weight=weights, class_weight="balanced", max_rows=max_rows)

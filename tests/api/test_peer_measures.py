@@ -68,7 +68,7 @@ def test_unsupervised_matches_a_dense_computation(seed):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"method": "unsupervised", "max_features": 2}, "max_features does not apply"),
+        ({"method": "unsupervised", "max_features": 2}, "max_features belongs to"),
         ({"method": "neighbourhood", "relation": fr.Relation()}, "has its own"),
     ],
 )

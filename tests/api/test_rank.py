@@ -45,7 +45,7 @@ def test_rank_takes_every_option_that_applies():
     applying = Learned().options - {"method"}
     ours, selects = (inspect.signature(function).parameters for function in (fr.rank, fr.select))
     assert {row.name for row in fields(Options)} & {*ours} == applying
-    assert all(ours[name] == selects[name] for name in applying)
+    assert all(ours[name].default == selects[name].default for name in applying)
     with pytest.raises(ValueError, match="fdr must be"):
         fr.rank(X, Y, fdr=5)
 

@@ -13,6 +13,7 @@ import pytest
 import cases
 import fuzzyrough as fr
 from fuzzyrough._base.control import Control
+from fuzzyrough._base.spelling import spelt_as_flags
 from fuzzyrough._cli import main
 from places import WINE
 
@@ -72,7 +73,8 @@ def test_select_prints_the_result_and_says_what_it_assumed(run, wine):
 )
 def test_json_is_what_python_selects(run, wine, flags, options):
     printed = run(f"select wine.csv --json {flags}").out
-    assert json.loads(printed) == fr.select(*wine, **options).to_dict()
+    with spelt_as_flags():
+        assert json.loads(printed) == fr.select(*wine, **options).to_dict()
     loaded = fr.Selection.from_json(printed)
     assert fr.select(*wine, **loaded.settings).features == loaded.features
 

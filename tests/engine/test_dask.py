@@ -199,4 +199,4 @@ def test_a_cluster_without_workers_is_reported(monkeypatch):
         warnings.catch_warnings(action="error", category=fr.FuzzyRoughWarning),
         pytest.raises(fr.FuzzyRoughWarning, match="no workers"),
     ):
-        fr.select(X, CLASSES, client=client)
+        fr.select(X, CLASSES, "loo", client=client)

@@ -66,7 +66,7 @@ def test_dependent_rows_are_warned_of(grouped, method):
     assert "look grouped:" in told(X, y, method, max_features=2)
     assert "row_groups='who'" in told(X.assign(who=who[shuffled]), y, method, max_features=2)
     walks = cases.walks_noise(np.random.default_rng(0))
-    assert "time=" in told(walks.X, walks.y, method, max_features=2)
+    assert "or time" in told(walks.X, walks.y, method, max_features=2)
 
 
 def test_a_file_sorted_by_its_target_is_not_taken_for_a_series(wine):

@@ -62,7 +62,7 @@ def test_several_targets():
     assert sorted(learned(X[["x1", "x2"]].to_numpy()).features) == ["x1", "x2"]
     assert "x3" in selection.to_html(X, targets)
     with pytest.raises(ValueError, match="only method='learned' takes several"):
-        fr.select(X, targets)
+        fr.select(X, targets, "loo")
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ def test_the_steps_of_a_backward_search_with_keep_add_up():
 def test_the_refusal_of_a_vanishing_weight_quotes_no_stand_in():
     weights = np.where(np.arange(60) % 2, 5e-324, 1)
     with pytest.raises(ValueError, match="weight") as refusal:
-        fr.select(X, Y, sample_weight=weights, class_weight="balanced")
+        fr.select(X, Y, "loo", sample_weight=weights, class_weight="balanced")
     assert "e-30" not in str(refusal.value)
 
 

@@ -126,9 +126,8 @@ def test_wild_cells_are_exactly_those_planted(seed):
 def test_a_sample_is_described_by_its_class_counts():
     X, signal = cases.plain(np.random.default_rng(0), columns=3)
     y = np.where(signal.rank() > 570, "rare", "usual")
-    text = str(fr.select(X, y, max_rows=200))
+    text = str(fr.select(X, y, "loo", max_rows=200))
     assert "170 of 570 in 'usual', 30 of 30 in 'rare'" in text
-    assert "method='learned'" in text
     assert "all columns score" not in text
 
 

@@ -158,7 +158,7 @@ def test_odd_tables_give_finite_scores(table, y, method):
 
 def test_a_spread_that_floats_cannot_hold_is_named():
     with pytest.raises(ValueError, match="'x0' varies too little"):
-        fr.select(X * 1e-310, Y)
+        fr.select(X * 1e-310, Y, "loo")
 
 
 @pytest.mark.parametrize("method", METHODS)

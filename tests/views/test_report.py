@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 import fuzzyrough as fr
 from fuzzyrough._cli import main
-from fuzzyrough._result.misfits import find_misfits
+from fuzzyrough._result.misfits import misfits_in
 
 
 class Page(HTMLParser):
@@ -36,7 +36,7 @@ def mislabelled():
 def test_the_page_is_complete_and_needs_nothing_else(wine):
     X, y = wine
     X = X.assign(twin=X["flavanoids"], flat=1)
-    selection = fr.select(X, y, n_resamples=2, max_rows=150)
+    selection = fr.select(X, y, "loo", n_resamples=2, max_rows=150)
     page = Page(selection.to_html(X, y))
     text = " ".join(page.texts)
     alternatives = [name for step in selection.steps for name in step.alternatives]
@@ -63,7 +63,8 @@ def test_names_and_values_stay_text():
 @pytest.mark.parametrize("method", ["loo", "quickreduct", "wrs-ar"])
 def test_a_wrong_label_is_the_worst_row(mislabelled, method):
     mislabelled.loc[2, "y"] = None
-    worst = find_misfits(fr.select(mislabelled, "y", method), mislabelled, "y").rows[0]
+    selection = fr.select(mislabelled, "y", method)
+    worst = misfits_in(mislabelled, "y", selection.features, selection.settings).rows[0]
     assert (worst.row, worst.target, worst.cells) == (7, "high", [mislabelled["size"][7]])
     assert worst.loss > 1
 

@@ -4,9 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from fuzzyrough._api.run import Finished, issue, run
-from fuzzyrough._base.checks import check_number
 from fuzzyrough._base.control import control_for
-from fuzzyrough._base.spelling import spell
 from fuzzyrough._base.types import Names, Task
 from fuzzyrough._learned.fitting import LearnedModel
 from fuzzyrough._result.ranking import Ranking
@@ -16,13 +14,11 @@ from fuzzyrough._settings.class_weights import ClassWeight
 from fuzzyrough._settings.options import Groups, Limit, Options, Seed
 from fuzzyrough._table.building import read_selectable
 
-DEFAULT_FDR = 0.05
-
 
 def rank(
     X: Any,
     y: Any,
-    fdr: float = DEFAULT_FDR,
+    fdr: float = 0.05,
     *,
     task: Task | None = None,
     nominal: Names | None = None,
@@ -46,7 +42,7 @@ def rank(
 ) -> Ranking:
     """Give every column of `X` a verdict: chosen, relevant, or no evidence.
 
-    It learns a width for each column by gradient, much as in [1]_, and tests every column alone and
+    It learns a width for each column by gradient, and tests every column alone and
     beside the chosen ones. Its selection is that of ``select(X, y)``.
 
     Parameters
@@ -68,11 +64,6 @@ def rank(
     FuzzyRoughWarning
         For each entry of the selection's `warnings`.
 
-    References
-    ----------
-    .. [1] Yang, Wang and Zuo, "Neighborhood Component Feature Selection for High-Dimensional Data",
-       2012.
-
     Examples
     --------
     >>> import numpy as np
@@ -82,17 +73,12 @@ def rank(
     {'x0': 'chosen', 'x1': 'chosen', 'x2': 'relevant', 'x3': 'no evidence'}
     """
     options, control = Options.among(locals()), control_for(n_jobs, client, progress)
-    check_fdr(fdr)
     table = read_selectable(X, y, sample_weight, options)
-    ranking = ranked(run(table, options, control, callback, with_tests=True), fdr)
+    ranking = ranked(run(table, options, control, callback, with_tests=True))
     issue(ranking.selection.warnings)
     return ranking
 
 
-def check_fdr(fdr: float) -> None:
-    check_number(spell("fdr"), fdr, "between 0 and 1", lambda rate: 0 < rate < 1)
-
-
-def ranked(finished: Finished, fdr: float) -> Ranking:
+def ranked(finished: Finished) -> Ranking:
     assert isinstance(finished.choice, LearnedModel)
-    return ranking_of(finished.table, finished.choice, finished.selection, fdr)
+    return ranking_of(finished.table, finished.choice, finished.selection)

@@ -22,6 +22,7 @@ def select(
     measure: Measure | Scoring | None = None,
     relation: Relation | None = None,
     search: SearchName | None = None,
+    fdr: float = 0.05,
     task: Task | None = None,
     nominal: Names | None = None,
     fuzzy: Groups | None = None,
@@ -80,6 +81,8 @@ def select(
         Replaces the method's search. The last three start from the forward search's subset. They
         look for a shortest subset that reaches the degree or, without one, for the best score less
         `min_gain` for each column.
+    fdr : float
+        For "learned": the false discovery rate, as in `rank`.
     task : {"classification", "regression"}, optional
         By default a float target with any fractional value is continuous, and any other is classes.
         "loo" and "learned" also take many distinct whole numbers or dates as continuous.

@@ -13,7 +13,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fuzzyrough._api.estimators import defaults_of
-from fuzzyrough._api.rank import DEFAULT_FDR, ranked
+from fuzzyrough._api.rank import ranked
 from fuzzyrough._api.run import issue, run
 from fuzzyrough._api.select import select
 from fuzzyrough._base.control import control_for
@@ -103,7 +103,7 @@ class FuzzyRoughSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         validate_data(self, X, skip_check_array=True)
         self.selection_, self.n_features_in_ = finished.selection, finished.selection.n_features
         if isinstance(options.preset, Learned):
-            entries, count = ranked(finished, DEFAULT_FDR)._entries, self.n_features_in_
+            entries, count = ranked(finished)._entries, self.n_features_in_
             at = [table.layout.lookup.one(entry.feature, "X") for entry in entries]
             self.scores_, self.pvalues_ = np.zeros(count), np.ones(count)
             self.ranking_ = np.full(count, len(entries) + 1)

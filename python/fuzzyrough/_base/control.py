@@ -87,16 +87,8 @@ class Control:
             ending.reason = "interrupted"
 
 
-def control_for(
-    n_jobs: int | None, client: Any = None, progress: bool | None = False, *, command: bool = False
-) -> Control:
-    """Ctrl-C gives a `command` the result so far."""
-    return Control(
-        threads=thread_count(n_jobs),
-        client=client,
-        progress=Progress(progress),
-        interruptible=command,
-    )
+def control_for(n_jobs: int | None, client: Any = None, progress: bool | None = False) -> Control:
+    return Control(threads=thread_count(n_jobs), client=client, progress=Progress(progress))
 
 
 def thread_count(n_jobs: int | None) -> int:

@@ -1,16 +1,17 @@
-"""The connection behind ``--scheduler``."""
+"""How a command runs: on the cluster of ``--scheduler``, and with a result after Ctrl-C."""
 
-from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 
+from fuzzyrough._base.control import Control, control_for
 from fuzzyrough._base.extras import require
 
 
-def connect(address: str | None) -> AbstractContextManager[Any]:
-    """A Dask client that closes with its block, or None for no address."""
-    if address is None:
-        return nullcontext()
-    client: AbstractContextManager[Any] = require("distributed", "--scheduler").Client(
-        address, set_as_default=False
-    )
-    return client
+@contextmanager
+def controlled(
+    n_jobs: int | None, scheduler: str | None, progress: bool | None
+) -> Iterator[Control]:
+    dask = scheduler and require("distributed", "--scheduler")
+    with dask.Client(scheduler, set_as_default=False) if dask else nullcontext() as client:
+        yield replace(control_for(n_jobs, client, progress), interruptible=True)

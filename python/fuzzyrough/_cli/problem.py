@@ -41,9 +41,11 @@ class Problem:
     #: Why these are the targets, if the user did not say.
     reason: str
 
+    def given(self, *flags: object) -> dict[str, Any]:
+        return reduce(or_, (options_in(each, self.names) for each in flags), self.roles)
+
     def options(self, *flags: object, **others: Any) -> Options:
-        given = (options_in(each, self.names) for each in flags)
-        return Options.among(reduce(or_, given, self.roles) | others)
+        return Options.among(self.given(*flags) | others)
 
     def table(self, options: Options, read: Callable[..., Table] = read_selectable) -> Table:
         """Builds it, and tells the user what was assumed."""

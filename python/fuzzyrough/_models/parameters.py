@@ -3,13 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias, get_args
 
-from fuzzyrough._base.checks import (
-    check_choice,
-    check_count,
-    check_number,
-    check_type,
-    listing,
-)
+from fuzzyrough._base.checks import check_choice, check_count, check_number, check_type, listing
 from fuzzyrough._models.neighbours import Distance, Owa
 from fuzzyrough._settings.logic import MOST, AnyQuantifier, Quantifier, TNorm
 

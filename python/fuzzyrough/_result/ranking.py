@@ -1,21 +1,12 @@
 """The result of `rank`."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
 from fuzzyrough._base.types import Name
 from fuzzyrough._result.selection import Selection
-from fuzzyrough._result.stored import (
-    FORMAT_VERSION,
-    check_version,
-    damage_reported,
-    decode,
-    encode,
-    opened,
-    parsed,
-)
+from fuzzyrough._result.stored import FORMAT_VERSION, Stored, check_version, decode, encode, intact
 from fuzzyrough._result.views.plots import plot_ranking
 from fuzzyrough._result.views.report import Origin, ranking_fragment, ranking_page
 from fuzzyrough._result.views.text import describe_ranking
@@ -54,7 +45,7 @@ class Effect:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Ranking:
+class Ranking(Stored):
     """Every column, with a verdict on it.
 
     Attributes
@@ -99,7 +90,6 @@ class Ranking:
         return [entry.feature for entry in self._entries if entry.q_value <= self.fdr]
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain JSON values, which `from_dict` of this and every later release reads."""
         return {
             "format_version": FORMAT_VERSION,
             "fdr": self.fdr,
@@ -109,26 +99,16 @@ class Ranking:
             "effects": encode([*map(vars, self._effects)]),
         }
 
-    def to_json(self) -> str:
-        """`to_dict` as text."""
-        return json.dumps(self.to_dict(), indent=2, allow_nan=False)
-
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
-        """The ranking that `to_dict` or the command's ``--json`` wrote."""
         check_version(stored, "ranking")
-        with damage_reported("ranking"):
+        with intact("ranking"):
             return cls(
                 _entries=[Entry(**entry) for entry in decode(stored["table"])],
                 _effects=[Effect(**effect) for effect in decode(stored["effects"])],
                 selection=Selection.from_dict(stored["selection"]),
                 fdr=float(stored["fdr"]),
             )
-
-    @classmethod
-    def from_json(cls, text: str | bytes) -> Self:
-        """The ranking that `to_json` or the command's ``--json`` wrote."""
-        return cls.from_dict(parsed(text, "ranking"))
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the best columns' importances, on `ax` or a new figure. Needs the extra `plot`."""
@@ -140,12 +120,6 @@ class Ranking:
 
     def _repr_html_(self) -> str:
         return ranking_fragment(self)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {"format_version": FORMAT_VERSION} | vars(self)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(opened(state, "ranking"))
 
     def __repr__(self) -> str:
         return describe_ranking(self)

@@ -1,21 +1,12 @@
 """The result of a selection."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from fuzzyrough._base.types import Action, Name, StopReason, Task
 from fuzzyrough._result.misfits import misfits_in
-from fuzzyrough._result.stored import (
-    FORMAT_VERSION,
-    check_version,
-    damage_reported,
-    decode,
-    encode,
-    opened,
-    parsed,
-)
+from fuzzyrough._result.stored import FORMAT_VERSION, Stored, check_version, decode, encode, intact
 from fuzzyrough._result.views.plots import plot
 from fuzzyrough._result.views.report import Origin, fragment, page
 from fuzzyrough._result.views.text import describe
@@ -50,7 +41,7 @@ class Step:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Selection:
+class Selection(Stored):
     """The columns that a search chose, and how it came to them.
 
     Attributes
@@ -115,32 +106,21 @@ class Selection:
     settings: dict[str, Any]
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain JSON values, which `from_dict` of this and every later release reads."""
         values = vars(self) | {"steps": [vars(step) for step in self.steps]}
         return {"format_version": FORMAT_VERSION} | {k: encode(v) for k, v in values.items()}
 
-    def to_json(self) -> str:
-        """`to_dict` as text."""
-        return json.dumps(self.to_dict(), indent=2, allow_nan=False)
-
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
-        """The selection that `to_dict` or the command's ``--json`` wrote."""
         check_version(stored, "selection")
         # A saved ranking holds its selection.
         stored = stored.get("selection", stored)
-        with damage_reported("selection"):
+        with intact("selection"):
             values = {field.name: decode(stored[field.name]) for field in fields(cls)}
             features = values["features"]
             if not isinstance(features, list) or len(features) != len(values["indices"]):
                 raise ValueError("features and indices do not match")
             values["steps"] = [Step(**step) for step in values["steps"]]
             return cls(**values)
-
-    @classmethod
-    def from_json(cls, text: str | bytes) -> Self:
-        """The selection that `to_json` or the command's ``--json`` wrote."""
-        return cls.from_dict(parsed(text, "selection"))
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the score after each step, on `ax` or on a new figure. Needs the extra `plot`."""
@@ -158,13 +138,6 @@ class Selection:
 
     def _repr_html_(self) -> str:
         return fragment(self)
-
-    def __getstate__(self) -> dict[str, Any]:
-        # The version lets a later release fill in the fields that it adds.
-        return {"format_version": FORMAT_VERSION} | vars(self)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(opened(state, "selection"))
 
     def __repr__(self) -> str:
         return describe(self)

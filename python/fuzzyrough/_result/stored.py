@@ -3,9 +3,10 @@
 import datetime as dt
 import json
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,11 +18,37 @@ from fuzzyrough._settings.relations import Range, Relation, Sigma, Similarity
 FORMAT_VERSION = 1
 
 
-def parsed(text: str | bytes, what: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise ValueError(f"this is not a saved {what}: it is not JSON ({error})") from None
+class Stored(ABC):
+    """A result that users keep, as JSON or as a pickle."""
+
+    @abstractmethod
+    def to_dict(self) -> dict[str, Any]:
+        """Plain JSON values, which `from_dict` of this and every later release reads."""
+
+    @classmethod
+    @abstractmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
+        """The result that `to_dict` or the command's ``--json`` wrote."""
+
+    def to_json(self) -> str:
+        """`to_dict` as text."""
+        return json.dumps(self.to_dict(), indent=2, allow_nan=False)
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        """The result that `to_json` or the command's ``--json`` wrote."""
+        try:
+            stored = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            what = cls.__name__.lower()
+            raise ValueError(f"this is not a saved {what}: it is not JSON ({error})") from None
+        return cls.from_dict(stored)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"format_version": FORMAT_VERSION} | vars(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(opened(state, type(self).__name__.lower()))
 
 
 def check_version(stored: object, what: str) -> None:
@@ -39,7 +66,7 @@ def opened(state: Mapping[str, Any], what: str) -> dict[str, Any]:
 
 
 @contextmanager
-def damage_reported(what: str) -> Iterator[None]:
+def intact(what: str) -> Iterator[None]:
     try:
         yield
     except (KeyError, TypeError, ValueError, RecursionError) as error:

@@ -19,8 +19,8 @@ _MOST_PARTS, _FEWEST_ROWS, _MOST_CLASSES = 10, 20, 5
 _MOST_PICTURES, _MOST_PICTURED_ROWS = 24, 100_000
 
 
-def ranking_of(table: Table, found: LearnedModel, selection: Selection, fdr: float) -> Ranking:
-    chosen = selection.indices
+def ranking_of(table: Table, found: LearnedModel, selection: Selection) -> Ranking:
+    chosen, fdr = selection.indices, selection.settings["fdr"]
     names, problem = table.columns.names, found.problem
     listed = np.delete(np.arange(len(names)), table.layout.excluded)
     p_values, q = np.ones(len(names)), np.ones(len(names))

@@ -50,7 +50,7 @@ class Needs:
 class Learned:
     """A model of the target, with a test of every column."""
 
-    options: frozenset[str] = _OF_SUPERVISED | {"row_groups", "time"}
+    options: frozenset[str] = _OF_SUPERVISED | {"fdr", "row_groups", "time"}
     needs: Needs = Needs(targets="several", cleaned=True)
 
 

@@ -92,6 +92,12 @@ class Options:
         None, COLUMN_OR_VALUES, Flag("rows", "Puts the rows in order of time.", "COL")
     )
 
+    fdr: float = option(
+        0.05,
+        number("between 0 and 1", lambda rate: 0 < rate < 1),
+        Flag("limits", "The share of findings that may be chance; 0.05.", "Q"),
+    )
+
     # How a search proceeds, and when it stops.
     search: SearchName | None = option(
         None,
@@ -160,7 +166,7 @@ class Options:
                 f"{spell('n_features_to_select')} ({exact}) is above "
                 f"{spell('max_features')} ({most})"
             )
-        for name in sorted(self._given() - self.preset.options):
+        for name in sorted(_given(vars(self)) - self.preset.options):
             takers = [other for other, method in METHODS.items() if name in method.options]
             raise ValueError(
                 f"{spell(name)} belongs to method {listing(takers, 3)}, "
@@ -173,15 +179,15 @@ class Options:
 
     def without_effect(self) -> dict[str, str]:
         """The options that this search passes over, each with where it would have an effect."""
-        given, scopes = self._given(), {row.name: row.metadata["scope"] for row in fields(self)}
+        given, scopes = (
+            _given(vars(self)),
+            {row.name: row.metadata["scope"] for row in fields(self)},
+        )
         return {
             name: scope.words
             for name, scope in scopes.items()
             if name in given and scope and not scope.holds(self)
         }
-
-    def _given(self) -> set[str]:
-        return _given(vars(self))
 
     @classmethod
     def among(cls, arguments: Mapping[str, Any]) -> Self:
@@ -230,7 +236,7 @@ def _given(values: Mapping[str, Any]) -> set[str]:
         row.name
         for row in fields(Options)
         if (value := values.get(row.name)) is not None
-        and (row.default is None or value != row.default)
+        and not (np.isscalar(value) and value == row.default)
     }
 
 

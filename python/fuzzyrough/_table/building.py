@@ -23,12 +23,7 @@ from fuzzyrough._table.rows import Structure, read_groups, read_times
 from fuzzyrough._table.sources import Source, open_table
 from fuzzyrough._table.table import Table
 from fuzzyrough._table.target import Target, is_quantity, read_target, target_title
-from fuzzyrough._table.weights import (
-    class_factors,
-    class_shares,
-    read_weights,
-    with_class_shares,
-)
+from fuzzyrough._table.weights import class_factors, class_shares, read_weights, with_class_shares
 
 
 def read_selectable(X: Any, y: Any, sample_weight: Any, options: Options) -> Table:

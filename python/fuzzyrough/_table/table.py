@@ -13,10 +13,7 @@ from fuzzyrough._table.repeats import Repeats, find_repeats, serial_columns
 from fuzzyrough._table.rows import Structure
 from fuzzyrough._table.sources import Source
 from fuzzyrough._table.target import Target
-from fuzzyrough._table.weights import (
-    stratified_sample,
-    with_class_shares,
-)
+from fuzzyrough._table.weights import stratified_sample, with_class_shares
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,16 +7,7 @@ import typer
 
 from fuzzyrough._base.checks import check_choice
 from fuzzyrough._base.extras import require
-from fuzzyrough._cli.flags.options import (
-    ColumnFlags,
-    File,
-    Jobs,
-    Json,
-    LimitFlags,
-    RowFlags,
-    SearchFlags,
-    options_in,
-)
+from fuzzyrough._cli.flags import options as flags
 from fuzzyrough._cli.flags.reading import ReadFlags
 from fuzzyrough._cli.problem import pose
 from fuzzyrough._cli.terminal import show, show_json, tell, warn
@@ -28,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def compare(
-    file: File,
+    file: flags.File,
     *,
     methods: Annotated[
         list[str] | None,
@@ -40,12 +31,12 @@ def compare(
     model: Annotated[
         str, typer.Option(metavar="NAME", help="knn, linear, forest or boosting.")
     ] = "knn",
-    json: Json = False,
-    n_jobs: Jobs = None,
-    columns: ColumnFlags,
-    rows: RowFlags,
-    limits: LimitFlags,
-    search: SearchFlags,
+    json: flags.Json = False,
+    n_jobs: flags.Jobs = None,
+    columns: flags.ColumnFlags,
+    rows: flags.RowFlags,
+    limits: flags.LimitFlags,
+    search: flags.SearchFlags,
     reading: ReadFlags,
 ) -> None:
     """Set methods side by side: size, time and cross-validated score.
@@ -64,10 +55,10 @@ def compare(
     for name in named:
         check_choice("--methods", name, SUPERVISED)
     problem = pose(reading.load(file), columns)
-    given = problem.roles | options_in(limits, problem.names) | options_in(rows, problem.names)
+    given = problem.given(limits, rows)
     data = problem.X, problem.y, problem.sample_weight
     with problem.naming_the_target():
-        validation = CrossValidation(*data, given | options_in(search), folds, model, n_jobs)
+        validation = CrossValidation(*data, given | flags.options_in(search), folds, model, n_jobs)
     for sentence in problem.assumptions(validation.table):
         tell(sentence)
     *outcomes, first, second = validation.outcomes(named)

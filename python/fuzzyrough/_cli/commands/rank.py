@@ -2,28 +2,12 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Annotated
 
-import typer
-
-from fuzzyrough._api.rank import DEFAULT_FDR, check_fdr, ranked
+from fuzzyrough._api.rank import ranked
 from fuzzyrough._api.run import run
-from fuzzyrough._base.control import control_for
-from fuzzyrough._cli.cluster import connect
+from fuzzyrough._cli.cluster import controlled
 from fuzzyrough._cli.delivery import deliver, with_all_warnings
-from fuzzyrough._cli.flags.options import (
-    ColumnFlags,
-    File,
-    Jobs,
-    Json,
-    LimitFlags,
-    Output,
-    Progress,
-    Report,
-    ResamplingFlags,
-    RowFlags,
-    Scheduler,
-)
+from fuzzyrough._cli.flags import options as flags
 from fuzzyrough._cli.flags.reading import ReadFlags
 from fuzzyrough._cli.problem import pose
 from fuzzyrough._cli.saving import check_outputs
@@ -33,21 +17,18 @@ from fuzzyrough._result.views.text import describe_ranking
 
 
 def rank(
-    file: File,
+    file: flags.File,
     *,
-    fdr: Annotated[
-        float, typer.Option(metavar="Q", help="The share of relevant columns that may be chance.")
-    ] = DEFAULT_FDR,
-    json: Json = False,
-    report: Report = None,
-    output: Output = None,
-    n_jobs: Jobs = None,
-    scheduler: Scheduler = None,
-    progress: Progress = None,
-    columns: ColumnFlags,
-    rows: RowFlags,
-    limits: LimitFlags,
-    resampling: ResamplingFlags,
+    json: flags.Json = False,
+    report: flags.Report = None,
+    output: flags.Output = None,
+    n_jobs: flags.Jobs = None,
+    scheduler: flags.Scheduler = None,
+    progress: flags.Progress = None,
+    columns: flags.ColumnFlags,
+    rows: flags.RowFlags,
+    limits: flags.LimitFlags,
+    resampling: flags.ResamplingFlags,
     reading: ReadFlags,
 ) -> None:
     """Give every column a verdict: chosen, relevant, or no evidence.
@@ -58,13 +39,11 @@ def rank(
       fuzzyrough rank sales.csv --time date --output reduced.csv
     """
     check_outputs(file, table=output, page=report)
-    check_fdr(fdr)
     problem = pose(reading.load(file), columns)
     options = problem.options(rows, limits, resampling, method="learned")
     table = problem.table(options)
-    with connect(scheduler) as client:
-        control = control_for(n_jobs, client, progress, command=True)
-        ranking = ranked(run(table, options, control, with_tests=True), fdr)
+    with controlled(n_jobs, scheduler, progress) as control:
+        ranking = ranked(run(table, options, control, with_tests=True))
     ranking = replace(ranking, selection=with_all_warnings(ranking.selection, problem))
 
     def print_result() -> None:

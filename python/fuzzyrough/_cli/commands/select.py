@@ -1,25 +1,10 @@
 """The `select` command."""
 
 from fuzzyrough._api.run import run
-from fuzzyrough._base.control import control_for
-from fuzzyrough._cli.cluster import connect
+from fuzzyrough._cli.cluster import controlled
 from fuzzyrough._cli.delivery import deliver, with_all_warnings
+from fuzzyrough._cli.flags import options as flags
 from fuzzyrough._cli.flags.measure import MeasureFlags
-from fuzzyrough._cli.flags.options import (
-    ColumnFlags,
-    File,
-    Jobs,
-    Json,
-    LimitFlags,
-    Method,
-    Output,
-    Progress,
-    Report,
-    ResamplingFlags,
-    RowFlags,
-    Scheduler,
-    SearchFlags,
-)
 from fuzzyrough._cli.flags.reading import ReadFlags
 from fuzzyrough._cli.problem import pose
 from fuzzyrough._cli.saving import check_outputs
@@ -30,20 +15,20 @@ from fuzzyrough._result.views.text import describe
 
 
 def select(
-    file: File,
+    file: flags.File,
     *,
-    method: Method = None,
-    json: Json = False,
-    report: Report = None,
-    output: Output = None,
-    n_jobs: Jobs = None,
-    scheduler: Scheduler = None,
-    progress: Progress = None,
-    columns: ColumnFlags,
-    rows: RowFlags,
-    limits: LimitFlags,
-    resampling: ResamplingFlags,
-    search: SearchFlags,
+    method: flags.Method = None,
+    json: flags.Json = False,
+    report: flags.Report = None,
+    output: flags.Output = None,
+    n_jobs: flags.Jobs = None,
+    scheduler: flags.Scheduler = None,
+    progress: flags.Progress = None,
+    columns: flags.ColumnFlags,
+    rows: flags.RowFlags,
+    limits: flags.LimitFlags,
+    resampling: flags.ResamplingFlags,
+    search: flags.SearchFlags,
     measure: MeasureFlags,
     reading: ReadFlags,
 ) -> None:
@@ -62,8 +47,7 @@ def select(
     problem = pose(reading.load(file), columns, method)
     options = problem.options(limits, rows, resampling, search, method=method, **scoring)
     table = problem.table(options)
-    with connect(scheduler) as client:
-        control = control_for(n_jobs, client, progress, command=True)
+    with controlled(n_jobs, scheduler, progress) as control:
         selection = with_all_warnings(run(table, options, control).selection, problem)
 
     def print_result() -> None:

@@ -76,7 +76,7 @@ def split(lines: Iterable[str], delimiter: str, skipped: int) -> Iterator[Row]:
         last_line = skipped + reader.line_num
         if ended or (last_line > line and swallowed_rows(cells, delimiter, len(cells))):
             raise ValueError(
-                f"line {line}: a quote is not closed; check its quotes, or give {spell('delimiter')}"
+                f"line {line}: a quote is not closed; check it, or give {spell('delimiter')}"
             )
         if "".join(cells).strip():
             yield line, cells
