@@ -37,6 +37,8 @@ mod neighbours;
 mod nomination;
 #[cfg(feature = "python")]
 mod python;
+#[cfg(feature = "python")]
+mod regression;
 mod relation;
 pub mod search;
 mod table;

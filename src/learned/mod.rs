@@ -186,15 +186,12 @@ impl Model {
 const FUZZY: &str = "is fuzzy-valued, which a learned relation cannot take";
 
 /// [`scale::place`], for the column at `index`.
-pub(crate) fn place(
-    values: &[f64],
-    is_nominal: bool,
-    index: usize,
-    out: &mut [f32],
-) -> Result<f32> {
+fn place(values: &[f64], is_nominal: bool, index: usize, out: &mut [f32]) -> Result<f32> {
     match values.iter().fold(false, |any, value| any | value.is_infinite()) {
         true => Err(Error::InvalidColumn { column: index, problem: "holds an infinite value" }),
-        false => Ok(scale::place(values, is_nominal, out)),
+        false => {
+            Ok(scale::place(values, (!is_nominal).then(|| scale::Scale::of(values)).as_ref(), out))
+        }
     }
 }
 

@@ -25,15 +25,15 @@ pub(crate) struct Scale {
 }
 
 impl Scale {
-    /// `values` must not be infinite.
+    /// A value that is not finite is a gap.
     pub(crate) fn of(values: &[f64]) -> Self {
         let sample = sorted_sample(values);
         let (Some(&first), Some(&last)) = (sample.first(), sample.last()) else {
             return Self { knots: vec![0.0], points: vec![0.0] };
         };
-        // The extremes of all cells, since the sample may lack a rare value. NaN never wins.
+        // The extremes of all cells, since the sample may lack a rare value.
         let (low, high) = values.iter().fold((first, last), |(low, high), &value| {
-            let half = value / 2.0;
+            let half = if value.is_finite() { value / 2.0 } else { low };
             (if half < low { half } else { low }, if half > high { half } else { high })
         });
         let tail = (TAIL * sample.len() as f64).ceil() as usize;
@@ -56,19 +56,19 @@ impl Scale {
     pub(crate) fn place(&self, values: &[f64], out: &mut [f32]) {
         let (knots, points) = (&self.knots, &self.points);
         for (out, value) in out.iter_mut().zip(values) {
-            let half = value / 2.0;
-            let below = knots.partition_point(|&knot| knot <= half).max(1) - 1;
+            let half = (value / 2.0).max(knots[0]);
+            let below = knots.partition_point(|&knot| knot <= half) - 1;
             let rise = knots.get(below + 1).map_or(0.0, |next| {
                 (half - knots[below]) / (next - knots[below]) * (points[below + 1] - points[below])
             });
-            *out = if value.is_nan() { GAP } else { (points[below] + rise) as f32 };
+            *out = if value.is_finite() { (points[below] + rise) as f32 } else { GAP };
         }
     }
 }
 
 /// Halves of up to [`SAMPLE`] cells that are present.
 fn sorted_sample(values: &[f64]) -> Vec<f64> {
-    let mut sample: Vec<f64> = values.iter().filter(|x| !x.is_nan()).map(|x| x / 2.0).collect();
+    let mut sample: Vec<f64> = values.iter().filter(|x| x.is_finite()).map(|x| x / 2.0).collect();
     if sample.len() > SAMPLE {
         // An irrational stride, so that no period in the rows can bias the sample.
         let at = |k: usize| (k as f64 * 0.618_033_988_749_895).fract() * sample.len() as f64;
@@ -91,10 +91,10 @@ fn z_score(sample: &[f64], [low, high]: [f64; 2]) -> impl Fn(f64) -> f64 + use<>
     }
 }
 
-/// Writes a column's points, and returns its cap. A nominal column holds codes that count from 0.
-pub(crate) fn place(values: &[f64], is_nominal: bool, out: &mut [f32]) -> f32 {
-    if !is_nominal {
-        Scale::of(values).place(values, out);
+/// Writes a column's points, and returns its cap. One without a scale holds the codes of categories.
+pub(crate) fn place(values: &[f64], scale: Option<&Scale>, out: &mut [f32]) -> f32 {
+    if let Some(scale) = scale {
+        scale.place(values, out);
         return NUMERIC_CAP;
     }
     // Any two codes are then further apart than the cap.

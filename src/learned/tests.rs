@@ -4,7 +4,7 @@ use fastrand::Rng;
 use fearless_simd::Level;
 
 use super::pass::{Pass, Points};
-use super::scale::{GAP, NOMINAL_CAP, NUMERIC_CAP, place};
+use super::scale::{GAP, NOMINAL_CAP, NUMERIC_CAP, Scale, place};
 use super::*;
 use crate::kernel::simd::levels;
 use crate::{Column, Target};
@@ -133,7 +133,7 @@ fn threads_and_other_queries_change_no_bit() {
 fn points_keep_the_order_of_their_numbers_and_ignore_units_and_outliers() {
     let points = |values: &[f64]| {
         let mut out = vec![0.0; values.len()];
-        place(values, false, &mut out);
+        place(values, Some(&Scale::of(values)), &mut out);
         out
     };
     for seed in 0..40 {

@@ -6,55 +6,53 @@ use numpy::{PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArra
 use pyo3::prelude::*;
 use rayon::prelude::*;
 
-use super::columns::Columns;
 use super::runner::Runner;
-use crate::Result;
-use crate::error::reserve;
 use crate::learned::pass::{Pass, Points};
-use crate::learned::place;
-use crate::learned::scale::Scale;
-use crate::relation::require_columns;
+use crate::learned::scale::{Scale, place};
 
 type Matrix<'py> = Bound<'py, PyArray2<f32>>;
 type Floats<'py> = Bound<'py, PyArray1<f64>>;
 
-/// The points of the `wanted` columns of `values`, by column, and their caps. Each comes with
-/// whether it is nominal.
+/// For each line of numbers: halves of some of them, and their points. The scale is straight between.
+#[pyfunction]
+pub(super) fn scales_of<'py>(
+    py: Python<'py>,
+    lines: PyReadonlyArray2<'py, f64>,
+    runner: Runner,
+) -> PyResult<Vec<(Floats<'py>, Floats<'py>)>> {
+    let lines = lines.as_array();
+    let fit = |k: usize| Scale::of(&lines.row(k).to_vec());
+    let scales: Vec<_> =
+        runner.run(py, |_| (0..lines.nrows()).into_par_iter().map(fit).collect())?;
+    let arrays =
+        |Scale { knots, points }| (PyArray1::from_vec(py, knots), PyArray1::from_vec(py, points));
+    Ok(scales.into_iter().map(arrays).collect())
+}
+
+/// The points of each line of cells, and its cap. A line without a scale holds categories.
 #[pyfunction]
 pub(super) fn points_of<'py>(
     py: Python<'py>,
-    columns: Columns<'py>,
-    values: PyReadonlyArray2<'py, f64>,
-    wanted: Vec<(usize, bool)>,
+    lines: PyReadonlyArray2<'py, f64>,
+    scales: Vec<Option<(PyReadonlyArray1<'py, f64>, PyReadonlyArray1<'py, f64>)>>,
     runner: Runner,
 ) -> PyResult<(Matrix<'py>, Bound<'py, PyArray1<f32>>)> {
-    let values = values.as_array();
-    let rows = values.nrows();
-    require_columns(wanted.iter().map(|(column, _)| column), values.ncols())?;
-    let placed = runner.run(py, |cancel| {
-        let mut cells = reserve(wanted.len() * rows)?;
-        cells.resize(wanted.len() * rows, 0.0);
-        let lines = cells.par_chunks_mut(rows.max(1)).zip(&wanted);
-        let caps = lines.map(|(out, &(column, is_nominal))| {
-            cancel.check()?;
-            place(&values.column(column).to_vec(), is_nominal, column, out)
-        });
-        let caps = caps.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?;
-        Ok((cells, caps))
+    let lines = lines.as_array();
+    crate::error::require_length("the list of scales", lines.nrows(), scales.len())?;
+    let owned = |(knots, points): &(PyReadonlyArray1<f64>, PyReadonlyArray1<f64>)| Scale {
+        knots: knots.as_array().to_vec(),
+        points: points.as_array().to_vec(),
+    };
+    let scales = Vec::from_iter(scales.iter().map(|scale| scale.as_ref().map(owned)));
+    let mut cells = vec![0.0; lines.len()];
+    let caps = runner.run(py, |_| {
+        let placed = cells.par_chunks_mut(lines.ncols().max(1)).zip(&scales).enumerate();
+        placed.map(|(k, (out, scale))| place(&lines.row(k).to_vec(), scale.as_ref(), out)).collect()
     })?;
-    let (cells, caps) = placed.map_err(|error| columns.explain(error))?;
-    let cells = PyArray1::from_vec(py, cells).reshape([wanted.len(), rows])?;
-    Ok((cells, PyArray1::from_vec(py, caps)))
+    Ok((PyArray1::from_vec(py, cells).reshape(lines.dim())?, PyArray1::from_vec(py, caps)))
 }
 
-/// Halves of some of a numeric column's values, and their points. The scale is straight between.
-#[pyfunction]
-pub(super) fn scale_of<'py>(values: PyReadonlyArray1<'py, f64>) -> (Floats<'py>, Floats<'py>) {
-    let Scale { knots, points } = Scale::of(&values.as_array().to_vec());
-    (PyArray1::from_vec(values.py(), knots), PyArray1::from_vec(values.py(), points))
-}
-
-/// A `fuzzyrough._learned.passes.Points`.
+/// A `fuzzyrough._learned.relation.passes.Points`.
 #[derive(FromPyObject)]
 pub(super) struct PointsSpec<'py> {
     cells: PyReadonlyArray2<'py, f32>,
@@ -63,7 +61,7 @@ pub(super) struct PointsSpec<'py> {
     units: PyReadonlyArray1<'py, u32>,
 }
 
-/// A `fuzzyrough._learned.passes.Pass`.
+/// A `fuzzyrough._learned.relation.passes.Pass`.
 #[derive(FromPyObject)]
 pub(super) struct PassSpec<'py> {
     columns: Vec<usize>,

@@ -7,6 +7,7 @@ mod learned;
 mod neighbours;
 mod nomination;
 mod options;
+mod regression;
 mod runner;
 
 use pyo3::exceptions::{PyMemoryError, PyValueError};
@@ -30,13 +31,17 @@ mod _core {
     #[pymodule_export]
     use super::evaluator::Evaluator;
     #[pymodule_export]
-    use super::learned::{points_of, products, run_pass, scale_of};
+    use super::learned::{points_of, products, run_pass, scales_of};
     #[pymodule_export]
     use super::neighbours::{gains, memberships, nearest, qualities, regress};
     #[pymodule_export]
     use super::nomination::best_pairs;
     #[pymodule_export]
     use super::options::quantify;
+    #[pymodule_export]
+    use super::regression::{Basis, Block, deviates, earlier_neighbours, fit_basis, forward};
+    #[pymodule_export]
+    use super::regression::{kriging_weights, orthonormaliser, two_tails};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -44,8 +49,6 @@ mod _core {
     const TOLERANCE: f64 = crate::TOLERANCE;
     #[pymodule_export]
     const PRIOR: f32 = crate::learned::PRIOR;
-    #[pymodule_export]
-    const GAP: f32 = crate::learned::scale::GAP;
     #[pymodule_export]
     const MAX_CLASSES: usize = crate::Table::MAX_CLASSES;
     #[pymodule_export]

@@ -25,8 +25,12 @@ def rank(
     groups: Groups | None = None,
     keep: Names | None = None,
     exclude: Names | None = None,
+    adjust: Names | None = None,
     row_groups: Any = None,
     time: Any = None,
+    place: Any = None,
+    event: Any = None,
+    exposure: Any = None,
     sample_weight: Any = None,
     class_weight: ClassWeight = "auto",
     max_features: int | None = None,
@@ -80,5 +84,5 @@ def rank(
 
 
 def ranked(finished: Finished) -> Ranking:
-    assert isinstance(finished.choice, LearnedModel)
-    return ranking_of(finished.table, finished.choice, finished.selection)
+    assert isinstance(finished.choice, LearnedModel) and finished.choice.findings
+    return ranking_of(finished.table, finished.choice.findings, finished.selection)

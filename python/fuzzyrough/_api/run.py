@@ -77,7 +77,7 @@ def _choose(
 ) -> Choice:
     match method := options.preset:
         case Learned():
-            return fit(table, options, control, rng, with_p_values=with_tests)
+            return fit(table, options, control, with_findings=with_tests)
         case Reduct():
             return search(table, options, control, rng)
         case Unsupervised():

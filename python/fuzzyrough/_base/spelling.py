@@ -12,10 +12,10 @@ def spell(option: str, value: object = ...) -> str:
     if not _AS_FLAGS.get():
         return option if value is ... else f"{option}={value!r}"
     flag = f"--{option.replace('_', '-')}"
+    if value is None or (option, value) == ("time", False):
+        return f"{flag} none"
     if isinstance(value, bool):
         return flag if value else f"--no-{flag[2:]}"
-    if value is None:
-        return f"{flag} none"
     is_word = isinstance(value, str) and value.replace("-", "_").isidentifier()
     return flag if value is ... else f"{flag} {value if is_word else repr(value)}"
 

@@ -1,4 +1,4 @@
-"""The method `learned`: a width for each column, found by gradient. `docs/learned.md` explains it.
+"""The learned method: one regression and one test. `docs/method.md` describes it.
 
-Columns are numbered among those of the `Problem` here, and a weight is one over a width.
+Read `fitting.py` first. It calls the other modules in the order of that page.
 """

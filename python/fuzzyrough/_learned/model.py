@@ -1,82 +1,123 @@
-"""Weights for some columns: what they predict, and how they are fitted."""
+"""A model: some terms and a relation. Also the choice of the few columns that it keeps."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from fuzzyrough._base.types import Floats, Singles
-from fuzzyrough._core import PRIOR
+from fuzzyrough._base.types import Floats, Indices, Mask
 from fuzzyrough._learned import tuning
-from fuzzyrough._learned.passes import Pass, Passes
-from fuzzyrough._learned.problem import Problem
-from fuzzyrough._learned.samples import Sample, Sampler
-
-#: The weight of each column in the model.
-Weights: TypeAlias = dict[int, float]
-
-#: Adam's rates of forgetting. They are fast, since a fit has only a few dozen steps.
-_MOMENTUM, _MEMORY = 0.7, 0.95
+from fuzzyrough._learned.regression import Lines, Sums
+from fuzzyrough._learned.relation.search import Space
+from fuzzyrough._learned.relation.widths import Learner, Weights
+from fuzzyrough._learned.selection import Selector, drop_costs
 
 
-class Schedule(NamedTuple):
-    steps: int
-    queries: int = tuning.BATCH
-    references: int = tuning.FIT_REFERENCES
-    penalty: float = tuning.PENALTY
+@dataclass(frozen=True)
+class Model:
+    #: The selected lines, without those that are in every model.
+    terms: list[int]
+    weights: Weights = field(default_factory=dict)
+    #: What it was asked to choose among are items: see `_table/items.py`.
+    items: list[int] = field(default_factory=list)
 
 
-class Learner:
-    def __init__(self, problem: Problem, passes: Passes, rng: np.random.Generator) -> None:
-        self.problem, self.sampler, self._passes = problem, Sampler(problem, rng), passes
+@dataclass(frozen=True)
+class Wanted:
+    #: The item of each of the terms' columns.
+    items: Indices
+    kept: list[int]
+    fewest: int
+    most: int
 
-    def run(
-        self,
-        models: Sequence[Weights],
-        queries: Sample,
-        references: Sample,
-        by: Sequence[int] = (),
-        prior: float = PRIOR,
-    ) -> tuple[Singles, Singles]:
-        """The errors by model, target and query; and the last model's derivatives, Σc and Σc²."""
-        columns = [*dict.fromkeys(column for model in models for column in model)]
-        weights = np.array([[model.get(k, 0) for k in columns] for model in models], np.float32)
-        spec = Pass(
-            columns=columns,
-            weights=weights,
-            by=[*by],
-            queries=queries.rows,
-            references=references.rows,
-            masses=references.masses,
-            prior=prior,
-        )
-        found, shape = self._passes.run(spec).T, (len(models), *queries.targets.shape)
-        predictions, slopes = found[: shape[0] * shape[1]], found[shape[0] * shape[1] :]
-        return queries.targets - predictions.reshape(shape), slopes
 
-    def losses(self, models: Sequence[Weights], queries: Sample, references: Sample) -> Singles:
-        """Each model's loss by query. A line adds up to about 1 without columns."""
-        errors, _ = self.run(models, queries, references)
-        losses: Singles = np.square(errors).sum(axis=1) * (queries.masses / len(queries.masses))
-        return losses
+@dataclass(frozen=True)
+class Judge:
+    """The relation on some rows, and the slope that its prediction has in the regression."""
 
-    def fit(self, start: Weights, schedule: Schedule) -> Weights:
-        """Adam on the square roots of the weights. The second half of the steps is averaged."""
-        columns, roots, steps = [*start], np.sqrt([*start.values()]), schedule.steps
-        first, second, mean = (np.zeros(len(start)) for _ in range(3))
-        for step in range(1, steps + 1):
-            gradient = (
-                2 * roots * self._gradient(dict(zip(columns, roots**2, strict=True)), schedule)
+    space: Space
+    learner: Learner
+    slope: float
+
+
+class Chooser:
+    def __init__(self, selector: Selector, wanted: Wanted) -> None:
+        self.selector, self.wanted = selector, wanted
+
+    def allowed(self, items: list[int]) -> Mask:
+        return np.isin(self.wanted.items, items)
+
+    def only(self, model: Model, items: list[int]) -> Model:
+        is_allowed = self.allowed(items)
+        is_left = is_allowed[self.selector.owners_of(model.terms)].all(axis=1)
+        terms = [line for line, stays in zip(model.terms, is_left.tolist(), strict=True) if stays]
+        return Model(terms, {k: w for k, w in model.weights.items() if is_allowed[k]}, items)
+
+    def lines(self, model: Model) -> list[int]:
+        """With the fixed lines, and the terms of those kept columns that it has."""
+        base, fixed = self.selector.base, self.selector.regression.fixed
+        owners = self.wanted.items[self.selector.terms.owners[base[len(fixed) :]]].tolist()
+        kept = [
+            line
+            for line, item in zip(base[len(fixed) :], owners, strict=True)
+            if item in model.items
+        ]
+        return [*fixed, *kept, *model.terms]
+
+    def items_of(self, model: Model) -> list[int]:
+        columns = [*self.selector.columns_of(model.terms), *model.weights]
+        return [*dict.fromkeys([*self.wanted.kept, *self.wanted.items[columns].tolist()])]
+
+    def choose(self, sums: Sums, model: Model, judge: Judge | None, barred: Lines = ()) -> Model:
+        """Drops the item of least worth while it is not worth its place, or there are too many.
+
+        An item's worth is the error that comes without it: in the sum of terms or, if that is more,
+        in the relation.
+        """
+        wanted, goals = self.wanted, self.selector.regression.goals
+        items = [k for k in self.items_of(model) if k in wanted.kept or k not in barred]
+        model, size = self.only(model, items), len(items)
+        in_relation, loss = self._relation_costs(model, judge)
+        total = drop_costs(sums, self.selector.regression.fixed, goals, [])[1] or 1
+        while len(model.items) > max(len(wanted.kept), wanted.fewest):
+            lines, free = self.lines(model), model.items[len(wanted.kept) :]
+            owners = np.full((len(lines), 2), -1)
+            owners[len(lines) - len(model.terms) :] = wanted.items[
+                self.selector.owners_of(model.terms)
+            ]
+            costs, left = drop_costs(sums, lines, goals, [(owners == k).any(axis=1) for k in free])
+            worth = np.maximum(costs / total, [in_relation.get(item, 0) for item in free])
+            left = min(left / total, loss)
+            least = min(
+                tuning.LEAST_GAIN * left, tuning.LEAST_GAIN_IN_ROWS * (1 - left) / sums.n_rows
             )
-            first += (1 - _MOMENTUM) * (gradient - first)
-            second += (1 - _MEMORY) * (gradient**2 - second)
-            size = tuning.STEP_SIZE * (1 - 0.8 * step / steps) / (1 - _MOMENTUM**step)
-            roots = np.abs(roots - size * first / (np.sqrt(second / (1 - _MEMORY**step)) + 1e-9))
-            mean += roots**2 * (step > steps // 2) / (steps - steps // 2)
-        return dict(zip(columns, mean.tolist(), strict=True))
+            is_crowded = len(model.items) > wanted.most
+            if not is_crowded and (worth.min() >= least or len(model.items) == 1):
+                break
+            model = self.only(model, [k for k in model.items if k != free[worth.argmin()]])
+            # Each time that a quarter has gone for lack of room, the rest takes over what it can.
+            if is_crowded and (4 * len(model.items) <= 3 * size or len(model.items) == wanted.most):
+                model, size = self.completed(sums, model), len(model.items)
+                if judge and model.weights:
+                    model = replace(
+                        model, weights=judge.space.refitted(judge.learner, model.weights)
+                    )
+                    in_relation, loss = self._relation_costs(model, judge)
+        return self.completed(sums, model)
 
-    def _gradient(self, weights: Weights, schedule: Schedule) -> Floats:
-        queries, references = map(self.sampler.draw, (schedule.queries, schedule.references))
-        _, slopes = self.run([weights], queries, references, [*weights])
-        gradient: Floats = np.einsum("kn,n->k", slopes[:-2], queries.masses) / len(queries.masses)
-        return gradient + schedule.penalty / (self.problem.n_units + tuning.PENALTY_ROWS)
+    def completed(self, sums: Sums, model: Model) -> Model:
+        """With any further terms of its own columns that now pay."""
+        return replace(
+            model, terms=self.selector.select(sums, model.terms, self.allowed(model.items))
+        )
+
+    def _relation_costs(self, model: Model, judge: Judge | None) -> tuple[dict[int, float], float]:
+        if judge is None or not model.weights:
+            return {}, np.inf
+        items = [*dict.fromkeys(self.wanted.items[[*model.weights]].tolist())]
+        models = [model.weights, *(self.without(model.weights, item) for item in items)]
+        losses: Floats = judge.space.losses(judge.learner, models)
+        costs = min(1, judge.slope) * (losses[1:] - losses[0])
+        return dict(zip(items, costs.tolist(), strict=True)), float(losses[0])
+
+    def without(self, weights: Weights, item: int) -> Weights:
+        return {k: weight for k, weight in weights.items() if self.wanted.items[k] != item}

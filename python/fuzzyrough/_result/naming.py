@@ -34,6 +34,7 @@ def selection_of(table: Table, options: Options, choice: Choice) -> Selection:
         features=[names[index] for index in indices],
         indices=indices,
         score=choice.score,
+        score_se=choice.score_se,
         full_score=choice.full_score,
         steps=[step_of(table, move) for move in choice.moves],
         stop_reason=choice.stop_reason,

@@ -1,7 +1,7 @@
 """The result of `rank`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
 from fuzzyrough._base.types import Name
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 Verdict: TypeAlias = Literal["chosen", "relevant", "no evidence"]
+_NUMBERS = ("importance", "importance_se", "p_value", "q_value", "p_conditional", "q_conditional")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +29,19 @@ class Entry:
     p_value: float
     q_value: float
     overlaps: Name | None
+    # Rankings of format 1 have None for the rest.
+    importance_se: float | None = None
+    p_conditional: float | None = None
+    q_conditional: float | None = None
+    effect: str | None = None
+    #: The class or the target that `effect` speaks of, where there are several.
+    effect_on: object = None
+    partner: Name | None = None
+    #: About its squared correlation with the column that it overlaps.
+    similarity: float | None = None
+
+    def is_needed(self, fdr: float) -> bool:
+        return self.q_conditional is not None and self.q_conditional <= fdr
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,21 +93,34 @@ class Ranking(Stored):
     def table(self) -> "pd.DataFrame":
         import pandas as pd
 
-        table = pd.DataFrame([*map(vars, self._entries)], columns=[f.name for f in fields(Entry)])
-        table["overlaps"] = pd.Series([entry.overlaps for entry in self._entries], dtype=object)
-        names = [entry.feature for entry in self._entries]
-        index = pd.Index(names, name="feature", tupleize_cols=False)
-        return table.drop(columns="feature").set_axis(index)
+        def column(name: str) -> "pd.Series[Any]":
+            cells = [getattr(entry, name) for entry in self._entries]
+            return pd.Series(
+                cells, dtype=float if name in _NUMBERS else None if name == "verdict" else object
+            )
+
+        names = ["verdict", *_NUMBERS, "effect", "effect_on", "partner", "overlaps"]
+        if all(entry.effect_on is None for entry in self._entries):
+            names.remove("effect_on")
+        index = pd.Index(
+            [entry.feature for entry in self._entries], name="feature", tupleize_cols=False
+        )
+        return pd.DataFrame({name: column(name) for name in names}).set_axis(index)
 
     @property
     def relevant(self) -> list[Name]:
         return [entry.feature for entry in self._entries if entry.q_value <= self.fdr]
+
+    @property
+    def needed(self) -> list[Name]:
+        return [entry.feature for entry in self._entries if entry.is_needed(self.fdr)]
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "format_version": FORMAT_VERSION,
             "fdr": self.fdr,
             "relevant": encode(self.relevant),
+            "needed": encode(self.needed),
             "table": encode([*map(vars, self._entries)]),
             "selection": self.selection.to_dict(),
             "effects": encode([*map(vars, self._effects)]),

@@ -104,6 +104,7 @@ class Selection(Stored):
     n_features: int
     nominal: list[Name]
     settings: dict[str, Any]
+    score_se: float | None = None
 
     def to_dict(self) -> dict[str, Any]:
         values = vars(self) | {"steps": [vars(step) for step in self.steps]}

@@ -6,12 +6,11 @@ import numpy as np
 
 from fuzzyrough._base.types import Indices
 from fuzzyrough._learned.chance import q_values
-from fuzzyrough._learned.fitting import LearnedModel
-from fuzzyrough._learned.pruning import closest
+from fuzzyrough._learned.fitting import Findings
 from fuzzyrough._result.ranking import Effect, Entry, Ranking, Verdict
 from fuzzyrough._result.selection import Selection
 from fuzzyrough._table.columns import NOMINAL
-from fuzzyrough._table.items import columns_of
+from fuzzyrough._table.items import items_of
 from fuzzyrough._table.table import Table
 
 #: A picture has at most so many parts, of about so many rows at least, and so many classes.
@@ -19,37 +18,41 @@ _MOST_PARTS, _FEWEST_ROWS, _MOST_CLASSES = 10, 20, 5
 _MOST_PICTURES, _MOST_PICTURED_ROWS = 24, 100_000
 
 
-def ranking_of(table: Table, found: LearnedModel, selection: Selection) -> Ranking:
-    chosen, fdr = selection.indices, selection.settings["fdr"]
-    names, problem = table.columns.names, found.problem
+def ranking_of(table: Table, found: Findings, selection: Selection) -> Ranking:
+    names, chosen, fdr = table.columns.names, selection.indices, selection.settings["fdr"]
     listed = np.delete(np.arange(len(names)), table.layout.excluded)
-    p_values, q = np.ones(len(names)), np.ones(len(names))
-    p_values[problem.columns] = 1 if found.p_values is None else found.p_values
-    q[listed] = q_values(p_values[listed])
-    importances = {
-        column: importance
-        for item, importance in zip(found.items, found.found.importances, strict=False)
-        for column in columns_of(table, [item])
-    }
-    is_chosen = np.isin(problem.columns, chosen)
-    redundant = np.flatnonzero(~is_chosen & (q[problem.columns] <= fdr))
-    overlaps = {
-        problem.columns[line]: names[problem.columns[partner]]
-        for line, partner in closest(problem, redundant, np.flatnonzero(is_chosen)).items()
-    }
+    q, q_conditional = np.ones((2, len(names)))
+    q[listed] = q_values(found.p[listed])
+    # A column that adds to all the others is related to the target, so the second implies the first.
+    q_conditional[listed] = np.maximum(q[listed], q_values(found.p_conditional[listed]))
+    items = items_of(table, chosen)
+    importances = {k: found.importances[item] for k, item in zip(chosen, items, strict=True)}
+    numbers = np.array([found.p, q, found.p_conditional, q_conditional]).T.tolist()
 
     def entry(k: int) -> Entry:
-        verdict: Verdict = "relevant" if q[k] <= fdr else "no evidence"
+        verdict: Verdict = "relevant" if numbers[k][1] <= fdr else "no evidence"
+        importance, error = importances.get(k, (0.0, 0.0))
+        effect, effect_on = found.shapes.get(k, (None, None))
+        overlap, similarity = found.overlaps.get(k, (None, None))
         return Entry(
             feature=names[k],
             verdict="chosen" if k in importances else verdict,
-            importance=importances.get(k, 0.0),
-            p_value=float(p_values[k]),
-            q_value=float(q[k]),
-            overlaps=overlaps.get(k),
+            importance=importance,
+            importance_se=error,
+            p_value=numbers[k][0],
+            q_value=numbers[k][1],
+            p_conditional=numbers[k][2],
+            q_conditional=numbers[k][3],
+            effect=effect,
+            effect_on=effect_on,
+            partner=names[found.partners[k]] if k in found.partners else None,
+            overlaps=None if overlap is None else names[overlap],
+            similarity=similarity,
         )
 
-    order = sorted(listed.tolist(), key=lambda k: (-importances.get(k, -1), p_values[k]))
+    by_evidence = listed[np.argsort(found.p[listed], kind="stable")].tolist()
+    order = sorted(chosen, key=lambda k: -importances[k][0])
+    order += [column for column in by_evidence if column not in importances]
     effects = [
         _effect(table, column, table.source.cell_reader(column))
         for column in order[: min(len(chosen), _MOST_PICTURES)]

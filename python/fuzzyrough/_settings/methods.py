@@ -17,6 +17,8 @@ from fuzzyrough._settings.measures import (
 )
 from fuzzyrough._settings.relations import Range, Relation, Sigma
 
+#: The options that describe a study's design.
+DESIGN = ("adjust", "row_groups", "time", "place", "event", "exposure")
 _OF_ALL = frozenset(
     {"method", "nominal", "groups", "keep", "exclude"}
     | {"max_rows", "time_limit", "random_state", "n_resamples"}
@@ -42,6 +44,9 @@ class Needs:
     cleaned: bool = False
     #: Whether wild cells are pulled in, which a method that works on ranks can do without.
     winsorised: bool = False
+    #: Whether it models the study: its design, counts, ordered classes and gap codes. Such a method
+    #: also takes sparse tables as they are.
+    modelled: bool = False
     #: What `max_rows="auto"` means.
     max_rows: int | None = None
 
@@ -50,8 +55,8 @@ class Needs:
 class Learned:
     """A model of the target, with a test of every column."""
 
-    options: frozenset[str] = _OF_SUPERVISED | {"fdr", "row_groups", "time"}
-    needs: Needs = Needs(targets="several", cleaned=True)
+    options: frozenset[str] = _OF_SUPERVISED | {"fdr", *DESIGN}
+    needs: Needs = Needs(targets="several", cleaned=True, modelled=True)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -20,6 +20,7 @@ from fuzzyrough._settings.relations import Relation
 from fuzzyrough._settings.rules import (
     COLUMN_OR_VALUES,
     COLUMNS,
+    COLUMNS_OR_VALUES,
     SWITCH,
     Flag,
     Rule,
@@ -85,13 +86,24 @@ class Options:
     bins: int = option(
         4, count(2), Flag("scoring", "For wrs-ar: bins of a column; 4.", "N"), _BINNED
     )
+    adjust: Names | None = option(
+        None, COLUMNS, Flag("rows", "Confounders to adjust for, such as age.", "COLS")
+    )
     row_groups: Any = option(
         None, COLUMN_OR_VALUES, Flag("rows", "Says which rows belong together.", "COL")
     )
     time: Any = option(
-        None, COLUMN_OR_VALUES, Flag("rows", "Puts the rows in order of time.", "COL")
+        None, COLUMN_OR_VALUES, Flag("rows", "Puts the rows in order of time; or none.", "COL")
     )
-
+    place: Any = option(None, COLUMNS_OR_VALUES, Flag("rows", "The rows' coordinates.", "COLS"))
+    event: Any = option(
+        None,
+        COLUMN_OR_VALUES,
+        Flag("rows", "1 if the target is a time to an event, else 0.", "COL"),
+    )
+    exposure: Any = option(
+        None, COLUMN_OR_VALUES, Flag("rows", "What the target counts over, such as years.", "COL")
+    )
     fdr: float = option(
         0.05,
         number("between 0 and 1", lambda rate: 0 < rate < 1),
@@ -226,8 +238,8 @@ class Options:
     @property
     def settings(self) -> dict[str, Any]:
         """What a result stores, to repeat the call. A value for each row is data, and left out."""
-        data = [row.name for row in fields(self) if row.metadata["rule"] is COLUMN_OR_VALUES]
-        return {k: value for k, value in vars(self).items() if k not in data or np.isscalar(value)}
+        rules = {row.name: row.metadata["rule"] for row in fields(self)}
+        return {name: x for name, x in vars(self).items() if not rules[name].is_data(x)}
 
 
 def _given(values: Mapping[str, Any]) -> set[str]:

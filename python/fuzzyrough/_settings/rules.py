@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Literal, TypeAlias
 
+import numpy as np
+
 from fuzzyrough._base.checks import check_choice, check_count, check_flag, check_number, check_type
 
 Kind: TypeAlias = Literal[
@@ -18,12 +20,22 @@ class Rule:
 
     kind: Kind
     check: Callable[[str, Any], None] = lambda name, value: None
+    #: Whether it may hold a value for each row in the place of a name.
+    takes_values: bool = False
+
+    def is_data(self, value: Any) -> bool:
+        """Whether it does."""
+        is_list = self.kind == "columns" and isinstance(value, list | tuple)
+        is_names = np.isscalar(value) or (
+            is_list and all(map(np.isscalar, value[:4])) and not value[4:]
+        )
+        return self.takes_values and not is_names
 
     def plain(self, value: Any) -> Any:
         """The value in a form that a result can store."""
         if self.kind == "groups" and isinstance(value, Mapping):
             return {group: _listed(members) for group, members in value.items()}
-        return _listed(value) if self.kind == "columns" else value
+        return _listed(value) if self.kind == "columns" and not self.is_data(value) else value
 
 
 @dataclass(frozen=True)
@@ -77,7 +89,8 @@ def instance(kinds: type, example: str, kind: Kind = "object") -> Rule:
 SWITCH = Rule("switch", lambda name, value: check_flag(name, False if value is None else value))
 #: Names are looked up, and so checked, once the table is known.
 COLUMNS = Rule("columns")
-COLUMN_OR_VALUES = Rule("column")
+COLUMN_OR_VALUES = Rule("column", takes_values=True)
+COLUMNS_OR_VALUES = Rule("columns", takes_values=True)
 
 
 def _listed(names: Any) -> Any:

@@ -8,21 +8,22 @@ import numpy as np
 
 from fuzzyrough._base.checks import listing
 from fuzzyrough._base.spelling import spell
-from fuzzyrough._base.types import Name
+from fuzzyrough._base.types import Indices, Name, Task
 from fuzzyrough._core import MAX_CLASSES
 from fuzzyrough._settings.class_weights import ClassWeight
-from fuzzyrough._settings.methods import Needs
+from fuzzyrough._settings.methods import DESIGN, Needs
 from fuzzyrough._settings.options import Options
-from fuzzyrough._table.cells import Cells
-from fuzzyrough._table.columns import binned
-from fuzzyrough._table.layout import build_columns
+from fuzzyrough._table.cells import Categories, Cells
+from fuzzyrough._table.columns import NOMINAL, binned
+from fuzzyrough._table.identifiers import identifiers
+from fuzzyrough._table.layout import build_columns, without
 from fuzzyrough._table.names import Lookup
-from fuzzyrough._table.repairs import repaired, stray_classes
-from fuzzyrough._table.roles import column_or_values, out_of_order, split_targets
-from fuzzyrough._table.rows import Structure, read_groups, read_times
+from fuzzyrough._table.repairs import gap_code, repaired, stray_classes, with_inferred_structure
+from fuzzyrough._table.roles import check_order, split_targets
 from fuzzyrough._table.sources import Source, open_table
+from fuzzyrough._table.structure import Structure, check_complete, check_structure, read_structure
 from fuzzyrough._table.table import Table
-from fuzzyrough._table.target import Target, is_quantity, read_target, target_title
+from fuzzyrough._table.target import Target, is_count, is_quantity, read_target, target_title
 from fuzzyrough._table.weights import class_factors, class_shares, read_weights, with_class_shares
 
 
@@ -63,12 +64,23 @@ def _build(
             f"y must have one value a row, not {len(given)}: only {spell('method', 'learned')} "
             "takes several targets"
         )
-    structure, withheld = _read_structure(source, options)
-    marked = _marked_columns(X, source, options, withheld) if selects else []
-    columns, layout = build_columns(source, options, needs, [*withheld, *marked])
+    passed = {name: getattr(options, name) for name in DESIGN}
+    check_order(X, y=y, sample_weight=sample_weight, **passed)
+    structure, withheld = read_structure(source, options, [name for name, _ in given])
+    named = _named_columns(source, options)
+    marked = [k for k in marked_columns(X, source) if selects and k not in {*named, *withheld}]
+    columns, layout = build_columns(
+        source, options, needs, [*withheld, *marked], structure.covariates
+    )
+    covariates = {k: bool(columns.kinds[k] == NOMINAL) for k in structure.covariates}
+    columns, layout = without(columns, layout, [*covariates])
+    ids = [k for k in identifiers(source, columns) if k not in named] if repairs else []
+    columns, layout = without(columns, layout, ids)
     left_out = listing(source.names[column] for column in marked)
     notes = [f"Left out as the rows' names, numbers or notes: {left_out}."] * bool(marked)
-    targets = [_read_target(name, cells, options, needs, notes) for name, cells in given]
+    warnings = [_about_identifiers([source.names[k] for k in ids])] if ids else []
+    task = _task_of(options, structure, len(given))
+    targets = [_read_target(*each, task, options, needs, notes, warnings) for each in given]
     if (count := len(targets[0].values)) != source.n_rows:
         raise ValueError(f"y has {count:,} values, but X has {source.n_rows:,} rows")
     has_target = ~np.any([np.isnan(target.values) for target in targets], axis=0)
@@ -80,72 +92,122 @@ def _build(
     if isinstance(class_weight, Mapping):
         classes = targets[0].values[has_target].astype(np.intp)
         weights[has_target] *= class_factors(class_weight, targets[0])[classes]
-    passed = {"row_groups": options.row_groups, "time": options.time}
+    is_used = has_target & (weights > 0)
+    if needs.modelled and is_used.any():
+        _check_design(source, structure, targets[0], np.flatnonzero(is_used))
+    if structure.exposures is not None:
+        is_used &= structure.exposures > 0
+    if structure.groups is not None and structure.groups.min() < 0:
+        alone = structure.groups.max() - structure.groups
+        structure = replace(
+            structure, groups=np.where(structure.groups < 0, alone, structure.groups)
+        )
     table = Table(
         source=source,
         columns=columns,
         layout=layout,
         targets=targets,
         weights=weights,
-        structure=structure,
+        structure=replace(structure, covariates=covariates),
         rows=np.arange(source.n_rows),
         n_input_rows=source.n_rows,
         n_missing_targets=int((~has_target).sum()),
         notes=notes,
-        warnings=[
-            f"The index of {name} is in another order than that of X, and rows are paired by "
-            f"position. To pair them by label, pass {name}.loc[X.index]."
-            for name in out_of_order(X, y=y, sample_weight=sample_weight, **passed)
-        ],
-    ).take(np.flatnonzero(has_target & (weights > 0)))
+        warnings=warnings,
+    ).take(np.flatnonzero(is_used))
     for target in table.targets if needs_target else []:
         _check_target(target)
 
     if cleans := repairs and needs.cleaned:
         table = repaired(table, needs)
+    if cleans and needs.modelled:
+        table = with_inferred_structure(table, options.time is None)
     table = with_class_weight(table, class_weight, options.class_weight == "auto" and cleans)
     if needs.numbers == "binned":
         table = replace(table, columns=binned(table.columns, options.bins))
     return table
 
 
-def _marked_columns(X: Any, source: Source, options: Options, withheld: list[int]) -> list[int]:
-    """Those that the file's reader found to be no features, and that no option names."""
+def marked_columns(X: Any, source: Source) -> list[int]:
+    """Those that the file's reader found to be no features."""
     marks = getattr(X, "attrs", None)
     marked = marks.get("fuzzyrough", {}).get("not_features", []) if isinstance(marks, dict) else []
-    if not marked:
-        return []
-    lookup = Lookup(source.names)
-    grouped = [*(options.groups or {}).values(), *(options.fuzzy or {}).values()]
-    lists = (options.keep, options.exclude, *grouped)
-    named = {name for names in lists for name in lookup.listed(names)}
-    named |= {source.names[k] for k in named if isinstance(k, int) and abs(k) < len(source.names)}
-    found = (source.names.index(name) for name in marked if name in source.names)
-    return [k for k in found if source.names[k] not in named and k not in withheld]
+    return [source.names.index(name) for name in marked if name in source.names]
 
 
-def _read_structure(source: Source, options: Options) -> tuple[Structure, list[int]]:
-    """Also the positions of the columns that it was read from."""
-    structure, withheld = Structure(), list[int]()
-    if options.row_groups is not None:
-        cells, withheld = column_or_values(source, options.row_groups, "row_groups")
-        structure = Structure(read_groups(cells))
-    if options.time is not None:
-        cells, position = column_or_values(source, options.time, "time")
-        structure, withheld = Structure(structure.groups, read_times(cells)), withheld + position
-    return structure, withheld
+def _named_columns(source: Source, options: Options) -> set[int]:
+    """Those whose part the user has settled."""
+    lookup, groups = Lookup(source.names), {**(options.groups or {}), **(options.fuzzy or {})}
+    lists = {"keep": options.keep, "exclude": options.exclude}
+    lists |= {f"groups[{name!r}]": members for name, members in groups.items()}
+    return {
+        lookup.one(name, option)
+        for option, names in lists.items()
+        for name in lookup.listed(names)
+        if name not in groups or option.startswith("groups")
+    }
+
+
+def _about_identifiers(names: list[Name]) -> str:
+    subject = (
+        f"Column {names[0]!r} looks like an id"
+        if len(names) == 1
+        else f"Columns {listing(names)} look like ids"
+    )
+    return f"{subject}, with a value of its own in nearly every row: left out, unless in {spell('keep')}."
+
+
+def _task_of(options: Options, structure: Structure, n_targets: int) -> Task | None:
+    if structure.events is None and structure.exposures is None:
+        return options.task
+    option = spell("event" if structure.exposures is None else "exposure")
+    if n_targets > 1 or options.task == "classification":
+        raise ValueError(f"{option} needs one target, which holds times or counts")
+    return "regression"
+
+
+def _check_design(source: Source, structure: Structure, target: Target, rows: Indices) -> None:
+    if structure.groups is not None:
+        check_complete(np.where(structure.groups[rows] < 0, np.nan, 0), spell("row_groups"))
+    check_structure(structure.take(rows), target.values[rows], target.title)
+    for column in structure.covariates:
+        if isinstance(cells := source.cells(column), Categories):
+            cells = np.array([np.nan if label is None else 0 for label in cells.labels])[
+                cells.codes
+            ]
+        what = f"column {source.names[column]!r} of {spell('adjust')}"
+        check_complete(cells[rows].astype(np.float64), what)
 
 
 def _read_target(
-    name: Name | None, cells: Cells, options: Options, needs: Needs, notes: list[str]
+    name: Name | None,
+    cells: Cells,
+    task: Task | None,
+    options: Options,
+    needs: Needs,
+    notes: list[str],
+    warnings: list[str],
 ) -> Target:
-    task, title = options.task, target_title(name)
+    title = target_title(name)
+    subject = f"T{title[1:]}"
+    if needs.modelled and task != "classification" and (code := gap_code(cells)) is not None:
+        assert not isinstance(cells, Categories)
+        warnings.append(
+            f"{subject} is {code:.10g} in {np.count_nonzero(cells == code):,} of the rows, far from "
+            "all other values. That is taken as a code for a gap."
+        )
+        cells = np.where(cells == code, np.nan, cells)
     # Class weights say that the user means classes.
-    is_open = task is None and options.class_weight in ("auto", None)
-    if needs.cleaned and is_open and is_quantity(cells):
+    is_open = needs.cleaned and task is None and options.class_weight in ("auto", None)
+    if is_open and ((is_many := is_quantity(cells)) or (needs.modelled and is_count(cells))):
         task = "regression"
+        kind = (
+            "has many distinct whole numbers or dates"
+            if is_many
+            else "looks like a count or a grade"
+        )
         notes.append(
-            f"T{title[1:]} has many distinct whole numbers or dates, so it is taken as continuous. "
+            f"{subject} {kind}, so it is taken as continuous. "
             f"If they are classes, set {spell('task', 'classification')}."
         )
     return replace(read_target(cells, task, title), name=name)

@@ -25,6 +25,8 @@ class Categories:
     codes: Indices
     #: The value of each code. That of missing cells is None.
     labels: list[Any]
+    #: The labels from lowest to highest, if their type declares an order.
+    order: list[Any] | None = None
 
 
 #: Numbers have an integer dtype, or a float dtype with NaN for missing cells. Whole numbers that

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from fuzzyrough._base.types import Floats, Indices, Name
 from fuzzyrough._settings.relations import Similarity
 from fuzzyrough._table.cells import Categories, as_categories, check_finite
 from fuzzyrough._table.sources import Source
+from fuzzyrough._table.sparse import Matrix, Sparse
 
 #: The kinds of column, as the extension numbers them.
 NUMERIC, NOMINAL, UNUSED = 0, 1, 2
@@ -20,7 +22,8 @@ NUMERIC, NOMINAL, UNUSED = 0, 1, 2
 class Columns:
     names: list[Name]
     #: Rows by columns. Nominal columns hold codes. It may be the caller's array: never write to it.
-    values: Floats
+    #: Only the learned method gets it as a `Sparse`.
+    values: Any
     kinds: NDArray[np.uint8]
     #: The membership columns of each fuzzy-valued attribute. Their kind is UNUSED.
     fuzzy: list[list[int]]
@@ -29,11 +32,18 @@ class Columns:
     #: The columns that are compared in a way of their own.
     similarities: dict[int, Similarity] = field(default_factory=dict)
 
+    @property
+    def is_sparse(self) -> bool:
+        return isinstance(self.values, Sparse)
+
     def of_kind(self, kind: int) -> Indices:
         return np.flatnonzero(self.kinds == kind)
 
     def take(self, rows: Indices) -> "Columns":
-        return replace(self, values=self.values[rows])
+        return replace(self, values=self.values.take(rows) if self.is_sparse else self.values[rows])
+
+    def lines(self, columns: Indices, rows: Indices) -> Floats:
+        return lines_of(self.values, columns, rows)
 
     def only(self, subset: Sequence[int]) -> "Columns":
         """With all other columns unused."""
@@ -42,14 +52,32 @@ class Columns:
         return replace(self, kinds=kinds, fuzzy=[m for m in self.fuzzy if m[0] in subset])
 
 
+def lines_of(values: Matrix, columns: Indices, rows: Indices) -> Floats:
+    """For each of the `columns`, its cells in the `rows`."""
+    if isinstance(values, Sparse):
+        return values[rows, columns].T
+    return np.asarray(values.T[columns[:, None], rows])
+
+
 def read_columns(
-    source: Source, nominal: Collection[int], excluded: Sequence[int], fuzzy: list[list[int]]
+    source: Source,
+    nominal: Collection[int],
+    excluded: Sequence[int],
+    fuzzy: list[list[int]],
+    takes_sparse: bool,
 ) -> Columns:
     kinds = np.full(len(source.names), NUMERIC, dtype=np.uint8)
     memberships = {column for members in fuzzy for column in members}
     kinds[[*nominal]] = NOMINAL
     kinds[[*excluded, *memberships]] = UNUSED
-    if source.matrix is None:
+    values: Any
+    if source.sparse is not None:
+        values, lacking = source.sparse[0], [k for k in source.sparse[1] if k not in excluded]
+        pending = [*dict.fromkeys([*lacking, *np.flatnonzero(kinds == NOMINAL).tolist()])]
+        # Codes are seldom 0.
+        is_kept = takes_sparse and 2 * len(pending) < len(kinds)
+        values = values if is_kept else values.dense()
+    elif source.matrix is None:
         values = np.zeros((source.n_rows, len(kinds)), order="F")
         pending = [*np.flatnonzero(kinds != UNUSED).tolist(), *memberships]
     else:
@@ -57,7 +85,7 @@ def read_columns(
         values = np.require(source.matrix, np.float64, "A")
         values = values.copy(order="F") if pending else values
 
-    numbers_as_text = []
+    numbers_as_text, replaced = [], {}
     for column in pending:
         cells, what = source.cells(column), f"column {source.names[column]!r}"
         if isinstance(cells, Categories) and column in memberships:
@@ -66,7 +94,11 @@ def read_columns(
             numbers_as_text.append(column)
         if isinstance(cells, Categories) or kinds[column] == NOMINAL:
             kinds[column], cells = NOMINAL, as_categories(cells, what).codes
-        values[:, column] = cells
+        if isinstance(values, Sparse):
+            replaced[column] = cells.astype(np.float64)
+        else:
+            values[:, column] = cells
+    values = values.with_columns(replaced) if replaced else values
     return Columns(source.names, values, kinds, fuzzy, numbers_as_text)
 
 

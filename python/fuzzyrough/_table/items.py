@@ -19,6 +19,7 @@ class Choice:
     moves: list[Move]
     measure: str
     score: float
+    score_se: float | None = None
     full_score: float | None = None
     higher_is_better: bool = True
     stop_reason: StopReason
@@ -44,8 +45,7 @@ def items_of(table: Table, columns: list[int]) -> list[int]:
 def kept_items(table: Table, choosable: Indices, options: Options) -> list[int]:
     columns = table.layout.attributes(options.keep, "keep")
     if both := [column for column in columns if column in table.layout.excluded]:
-        other = "exclude, row_groups or time" if table.structure.is_given else "exclude"
-        raise ValueError(f"column {table.columns.names[both[0]]!r} is in both keep and {other}")
+        raise ValueError(f"column {table.columns.names[both[0]]!r} is in both keep and exclude")
     kept = [*dict.fromkeys(items_of(table, columns))]
     for name in ("max_features", "n_features_to_select"):
         if (limit := getattr(options, name)) is not None and len(kept) > limit:

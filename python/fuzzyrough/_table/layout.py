@@ -1,13 +1,13 @@
 """What the options say about single columns, and the columns read accordingly."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from fuzzyrough._base.types import Name, Names
 from fuzzyrough._settings.methods import Needs
 from fuzzyrough._settings.options import Options
-from fuzzyrough._table.columns import NOMINAL, Columns, read_columns
+from fuzzyrough._table.columns import NOMINAL, UNUSED, Columns, read_columns
 from fuzzyrough._table.names import Lookup
 from fuzzyrough._table.sources import Source
 
@@ -34,9 +34,13 @@ class Layout:
 
 
 def build_columns(
-    source: Source, options: Options, needs: Needs, withheld: Sequence[int] = ()
+    source: Source,
+    options: Options,
+    needs: Needs,
+    withheld: Sequence[int] = (),
+    covariates: Collection[int] = (),
 ) -> tuple[Columns, Layout]:
-    """The columns at `withheld` are excluded too."""
+    """The columns at `withheld` are excluded too. The `covariates` among them are still read."""
     if source.n_rows == 0:
         raise ValueError("X has no rows")
     if not source.names:
@@ -70,9 +74,9 @@ def build_columns(
         nominal = list(range(len(source.names)))
     else:
         nominal = layout.attributes(options.nominal, "nominal")
-    columns = read_columns(
-        source, nominal, excluded, [remaining[name] for name in fuzzy if name in remaining]
-    )
+    memberships = [remaining[name] for name in fuzzy if name in remaining]
+    unread = [column for column in excluded if column not in covariates]
+    columns = read_columns(source, nominal, unread, memberships, needs.modelled)
     exceptions = options.relation.columns if options.relation else {}
     similarities = {
         column: similarity
@@ -81,6 +85,15 @@ def build_columns(
     }
     layout = Layout(lookup, excluded, remaining, columns.of_kind(NOMINAL).tolist())
     return replace(columns, similarities=similarities), layout
+
+
+def without(columns: Columns, layout: Layout, positions: list[int]) -> tuple[Columns, Layout]:
+    """With these columns excluded after all. Their cells stay."""
+    kinds = columns.kinds.copy()
+    kinds[positions] = UNUSED
+    nominal = [column for column in layout.nominal if column not in positions]
+    excluded = [*dict.fromkeys([*layout.excluded, *positions])]
+    return replace(columns, kinds=kinds), replace(layout, excluded=excluded, nominal=nominal)
 
 
 def _groups(given: Any, option: str, lookup: Lookup) -> dict[Name, list[int]]:

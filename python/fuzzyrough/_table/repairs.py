@@ -1,22 +1,35 @@
 """Faults of ordinary tables that would mislead a method: found for all, corrected for some."""
 
+import re
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from fuzzyrough._base.checks import listing
+from fuzzyrough._base.spelling import spell
 from fuzzyrough._base.types import Indices, Mask
 from fuzzyrough._settings.methods import Needs
+from fuzzyrough._table.cells import Categories, Cells
 from fuzzyrough._table.extremes import Wild, find_wild
+from fuzzyrough._table.serial import follows_in_time
 from fuzzyrough._table.table import Table
 
 #: Copies mislead from this share of all rows on, or of one class. Clean tables have a few.
 _COPIES_OF_ALL, _COPIES_OF_CLASS = 0.12, 0.25
 _FEWEST_COPIES = 10
+#: Equal rows are repeated trials if this share of their sets differ in the target. They are groups
+#: if they are this share of all rows.
+_MIXED_SHARE, _TRIALS_OF_ALL = 0.2, 0.5
+_CODE = re.compile(r"-?\d?9{3,}(\.9+)?|-99(\.9+)?")
+#: A code lies so many times the range of the other values away; or so many, if it is any number.
+_CODE_DISTANCE, _WILD_DISTANCE = 3, 10
 
 
 def repaired(table: Table, needs: Needs) -> Table:
     """The table without copies of rows and, if the method needs that, without wild cells."""
+    if needs.modelled and _are_trials(table):
+        return table
     if (copies := copied_rows(table, however_few=not needs.winsorised)).size:
         said = f"{describe_copies(copies, table)} Each counts once."
         is_many = len(copies) >= _FEWEST_COPIES and _are_many(copies, table)
@@ -26,6 +39,54 @@ def repaired(table: Table, needs: Needs) -> Table:
             notes=table.notes + [said] * (not is_many),
         )
     return winsorised(table) if needs.winsorised else table
+
+
+def _are_trials(table: Table) -> bool:
+    """Whether rows with equal columns often differ in the target, which copies never do."""
+    repeats, target = table.repeats_despite_ids, table.target.values
+    mixed = np.unique(repeats.firsts[target[repeats.rows] != target[repeats.firsts]])
+    return len(mixed) > _MIXED_SHARE * len(np.unique(repeats.firsts))
+
+
+def with_inferred_structure(table: Table, may_be_series: bool) -> Table:
+    """With the groups or the times that the rows show, if none were given."""
+    if table.structure.is_dependent:
+        return table
+    repeats, found = table.repeats, dict[str, Any]()
+    is_repeated = len(repeats.rows) >= max(_FEWEST_COPIES, _TRIALS_OF_ALL * len(table.rows))
+    if is_repeated and repeats.are_copies(table.columns.values):
+        found["groups"] = repeats.sets(len(table.rows))
+        note = "Most rows equal another in every column, and such rows are taken as a group."
+    elif may_be_series and follows_in_time(table):
+        found["times"] = table.rows.astype(np.float64)
+        note = (
+            "Neighbouring rows are alike, so their order is taken as time. "
+            f"{spell('time', False)} takes them as independent."
+        )
+    else:
+        return table
+    structure = replace(table.structure, is_inferred=True, **found)
+    return replace(table, structure=structure, notes=[*table.notes, note])
+
+
+def gap_code(cells: Cells) -> float | None:
+    """A number far from all others that is written as such codes are, or is wild and recurs."""
+    if isinstance(cells, Categories) or cells.dtype == object:
+        return None
+    distinct, counts = np.unique(cells[np.isfinite(cells)].astype(np.float64), return_counts=True)
+    for end, rest in ((0, distinct[1:]), (-1, distinct[:-1])) if len(distinct) > 2 else ():
+        code = float(distinct[end])
+        distance = np.abs(rest / 2 - code / 2).min() / (rest[-1] / 2 - rest[0] / 2)
+        if _CODE.fullmatch(f"{code:.10g}") and distance > _CODE_DISTANCE:
+            return code
+        if (
+            code < 0
+            and counts[end] > 1
+            and len(rest) > _FEWEST_COPIES
+            and distance > _WILD_DISTANCE
+        ):
+            return code
+    return None
 
 
 def stray_classes(counts: Indices) -> Mask:
@@ -45,8 +106,8 @@ def copied_rows(table: Table, *, however_few: bool = False) -> Indices:
     if len(repeats.rows) < (2 if however_few else _FEWEST_COPIES):
         return repeats.rows[:0]
     # Equal rows of two patients, or of two days, are two observations.
-    given = (table.structure.groups, table.structure.times)
-    keys = [*(target.values for target in table.targets), *(x for x in given if x is not None)]
+    keys = [*(target.values for target in table.targets), *table.structure.by_row.values()]
+    keys += [table.columns.values[:, column] for column in table.structure.covariates]
     copies = repeats.surplus(np.column_stack(keys))
     is_enough = however_few or (len(copies) >= _FEWEST_COPIES and _are_many(copies, table))
     return copies if is_enough and repeats.are_copies(table.columns.values) else copies[:0]

@@ -5,17 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from fuzzyrough._base.spelling import spell
 from fuzzyrough._base.types import Name
 from fuzzyrough._table.cells import Categories, Cells
 from fuzzyrough._table.names import Lookup
 from fuzzyrough._table.sources import Source, open_table, open_vector
 
-_EVENT = re.compile(r"event|status|censor|dead|death|died", re.IGNORECASE)
-_DURATION = re.compile(r"time|duration|surviv|days|months|years", re.IGNORECASE)
-_SURVIVAL = (
-    "y looks like a survival target, an event with a time, and no method here allows for "
-    "censoring: select for one of the two, such as whether the event came by a given time"
-)
+EVENT = re.compile(r"event|status|censor|dead|death|died", re.IGNORECASE)
+DURATION = re.compile(r"time|duration|surviv|days|months|years", re.IGNORECASE)
 
 
 def split_targets(source: Source, y: Any) -> tuple[Source, list[tuple[Name | None, Cells]]]:
@@ -38,7 +35,10 @@ def split_targets(source: Source, y: Any) -> tuple[Source, list[tuple[Name | Non
         name = getattr(y, "name", None)
         targets = [(name if isinstance(name, str) and name else None, open_vector(y, "y"))]
     if _is_survival(y, targets):
-        raise ValueError(_SURVIVAL)
+        raise ValueError(
+            "y looks like a survival target, an event with a time: give the time as the target, "
+            f"and whether it ended in the event as {spell('event')}"
+        )
     return source, targets
 
 
@@ -55,8 +55,20 @@ def column_or_values(source: Source, given: Any, option: str) -> tuple[Cells, li
     return cells, []
 
 
-def out_of_order(X: Any, **passed: Any) -> list[str]:
-    """Which of the `passed` series have the labels of X's index, but in another order."""
+def several_columns(source: Source, given: Any, option: str) -> tuple[list[Cells], list[int]]:
+    """The same for a list of names, or for a table with a line for each row."""
+    if _has_several_columns(given):
+        table = open_table(given)
+        if table.n_rows != source.n_rows:
+            raise ValueError(f"{option} has {table.n_rows:,} rows, but X has {source.n_rows:,}")
+        return [*map(table.cells, range(len(table.names)))], []
+    is_list = isinstance(given, list | tuple) and 0 < len(given) < source.n_rows
+    found = [column_or_values(source, each, option) for each in (given if is_list else [given])]
+    return [cells for cells, _ in found], [k for _, position in found for k in position]
+
+
+def check_order(X: Any, **passed: Any) -> None:
+    """Refuses a series with the labels of X's index in another order: either pairing may be meant."""
 
     def differs(values: Any) -> bool:
         ours, theirs = getattr(X, "index", None), getattr(values, "index", None)
@@ -66,11 +78,14 @@ def out_of_order(X: Any, **passed: Any) -> list[str]:
             or not (hasattr(ours, "isin") and hasattr(theirs, "isin"))
         ):
             return False
-        return (
-            not ours.equals(theirs) and ours.nlevels == theirs.nlevels and theirs.isin(ours).all()
-        )
+        is_alike = len(ours) == len(theirs) and ours.nlevels == theirs.nlevels
+        return is_alike and not ours.equals(theirs) and theirs.isin(ours).all()
 
-    return [name for name, values in passed.items() if differs(values)]
+    for name in (name for name, values in passed.items() if differs(values)):
+        raise ValueError(
+            f"the index of {name} is that of X in another order: pass {name}.loc[X.index] to pair "
+            f"the rows by label, or {name}.to_numpy() to pair them by position"
+        )
 
 
 def _is_name(source: Source, value: Any) -> bool:
@@ -114,7 +129,7 @@ def _is_survival(y: Any, targets: list[tuple[Name | None, Cells]]) -> bool:
         _n_values(event) <= 2 < _n_values(duration)
         and not isinstance(duration, Categories)
         and not (duration < 0).any()
-        and (is_paired or bool(_EVENT.search(str(first)) and _DURATION.search(str(second))))
+        and (is_paired or bool(EVENT.search(str(first)) and DURATION.search(str(second))))
         for (first, event), (second, duration) in (targets, targets[::-1])
     )
 

@@ -71,7 +71,9 @@ def read_schema(X: Any, nominal: Names | None = None) -> tuple[Schema, Floats]:
         declared = set(Lookup(source.names).many(nominal, "nominal"))
     columns = list(_typed_columns(X, source))
     labels = {
-        column: sorted(as_categories(cells, f"column {source.names[column]!r}").labels, key=_rank)
+        column: sorted(
+            as_categories(cells, f"column {source.names[column]!r}").labels, key=label_order
+        )
         for column, (cells, _) in enumerate(columns)
         if column in declared or isinstance(cells, Categories)
     }
@@ -87,7 +89,7 @@ def read_classes(y: Any, n_rows: int, task: Task | None = None) -> tuple[list[An
             f"Unknown label type: {what} is continuous, but classes are needed; "
             "cut it into bands, or pass its values as text"
         )
-    classes = sorted((label for label in target.labels if label is not None), key=_rank)
+    classes = sorted((label for label in target.labels if label is not None), key=label_order)
     if not classes:
         raise ValueError(f"{what} is missing in every row")
     if len(classes) == 1:
@@ -212,7 +214,7 @@ def _spelling(label: Any) -> str:
     return str(label).removesuffix(".0") if isinstance(label, float) else str(label)
 
 
-def _rank(label: Any) -> tuple[int, Any]:
+def label_order(label: Any) -> tuple[int, Any]:
     """Orders labels of any mix of types: numbers and times, then text, then the gap."""
     if label is None:
         return 2, 0

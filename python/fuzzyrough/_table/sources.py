@@ -3,7 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,8 +19,7 @@ from fuzzyrough._table.cells import (
     from_array,
     from_objects,
 )
-
-MAX_DENSE_BYTES = 2**30
+from fuzzyrough._table.sparse import Sparse
 
 
 @dataclass(frozen=True)
@@ -32,6 +31,8 @@ class Source:
     matrix: NDArray[Any] | None = None
     #: Gives a column's cell in a row if the column holds times, which `cells` has as seconds.
     times: Callable[[int], Callable[[int], object] | None] = lambda column: None
+    #: The cells if most are 0, and the positions of any columns that it lacks, such as text.
+    sparse: tuple[Sparse, list[int]] | None = None
 
     def cell_reader(self, column: int) -> Callable[[int], object]:
         """Gives a row's cell as its owner would recognise it, with None for a gap."""
@@ -44,12 +45,17 @@ class Source:
     def without(self, position: int) -> "Source":
         matrix = None if self.matrix is None else np.delete(self.matrix, position, axis=1)
         names = self.names[:position] + self.names[position + 1 :]
+        sparse = self.sparse and (
+            self.sparse[0].only(np.delete(np.arange(len(self.names)), position)),
+            [k - (k > position) for k in self.sparse[1] if k != position],
+        )
         return Source(
             names,
             self.n_rows,
             lambda k: self.cells(k + (k >= position)),
             matrix,
             lambda k: self.times(k + (k >= position)),
+            sparse,
         )
 
 
@@ -57,7 +63,7 @@ def open_table(X: Any) -> Source:
     if _is_instance(X, "pandas", "DataFrame"):
         return _from_pandas(X)
     if (sparse := sys.modules.get("scipy.sparse")) and sparse.issparse(X):
-        return _from_array(_densified(X))
+        return _from_sparse(X)
     if not isinstance(X, np.ndarray | list | tuple):
         import narwhals as nw
 
@@ -120,15 +126,12 @@ def _as_array(values: Any, what: str) -> NDArray[Any]:
     return np.asarray(values, dtype=object) if array.dtype.kind in "US" else array
 
 
-def _densified(matrix: Any) -> NDArray[Any]:
-    size = 8 * int(np.prod(matrix.shape, dtype=object))
-    if size > MAX_DENSE_BYTES:
-        raise ValueError(
-            f"X is a scipy sparse matrix that would take {size / 2**30:,.1f} GiB as a dense array, "
-            f"past the limit of {MAX_DENSE_BYTES // 2**30} GiB: pass fewer rows or columns, "
-            "or X.toarray() if it fits"
-        )
-    return np.asarray(matrix.toarray())
+def _from_sparse(matrix: Any) -> Source:
+    if matrix.ndim != 2 or matrix.dtype.kind == "c":
+        return _from_array(matrix.toarray())
+    sparse = Sparse.of_scipy(matrix)
+    names: list[Name] = [f"x{k}" for k in range(matrix.shape[1])]
+    return Source(names, len(sparse), lambda k: sparse[:, k], sparse=(sparse, []))
 
 
 def _from_array(array: NDArray[Any]) -> Source:
@@ -156,23 +159,43 @@ def _from_pandas(frame: Any) -> Source:
     if not frame.columns.is_unique:
         repeated = [name for name, count in Counter(names).items() if count > 1]
         raise ValueError(f"column names must be unique; these repeat: {listing(repeated)}")
-    is_plain = all(
-        isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in set(frame.dtypes)
-    )
+    dtypes = Counter(frame.dtypes)
+    is_plain = all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in dtypes)
+    is_sparse = 2 * sum(count for dtype, count in dtypes.items() if _is_sparse(dtype)) > len(names)
     return Source(
         names,
         len(frame),
         lambda k: _pandas_cells(frame.iloc[:, k], f"column {names[k]!r}"),
         frame.to_numpy(np.float64) if is_plain else None,
         lambda k: frame.iloc[:, k].iloc.__getitem__ if frame.dtypes.iloc[k].kind in "mM" else None,
+        _sparse_columns(frame) if is_sparse else None,
     )
+
+
+def _is_sparse(dtype: Any) -> bool:
+    is_sparse = isinstance(dtype, sys.modules["pandas"].SparseDtype)
+    return is_sparse and dtype.kind in "iuf" and bool(dtype.fill_value == 0)
+
+
+def _sparse_columns(frame: Any) -> tuple[Sparse, list[int]]:
+    arrays, none = [series.array for _, series in frame.items()], np.zeros(0, dtype=np.int64)
+    columns = [
+        (array.sp_index.to_int_index().indices, array.sp_values)
+        if _is_sparse(array.dtype)
+        else (none, none)
+        for array in arrays
+    ]
+    lacking = [k for k, (rows, _) in enumerate(columns) if rows is none]
+    return Sparse.of_columns(len(frame), columns), lacking
 
 
 def _pandas_cells(series: Any, what: str) -> Cells:
     pandas, dtype = sys.modules["pandas"], series.dtype
     if isinstance(dtype, pandas.CategoricalDtype | pandas.StringDtype) or dtype.kind in "bU":
         codes, distinct = pandas.factorize(series, use_na_sentinel=False)
-        return Categories(codes, categories_of(distinct.tolist(), what).labels)
+        labels = categories_of(distinct.tolist(), what).labels
+        order = dtype.categories.tolist() if getattr(dtype, "ordered", False) else None
+        return Categories(codes, labels, order)
     if isinstance(dtype, np.dtype):
         return from_array(series.to_numpy(), what)
     if isinstance(dtype, pandas.PeriodDtype):
@@ -204,5 +227,7 @@ def _narwhals_cells(series: Any, what: str) -> Cells:
         numbers = np.asarray(series.to_numpy(), dtype=np.float64)
         if series.dtype.is_float() or not (np.abs(numbers) >= INEXACT).any():
             return numbers
-    read = categories_of if series.dtype in (nw.Categorical, nw.Enum) else from_objects
-    return read(series.to_list(), what)
+    if series.dtype not in (nw.Categorical, nw.Enum):
+        return from_objects(series.to_list(), what)
+    order = series.cat.get_categories().to_list() if nw.is_ordered_categorical(series) else None
+    return replace(categories_of(series.to_list(), what), order=order)

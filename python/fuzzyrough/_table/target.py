@@ -14,6 +14,8 @@ from fuzzyrough._table.cells import Categories, Cells, as_categories, check_fini
 #: has a few rows, and they count up from 0 or 1 or are scattered, as codes are.
 _MOST_PLAIN_CLASSES, _MOST_CODED_CLASSES = 20, 100
 _FEWEST_IN_CLASS = 3
+#: Counts take at least so many values, and the highest is so many times rarer than the commonest.
+_FEWEST_COUNTS, _THIN_TAIL = 4, 10
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class Target:
     #: The label of each class code; None for a continuous target.
     labels: list[Any] | None
     name: Name | None = None
+    #: Each class code's place in the order of the classes, if they have one.
+    order: Floats | None = None
 
     @property
     def title(self) -> str:
@@ -69,7 +73,11 @@ def read_target(cells: Cells, task: Task | None, what: str) -> Target:
     values = categories.codes.astype(np.float64)
     if None in categories.labels:
         values[categories.codes == categories.labels.index(None)] = np.nan
-    return Target(values, categories.labels)
+    if categories.order is None:
+        return Target(values, categories.labels)
+    places = {label: place for place, label in enumerate(categories.order)}
+    order = np.array([places.get(label, 0.0) for label in categories.labels], dtype=np.float64)
+    return Target(values, categories.labels, order=order)
 
 
 def _has_fractions(numbers: Any) -> bool:
@@ -96,6 +104,21 @@ def is_quantity(cells: Cells) -> bool:
     is_regular = np.isclose(steps, np.median(steps), rtol=0.15).mean() > 0.8
     has_full_classes = counts.min() >= _FEWEST_IN_CLASS and len(distinct) <= _MOST_CODED_CLASSES
     return not (has_full_classes and (counts_up or not is_regular))
+
+
+def is_count(cells: Cells) -> bool:
+    """Whether a few whole numbers thin out as counts and grades do, and unlike codes of classes."""
+    if isinstance(cells, Categories) or cells.dtype == object or _has_fractions(cells):
+        return False
+    distinct, counts = np.unique(cells[np.isfinite(cells)], return_counts=True)
+    if len(distinct) < _FEWEST_COUNTS or distinct[0] < 0 or np.ptp(distinct[:3]) != 2:
+        return False
+    # Roots of counts have a deviation of a half.
+    roots, peak = np.sqrt(counts), counts.argmax()
+    is_single_peaked = all(
+        (side - np.minimum.accumulate(side) < 2).all() for side in (roots[peak:], roots[peak::-1])
+    )
+    return is_single_peaked and bool(_THIN_TAIL * counts[-1] <= counts[peak])
 
 
 def as_array(labels: list[Any]) -> NDArray[Any]:

@@ -129,6 +129,8 @@ def _value(row: Field[Any], given: Any, names: Sequence[str]) -> Any:
     match row.metadata["rule"].kind:
         case "limit":
             return read_limit(given, row.name)
+        case "column" if row.name == "time" and given == "none" and "none" not in names:
+            return False
         case "column":
             return find_column(given, names, flag)
         case "columns" if row.name == "nominal" and given == ["all"] and "all" not in names:
@@ -176,9 +178,9 @@ class LimitFlags:
 
 
 @dataclass(frozen=True)
-@with_options("rows", flag_maker("Rows that are not independent"))
+@with_options("rows", flag_maker("The design of the study"))
 class RowFlags:
-    """For the methods that allow for that."""
+    """For the methods that allow for it."""
 
 
 @dataclass(frozen=True)

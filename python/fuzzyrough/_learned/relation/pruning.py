@@ -4,17 +4,13 @@ from collections.abc import Collection
 
 import numpy as np
 
-from fuzzyrough._base.types import Floats, Indices, Singles
+from fuzzyrough._base.types import Floats, Singles
 from fuzzyrough._core import products
-from fuzzyrough._learned import tuning
-from fuzzyrough._learned.additive import N_CONTRASTS, contrasts_of
-from fuzzyrough._learned.model import Learner, Weights
-from fuzzyrough._learned.problem import Problem
-
-_MOST_ROWS = 2048
+from fuzzyrough._learned.relation import tuning
+from fuzzyrough._learned.relation.widths import Learner, Weights
 
 
-def likeness(ours: Singles, theirs: Singles) -> Floats:
+def correlations(ours: Singles, theirs: Singles) -> Floats:
     """The correlation of each line of distances in `ours` with each in `theirs`."""
 
     def unit(lines: Singles) -> Singles:
@@ -25,31 +21,14 @@ def likeness(ours: Singles, theirs: Singles) -> Floats:
     return products(unit(ours), unit(theirs)).astype(np.float64)
 
 
-def closest(problem: Problem, columns: Indices, among: Indices) -> dict[int, int]:
-    """For each of `columns`, the one of `among` that is most like it."""
-    if not (columns.size and among.size):
-        return {}
-    cells = problem.points.cells[:, :: -(-problem.n_rows // _MOST_ROWS)]
-    ours, theirs = (
-        contrasts_of(cells[lines], problem.is_nominal[lines]).reshape(-1, cells.shape[1])
-        for lines in (columns, among)
-    )
-    # Contrasts show a loose likeness, and distances one between columns of many categories.
-    shared = np.square(products(ours, theirs) / cells.shape[1])
-    alike = shared.reshape(len(columns), N_CONTRASTS, len(among), N_CONTRASTS).sum(axis=(1, 3))
-    alike = alike + likeness(problem.distances[columns], problem.distances[among]).clip(min=0) ** 2
-    return dict(zip(columns.tolist(), among[alike.argmax(axis=1)].tolist(), strict=True))
-
-
 def pruned(learner: Learner, weights: Weights, kept: Collection[int]) -> Weights:
-    queries = learner.sampler.draw(tuning.PRUNE_QUERIES)
-    references = learner.sampler.draw(tuning.PRUNE_REFERENCES)
-    distances = learner.problem.distances
+    queries, references = (learner.sampler.draw(tuning.REFERENCES) for _ in range(2))
+    distances = learner.distances
     means, suspects = distances.mean(axis=1) + 1e-3, [k for k in weights if k not in kept]
     allowance = None
     while len(weights) > 1:
         columns = [*weights]
-        alike = likeness(distances[suspects], distances[columns])
+        alike = correlations(distances[suspects], distances[columns])
         alike *= np.not_equal.outer(suspects, columns)
         closeness = dict(zip(suspects, alike.max(axis=1).tolist(), strict=True))
         pairs = [
@@ -60,7 +39,7 @@ def pruned(learner: Learner, weights: Weights, kept: Collection[int]) -> Weights
         if not pairs:
             break
         trials = [_handed_over(weights, *pair, means, closeness) for pair in pairs]
-        loss, *losses = learner.losses([weights, *trials], queries, references).sum(axis=1).tolist()
+        loss, *losses = learner.losses([weights, *trials], queries, references).tolist()
         # All removals share one allowance, since many small losses add up.
         allowance = tuning.PRUNE_ALLOWANCE * loss if allowance is None else allowance
         suspects, touched = [], set[int]()

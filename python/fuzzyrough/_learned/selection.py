@@ -1,0 +1,227 @@
+"""Rounds of testing every term beside the model, and of forward selection among the best."""
+
+from functools import partial
+
+import numpy as np
+
+from fuzzyrough._base.types import Floats, Indices, Mask
+from fuzzyrough._learned import tuning
+from fuzzyrough._learned.chance import cauchy, chi_squared_at, p_values
+from fuzzyrough._learned.filters import Dependence
+from fuzzyrough._learned.products import nominated, product_lines
+from fuzzyrough._learned.regression import Candidates, Lines, Regression, Sums, times
+from fuzzyrough._learned.score_test import by_column, screen, test_all, test_goals
+from fuzzyrough._learned.study import ROWS_PER_TERM, Study
+
+#: A term reaches the pool from this p-value on, and at least so many do.
+_PROMISING, _FEWEST_POOLED = 0.05, 32
+#: So many columns' values are tried in pairs.
+_PAIRED_VALUES = 48
+
+
+class Selector:
+    """Forward selection trusts the normal curve, which a rare flag does not follow.
+
+    So each term's penalty is raised by its inflation: the factor by which its classical z² lately
+    exceeded the square of its deviate in the full test.
+    """
+
+    def __init__(self, regression: Regression, kept: list[int]) -> None:
+        self.regression, self.terms = regression, regression.study.terms
+        #: The lines that are in every model: the fixed ones, and the terms of the kept columns.
+        self.base = regression.fixed + self.terms.affordable(
+            kept, regression.n_rows // ROWS_PER_TERM
+        )
+        regression.include(self.base)
+        self.level = tuning.ENTRY / max(1, len(self.terms.owners))
+        self._inflations, self._pooled = np.ones(len(self.terms.owners)), np.zeros(0, np.intp)
+        #: For each product's line: its two columns, the level that it must pass, its inflation.
+        self.products: dict[int, tuple[int, int]] = {}
+        self._product_level, self._product_inflations = 1.0, np.zeros(0)
+        #: Each product's p-value when it was nominated, and for each column the products tried.
+        self.product_p_values, self.n_tried = np.zeros(0), np.ones(len(self.terms.columns))
+        #: The selected lines; and the deviates of all terms beside them, as they were last tested.
+        self.chosen: list[int] = []
+        self.deviates = np.zeros((0, 0))
+        self._update()
+
+    def columns_of(self, lines: Lines) -> list[int]:
+        owners = (self.products.get(line) or [int(self.terms.owners[line])] for line in lines)
+        return [*dict.fromkeys(column for columns in owners for column in columns)]
+
+    def owners_of(self, lines: Lines) -> Indices:
+        """Two columns for each line, which are equal unless it is a product."""
+        pairs = [self.products.get(line) or [self.terms.owners[line]] * 2 for line in lines]
+        return np.array(pairs, dtype=np.intp).reshape(-1, 2)
+
+    def test(self, *, fully: bool = True) -> bool:
+        """Tests all terms beside the chosen ones. Returns whether any passes."""
+        given = self.base + self.chosen
+        classical = screen(self.regression, given)
+        found = test_all(self.regression, given, classical) if fully else classical
+        self.deviates, p = found, np.nan_to_num(cauchy(p_values(found)), nan=1)
+        is_known = np.isfinite(classical).all(axis=0) & np.isfinite(found).all(axis=0)
+        inflations = _inflations(classical[:, is_known], found[:, is_known])
+        self._inflations[is_known] = np.where(p[is_known] < self.level, 1, inflations)
+        self._p = p
+        return bool((p < self.level).any())
+
+    def grow(self) -> None:
+        """Adds the terms that tested best to the pool, and selects anew."""
+        p, values = self._p, self.terms.values
+        sizes = np.nan_to_num(np.square(self.deviates), posinf=0).sum(axis=0)
+        # Far out, p-values are all equal.
+        best = np.lexsort((-sizes, p)) if len(p) <= 8 * tuning.POOL else _best_of_many(p, sizes)
+        count = np.clip(np.count_nonzero(p[best] < _PROMISING), _FEWEST_POOLED, tuning.POOL)
+        values = values[np.argsort(p[values], kind="stable")[: _PAIRED_VALUES * (not self.chosen)]]
+        self.pool([*best[:count].tolist(), *values.tolist()])
+        self.chosen = self.select(self.regression.sums)
+
+    def pool(self, terms: Lines) -> None:
+        self._pooled = np.union1d(self._pooled, np.array(terms, dtype=np.intp))
+        self.regression.include(self._pooled.tolist())
+        self._update()
+
+    def add_products(self) -> None:
+        """Nominates products of two terms, tests them, and selects anew."""
+        regression, given = self.regression, self.base + self.chosen
+        strength = np.nan_to_num(self.p_of_columns(), nan=0)
+        strength[self.columns_of(self.chosen)] = 0
+        pairs, self.n_tried = nominated(regression, given, strength)
+        if not len(pairs):
+            return
+        lines = regression.rows.add(partial(product_lines, pairs))
+        regression.include(lines)
+        self.products = {
+            line: (a, b)
+            for line, (a, b) in zip(lines, self.terms.owners[pairs].tolist(), strict=True)
+        }
+        [found] = test_goals(regression, [(given, lines)])
+        self.product_p_values = p = np.nan_to_num(cauchy(p_values(found)), nan=1)
+        self._product_level = tuning.ENTRY / max(1, self.n_tried.sum() / 2)
+        _, left = regression.sums.fit(given, [*regression.tested, *lines])
+        count, squares = len(regression.tested), left.diagonal().clip(min=1e-300)
+        classical = left[:count, count:] / np.sqrt(np.outer(squares[:count], squares[count:]))
+        inflations = _inflations(classical * np.sqrt(regression.n_rows), np.nan_to_num(found))
+        self._product_inflations = np.where(p < self._product_level, 1, inflations)
+        self._update()
+        self.chosen = self.select(regression.sums)
+
+    def p_of_columns(self) -> Floats:
+        return by_column(self.terms, np.arange(len(self.terms.owners)), self.deviates)
+
+    def candidates(self, freedom: int, is_allowed: Mask | None = None) -> Candidates:
+        """Those whose columns are allowed, for goals with so many degrees of freedom."""
+        levels = (self.level, max(self.level, tuning.FURTHER_TERM), self._product_level / 2)
+        first, further, product = (chi_squared_at(level, freedom) for level in levels)
+        penalties = np.vstack(
+            [
+                np.outer(self._inflations[self._pooled], [first, further]),
+                np.outer(self._product_inflations, [product, product]),
+            ]
+        )
+        found = Candidates(self._lines, self._groups, penalties)
+        return found if is_allowed is None else found.only(is_allowed[self._owners].all(axis=1))
+
+    def select(self, sums: Sums, given: Lines = (), is_allowed: Mask | None = None) -> list[int]:
+        """`given`, and the lines that forward selection adds for the tested goals."""
+        goals, chosen = self.regression.tested, [*given]
+        candidates = self.candidates(self.freedom, is_allowed)
+        most = min(tuning.MOST_TERMS, int(sums.n_rows) // ROWS_PER_TERM + 1)
+        chosen += sums.forward(goals, self.base + chosen, candidates, max(0, most - len(chosen)))
+        if not chosen and (pair := self._best_pair(sums, candidates)):
+            return self.select(sums, pair, is_allowed)
+        return chosen
+
+    @property
+    def freedom(self) -> int:
+        """Of the tested goals. The indicators of all classes add up to a constant."""
+        goals = [goal for goal in self.regression.study.goals if goal.is_tested]
+        marked = [goal.target for goal in goals if goal.marks]
+        return len(goals) - sum(marked.count(target) > 1 for target in {*marked})
+
+    def _update(self) -> None:
+        self._lines = np.concatenate([self._pooled, np.array([*self.products], dtype=np.intp)])
+        self._owners = self.owners_of(self._lines.tolist())
+        is_term = self._lines < len(self.terms.owners)
+        self._groups = np.where(is_term, self._owners[:, 0], self._lines + len(self.terms.columns))
+
+    def _best_pair(self, sums: Sums, candidates: Candidates) -> list[int]:
+        """Two values that pay for themselves together, as a peak and its baseline do."""
+        values = candidates.only(np.isin(candidates.lines, self.terms.values))
+        if len(values.lines) < 2:
+            return []
+        _, left = sums.fit(self.base, [self.regression.tested[0], *values.lines.tolist()])
+        scales = 1 / np.sqrt(left.diagonal().clip(min=1e-9 * sums.n_rows))
+        correlations = left * scales * scales[:, None]
+        r, among = correlations[0, 1:], correlations[1:, 1:]
+        shares = (r**2 + r[:, None] ** 2 - 2 * among * r * r[:, None]) / (1 - among**2).clip(1e-8)
+        profits = (
+            sums.n_rows * np.triu(shares, 1) - values.penalties[:, 0] - values.penalties[:, :1]
+        )
+        best = np.unravel_index(profits.argmax(), profits.shape)
+        return values.lines[[*best]].tolist() if profits[best] > 0 else []
+
+
+def _inflations(classical: Floats, deviates: Floats) -> Floats:
+    ratios: Floats = (np.square(classical).sum(axis=0) + 1) / (np.square(deviates).sum(axis=0) + 1)
+    return ratios.clip(min=1)
+
+
+def _best_of_many(p: Floats, sizes: Floats) -> Indices:
+    some = np.flatnonzero(p <= np.partition(p, tuning.POOL)[tuning.POOL])
+    return some[np.lexsort((-sizes[some], p[some]))]
+
+
+def started(study: Study, kept: list[int]) -> tuple[Selector, Floats]:
+    """A selector that has tested every term alone, and those deviates.
+
+    With dependent rows, the tests alone are under the filter that suits the target itself. The
+    model's filter must suit what the model leaves, and the model depends on the filter. So two
+    models are tried, one selected under the first filter and one under none, and the likelier sets
+    it. The first can miss a trend that is real; the second can take in trends that are not.
+    """
+    plain, part = Selector(Regression(study, study.rows), kept), study.rows.local[0]
+    if not part.structure.is_dependent:
+        plain.test()
+        return plain, plain.deviates
+    dependence, goals = (
+        Dependence(part.structure, study.hashes, part.runner),
+        plain.regression.tested,
+    )
+
+    def residuals(selector: Selector) -> Floats:
+        found = selector.regression.residuals(selector.base + selector.chosen, goals)
+        return plain.regression.rows.local[0].combine(*found) / part.roots
+
+    stages, _ = dependence.fit(residuals(plain))
+    first = Selector(Regression(study, study.rows.refiltered(stages)), kept)
+    first.test()
+    options = [first]
+    if part.structure.times is not None:
+        plain.test(fully=False)
+        options.append(plain)
+    fits, penalty = [], chi_squared_at(first.level, first.freedom)
+    for option in options:
+        option.grow()
+        stages, misfit = dependence.fit(residuals(option))
+        fits.append((misfit + penalty * len(option.chosen), stages))
+    stages = min(fits, key=lambda fit: fit[0])[1]
+    selector = Selector(Regression(study, study.rows.refiltered(stages)), kept)
+    selector.test()
+    return selector, first.deviates
+
+
+def drop_costs(sums: Sums, lines: Lines, goals: Lines, sets: list[Mask]) -> tuple[Floats, float]:
+    """The goals' mean squared error that comes without each set of the lines; and that with all."""
+    axes = sums.orthonormaliser(lines)
+    along = times(axes, sums.among(lines, goals))
+    scale, slopes = len(goals) * sums.n_rows, times(axes.T, along)
+    inverse, costs = times(axes.T, axes), np.zeros(len(sets))
+    for k, members in enumerate(sets):
+        if (at := np.flatnonzero(members)).size == 1:
+            costs[k] = np.square(slopes[at]).sum() / (inverse[at[0], at[0]] or 1)
+        elif at.size:
+            own = Sums(inverse, np.arange(len(lines)), 0).orthonormaliser(at.tolist())
+            costs[k] = np.square(times(own, slopes[at])).sum()
+    return costs / scale, float(sums.among(goals).trace() - np.square(along).sum()) / scale

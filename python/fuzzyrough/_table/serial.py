@@ -1,0 +1,67 @@
+"""Whether the order of a file's rows is an order in time."""
+
+import numpy as np
+
+from fuzzyrough._base.types import Floats, Indices
+from fuzzyrough._table.columns import UNUSED
+from fuzzyrough._table.table import Table
+
+_FEWEST_ROWS = 30
+#: So many rows from the start, and so many columns, are looked at.
+_MOST_ROWS, _MOST_COLUMNS = 2000, 64
+#: Neighbours count as alike from so many standard errors on.
+_CLEAR = 4.0
+_STRONG = 0.5
+_TARGET_LEVELS = 16
+
+
+def follows_in_time(table: Table) -> bool:
+    """Whether neighbouring rows are alike in the target, and in a column for reasons of its own.
+
+    It takes both to make chance look like evidence. Where a file is merely sorted by its target,
+    the columns are alike only through the target.
+    """
+    target, count = table.target, min(len(table.rows), _MOST_ROWS)
+    if count < _FEWEST_ROWS:
+        return False
+    changes, levels = np.diff(target.values / 2), target.classes[:count]
+    if target.labels is None:
+        line = _ranks(target.values[None, :count])
+        levels = (line[0] * _TARGET_LEVELS).astype(np.intp)
+    elif np.count_nonzero(changes) < 2 * target.n_classes:
+        return False
+    else:
+        line = 1.0 * (levels == np.argsort(-np.bincount(levels), kind="stable")[:2, None])
+    if _likeness(line, np.zeros_like(levels)).max() * np.sqrt(count) < _CLEAR:
+        return False
+    used = np.flatnonzero(table.columns.kinds != UNUSED)
+    used = used[:: max(1, -(-len(used) // _MOST_COLUMNS))]
+    found = _likeness(_ranks(table.columns.lines(used, np.arange(count))), levels)
+    if min((changes > 0).mean(), (changes < 0).mean()) < 0.01 and target.labels is None:
+        # A series that only grows looks sorted too.
+        return bool((found > _STRONG).sum() > len(found) / 2)
+    return bool(found.max(initial=0) * np.sqrt(count) > _CLEAR)
+
+
+def _ranks(lines: Floats) -> Floats:
+    """From 0 to 1, with gaps in the middle."""
+    found = np.full(lines.shape, 0.5)
+    for ranks, line in zip(found, lines, strict=True):
+        present = np.isfinite(line)
+        _, codes, counts = np.unique(line[present], return_inverse=True, return_counts=True)
+        ranks[present] = ((np.cumsum(counts) - counts / 2) / max(1, counts.sum()))[codes]
+    return found
+
+
+def _likeness(lines: Floats, levels: Indices) -> Floats:
+    """Each line's correlation from row to row, apart from its mean at each level.
+
+    The denominator allows for a few far rows, which can be neighbours by chance.
+    """
+    sizes, found = np.bincount(levels).clip(min=1), np.zeros(len(lines))
+    for k, line in enumerate(lines):
+        left = line - (np.bincount(levels, line) / sizes)[levels]
+        products = left[1:] * left[:-1]
+        spread = max(np.square(left).sum(), np.sqrt(len(left) * np.square(products).sum()))
+        found[k] = products.sum() / (spread + 1e-9)
+    return found

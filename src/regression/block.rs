@@ -1,0 +1,369 @@
+//! Some rows of a table, as lines: one for each term of the basis, and any that are added later.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use fearless_simd::{Level, dispatch, f64x8, prelude::*};
+use rayon::prelude::*;
+
+use super::basis::{Basis, Shape, Terms};
+use super::cells::{Picked, Picker, TILE};
+use super::filter::{self, Stage};
+use super::sums::{LANES, combine, dots, widened};
+use crate::{Cancel, Result};
+
+/// Filtering is slow, so a block of up to so many cells keeps every line that it has filtered.
+const KEPT_CELLS: usize = 1 << 25;
+
+/// A basis that blocks share.
+pub(crate) struct Shared {
+    shapes: Vec<Shape>,
+    categories: Vec<f64>,
+    /// The number of each column's first term, and then that of all terms.
+    starts: Vec<usize>,
+}
+
+impl Shared {
+    pub(crate) fn new(shapes: Vec<Shape>, categories: Vec<f64>) -> Self {
+        let mut shared = Self { shapes, categories, starts: vec![0] };
+        for column in 0..shared.shapes.len() {
+            shared.starts.push(shared.starts[column] + shared.basis().column(column).len());
+        }
+        shared
+    }
+
+    pub(crate) fn basis(&self) -> Basis<'_> {
+        Basis { shapes: &self.shapes, categories: &self.categories }
+    }
+}
+
+/// One column's cells.
+struct Coded {
+    codes: Vec<u8>,
+    /// Empty if the value is no term.
+    values: Vec<f32>,
+    /// As for [`Picked`].
+    places: Option<Vec<u32>>,
+}
+
+impl Coded {
+    fn new(terms: Terms, Picked { values, places }: Picked) -> Self {
+        let codes = values.iter().map(|&cell| terms.code(cell)).collect();
+        let count = terms.value_term().map_or(0, |_| values.len());
+        Self { codes, values: values[..count].iter().map(|&x| terms.value(x)).collect(), places }
+    }
+
+    fn line(&self, terms: Terms, term: usize, rows: usize) -> Vec<f32> {
+        let (stored, zero) = if terms.value_term() == Some(term) {
+            (self.values.clone(), terms.value(0.0))
+        } else {
+            let mut levels = [0.0; 256];
+            if terms.is_nominal() {
+                let (own, other) = terms.indicator(term);
+                levels[..terms.gap()].fill(other);
+                levels[term] = own;
+            } else {
+                levels[..=terms.gap()].copy_from_slice(&terms.levels()[term]);
+            }
+            let level = |&code: &u8| levels[usize::from(code)];
+            (self.codes.iter().map(level).collect(), level(&terms.code(0.0)))
+        };
+        let Some(places) = &self.places else { return stored };
+        let mut line = vec![zero; rows];
+        places.iter().zip(stored).for_each(|(&place, cell)| line[place as usize] = cell);
+        line
+    }
+
+    /// The sums of eight vectors by code, and their sums of products with the value to a `POWER`.
+    #[inline(always)]
+    fn tally<S: Simd, const POWER: i32>(
+        &self,
+        simd: S,
+        terms: Terms,
+        panel: &Panel,
+    ) -> Vec<f64x8<S>> {
+        let none = f64x8::splat(simd, 0.0);
+        let (mut sums, mut of_value) = (vec![none; terms.gap() + 1], none);
+        let power = |value: f32| f64::from(value).powi(POWER);
+        match &self.places {
+            None if self.values.is_empty() => {
+                for (&code, row) in self.codes.iter().zip(&panel.rows) {
+                    sums[usize::from(code)] += widened(simd, row);
+                }
+            }
+            None => {
+                for ((&code, &value), row) in self.codes.iter().zip(&self.values).zip(&panel.rows) {
+                    let row = widened(simd, row);
+                    sums[usize::from(code)] += row;
+                    of_value = row.mul_add(power(value), of_value);
+                }
+            }
+            Some(places) => {
+                let mut rest = f64x8::load_array(simd, panel.totals);
+                for (k, &place) in places.iter().enumerate() {
+                    let row = widened(simd, &panel.rows[place as usize]);
+                    sums[usize::from(self.codes[k])] += row;
+                    of_value = row.mul_add(self.values.get(k).map_or(0.0, |&x| power(x)), of_value);
+                    rest -= row;
+                }
+                sums[usize::from(terms.code(0.0))] += rest;
+                of_value = rest
+                    .mul_add(terms.value_term().map_or(0.0, |_| power(terms.value(0.0))), of_value);
+            }
+        }
+        sums.push(of_value);
+        sums
+    }
+
+    /// For each term, its sums of products with the vectors of the panels, and its sum of squares.
+    #[inline(always)]
+    fn cross<S: Simd>(
+        &self,
+        simd: S,
+        terms: Terms,
+        panels: &[Panel],
+        weights: &Panel,
+        out: &mut [f64],
+    ) {
+        let (width, gap) = (out.len() / terms.len(), terms.gap());
+        let levels = if terms.is_nominal() { Vec::new() } else { terms.levels() };
+        for index in 0..=panels.len() {
+            let (sums, power, range) = match panels.get(index) {
+                Some(panel) => {
+                    let range = index * LANES..(width - 1).min((index + 1) * LANES);
+                    (self.tally::<S, 1>(simd, terms, panel), false, range)
+                }
+                None => (self.tally::<S, 2>(simd, terms, weights), true, width - 1..width),
+            };
+            let raised = |x: f32| f64::from(x) * if power { f64::from(x) } else { 1.0 };
+            let mut known = f64x8::splat(simd, 0.0);
+            for &sum in &sums[..gap] {
+                known += sum;
+            }
+            for (term, out) in out.chunks_mut(width).enumerate() {
+                let mut sum = f64x8::splat(simd, 0.0);
+                if terms.value_term() == Some(term) {
+                    sum = sums[gap + 1];
+                } else if terms.is_nominal() {
+                    let (own, other) = terms.indicator(term);
+                    sum = sums[term] * raised(own) + (known - sums[term]) * raised(other);
+                } else {
+                    for (&part, &level) in sums.iter().zip(&levels[term]) {
+                        sum = part.mul_add(raised(level), sum);
+                    }
+                }
+                out[range.clone()].copy_from_slice(&sum.to_array()[..range.len()]);
+            }
+        }
+    }
+}
+
+/// Up to eight vectors side by side.
+struct Panel {
+    rows: Vec<[f32; LANES]>,
+    totals: [f64; LANES],
+}
+
+impl Panel {
+    fn new(vectors: &[Vec<f64>], roots: &[f32]) -> Self {
+        let (mut rows, mut totals) = (vec![[0.0; LANES]; roots.len()], [0.0; LANES]);
+        for (lane, vector) in vectors.iter().enumerate() {
+            for ((row, &cell), &root) in rows.iter_mut().zip(vector).zip(roots) {
+                row[lane] = cell as f32 * root;
+                totals[lane] += f64::from(row[lane]);
+            }
+        }
+        Self { rows, totals }
+    }
+}
+
+/// Every line passes the filter, and is then multiplied by the roots of the rows' weights.
+pub(crate) struct Block {
+    shared: Arc<Shared>,
+    columns: Arc<Vec<Coded>>,
+    roots: Vec<f32>,
+    stages: Vec<Stage>,
+    filtered: Vec<OnceLock<Vec<f32>>>,
+    added: Vec<Vec<f32>>,
+}
+
+impl Block {
+    /// The basis is that of the `columns`.
+    pub(crate) fn new(
+        shared: Arc<Shared>,
+        picker: &Picker,
+        columns: &[usize],
+        roots: Vec<f32>,
+        cancel: &Cancel,
+    ) -> Result<Self> {
+        let coded = columns.par_chunks(TILE).enumerate().flat_map_iter(|(tile, columns)| {
+            let picked = if cancel.check().is_ok() { picker.pick(columns) } else { Vec::new() };
+            let basis = shared.basis();
+            (TILE * tile..).zip(picked).map(move |(k, picked)| Coded::new(basis.column(k), picked))
+        });
+        let columns = Arc::new(coded.collect());
+        let (stages, filtered, added) = Default::default();
+        cancel.check().map(|()| Self { shared, columns, roots, stages, filtered, added })
+    }
+
+    /// The same cells under another filter, without the added lines.
+    pub(crate) fn refiltered(&self, stages: Vec<Stage>) -> Self {
+        let (shared, columns, roots) =
+            (self.shared.clone(), self.columns.clone(), self.roots.clone());
+        let filtered = vec![OnceLock::new(); if stages.is_empty() { 0 } else { self.n_terms() }];
+        Self { shared, columns, roots, stages, filtered, added: Vec::new() }
+    }
+
+    pub(crate) fn n_rows(&self) -> usize {
+        self.roots.len()
+    }
+
+    pub(crate) fn roots(&self) -> &[f32] {
+        &self.roots
+    }
+
+    pub(crate) fn n_terms(&self) -> usize {
+        self.shared.starts[self.columns.len()]
+    }
+
+    pub(crate) fn n_lines(&self) -> usize {
+        self.n_terms() + self.added.len()
+    }
+
+    /// A line that was made from filtered lines does not pass the filter again.
+    pub(crate) fn add(&mut self, mut lines: Vec<Vec<f32>>, is_filtered: bool) {
+        let stages = if is_filtered { &[] } else { &self.stages[..] };
+        lines.par_chunks_mut(LANES).for_each(|lines| self.finish(stages, lines));
+        self.added.extend(lines);
+    }
+
+    fn finish(&self, stages: &[Stage], lines: &mut [Vec<f32>]) {
+        filter::apply(stages, lines);
+        for line in lines {
+            line.iter_mut().zip(&self.roots).for_each(|(cell, root)| *cell *= root);
+        }
+    }
+
+    /// A term as it is, before the filter and the weights.
+    pub(crate) fn plain(&self, term: usize) -> Vec<f32> {
+        let column = self.shared.starts.partition_point(|&start| start <= term) - 1;
+        let terms = self.shared.basis().column(column);
+        self.columns[column].line(terms, term - self.shared.starts[column], self.n_rows())
+    }
+
+    /// On this thread. `will_recur` says that they are worth keeping.
+    pub(crate) fn some_lines(&self, lines: &[usize], will_recur: bool) -> Vec<Cow<'_, [f32]>> {
+        let stored = |line: usize| match line.checked_sub(self.n_terms()) {
+            Some(index) => Some(&self.added[index]),
+            None => self.filtered.get(line).and_then(OnceLock::get),
+        };
+        let mut found = Vec::from_iter(lines.iter().map(|&k| stored(k).map(|x| Cow::from(&x[..]))));
+        let missing = Vec::from_iter((0..lines.len()).filter(|&k| found[k].is_none()));
+        let keeps = will_recur || self.n_terms() * self.n_rows() <= KEPT_CELLS;
+        for missing in missing.chunks(LANES) {
+            let mut made = Vec::from_iter(missing.iter().map(|&k| self.plain(lines[k])));
+            self.finish(&self.stages, &mut made);
+            for (&k, line) in missing.iter().zip(made) {
+                found[k] = Some(match self.filtered.get(lines[k]).filter(|_| keeps) {
+                    Some(place) => Cow::from(&place.get_or_init(|| line)[..]),
+                    None => Cow::from(line),
+                });
+            }
+        }
+        found.into_iter().flatten().collect()
+    }
+
+    pub(crate) fn lines(&self, lines: &[usize]) -> Vec<Cow<'_, [f32]>> {
+        lines.par_chunks(LANES).flat_map_iter(|lines| self.some_lines(lines, true)).collect()
+    }
+
+    /// For each set of `slopes`, the sum of slope times line.
+    pub(crate) fn combine(&self, lines: &[usize], slopes: &[&[f64]]) -> Vec<Vec<f64>> {
+        let lines = self.lines(lines);
+        let (lines, rows) = (slices(&lines), 0..self.n_rows());
+        slopes.par_chunks(4).flat_map_iter(|slopes| combine(&lines, slopes, rows.clone())).collect()
+    }
+
+    /// For each part of the rows and each of the lines after the `known` ones, its sum of products
+    /// with every line up to itself. The rest of the matrix is left at 0, or nearly all of it.
+    pub(crate) fn gram(&self, lines: &[usize], known: usize, parts: &[Range<usize>]) -> Vec<f64> {
+        const BAND: usize = 16;
+        let held = self.lines(lines);
+        let (lines, size) = (slices(&held), lines.len());
+        let mut sums = vec![0.0; parts.len() * (size - known) * size];
+        let by_part = sums.par_chunks_mut(((size - known) * size).max(1)).zip(parts);
+        by_part.for_each(|(sums, rows)| {
+            sums.par_chunks_mut(BAND * size).enumerate().for_each(|(band, sums)| {
+                let (start, end) = (known + BAND * band, known + BAND * band + sums.len() / size);
+                let found = dots(&lines[start..end], &lines[..end], rows.clone());
+                let pairs = sums.chunks_mut(size).zip(found.chunks(end));
+                pairs.for_each(|(sums, found)| sums[..end].copy_from_slice(found));
+            });
+        });
+        sums
+    }
+
+    /// For every term of the basis: its sums of products with the `vectors`, and with itself.
+    pub(crate) fn cross(&self, vectors: &[Vec<f64>], cancel: &Cancel) -> Result<Vec<f64>> {
+        let width = vectors.len() + 1;
+        let mut sums = vec![0.0; self.n_terms() * width];
+        match self.stages.is_empty() {
+            true => self.cross_by_code(vectors, &mut sums, cancel)?,
+            false => self.cross_by_line(vectors, &mut sums, cancel)?,
+        }
+        Ok(sums)
+    }
+
+    /// All of a column's terms cost one pass over its codes, or over its stored cells.
+    fn cross_by_code(
+        &self,
+        vectors: &[Vec<f64>],
+        mut sums: &mut [f64],
+        cancel: &Cancel,
+    ) -> Result<()> {
+        let panels =
+            Vec::from_iter(vectors.chunks(LANES).map(|some| Panel::new(some, &self.roots)));
+        let roots = Vec::from_iter(self.roots.iter().map(|&root| f64::from(root)));
+        let (weights, basis) = (Panel::new(&[roots], &self.roots), self.shared.basis());
+        let sizes =
+            self.shared.starts.windows(2).map(|ends| (ends[1] - ends[0]) * (vectors.len() + 1));
+        let parts =
+            Vec::from_iter(sizes.map(|size| sums.split_off_mut(..size).unwrap_or_default()));
+        parts.into_par_iter().enumerate().filter(|(_, out)| !out.is_empty()).try_for_each(
+            |(k, out)| {
+                let (column, terms) = (&self.columns[k], basis.column(k));
+                dispatch!(Level::new(), simd => column.cross(simd, terms, &panels, &weights, out));
+                cancel.check()
+            },
+        )
+    }
+
+    fn cross_by_line(&self, vectors: &[Vec<f64>], sums: &mut [f64], cancel: &Cancel) -> Result<()> {
+        let narrow = |vector: &Vec<f64>| Cow::from_iter(vector.iter().map(|&cell| cell as f32));
+        let (vectors, width) = (Vec::from_iter(vectors.iter().map(narrow)), vectors.len() + 1);
+        sums.par_chunks_mut(LANES * width).enumerate().try_for_each(|(part, sums)| {
+            let terms = Vec::from_iter((LANES * part..).take(sums.len() / width));
+            let lines = self.some_lines(&terms, false);
+            sums.copy_from_slice(&with_squares(&slices(&lines), &slices(&vectors)));
+            cancel.check()
+        })
+    }
+}
+
+pub(crate) fn slices<'a>(lines: &'a [Cow<[f32]>]) -> Vec<&'a [f32]> {
+    lines.iter().map(Cow::as_ref).collect()
+}
+
+/// For each of `lines`: its sums of products with the `others`, and with itself.
+pub(crate) fn with_squares(lines: &[&[f32]], others: &[&[f32]]) -> Vec<f64> {
+    let mut sums = Vec::new();
+    for lines in lines.chunks(4) {
+        let (width, rows) = (others.len() + lines.len(), 0..lines[0].len());
+        let found = dots(lines, &[others, lines].concat(), rows);
+        for (k, found) in found.chunks(width).enumerate() {
+            sums.extend(found[..others.len()].iter().chain([&found[others.len() + k]]));
+        }
+    }
+    sums
+}
