@@ -9,13 +9,20 @@ from sklearn import get_config
 from sklearn.base import ClassifierMixin, OneToOneFeatureMixin, TransformerMixin
 
 from fuzzyrough._api.estimators import TableEstimator
+from fuzzyrough._base.spelling import spell
 from fuzzyrough._base.types import Floats, Names
 from fuzzyrough._base.warnings import FuzzyRoughWarning
 from fuzzyrough._models.rules.cuts import by_column, find_cuts, intervals
 from fuzzyrough._models.rules.lem2 import vote
+from fuzzyrough._models.rules.methods import kind_of_rules
 from fuzzyrough._models.rules.model import coded, kept_columns, learn
+from fuzzyrough._models.rules.short.model import learn_list, probabilities
+from fuzzyrough._models.rules.short.wording import thresholds, worded_list
 from fuzzyrough._models.rules.wording import worded_cuts, worded_rules
+from fuzzyrough._settings.options import Options
+from fuzzyrough._table.building import _marked_columns
 from fuzzyrough._table.schema import original_columns
+from fuzzyrough._table.sources import open_table
 
 
 class Discretiser(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # type: ignore[misc]
@@ -87,23 +94,39 @@ class Discretiser(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # ty
 
 
 class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
-    """If-then rules by LEM2 [1]_, on the intervals of a `Discretiser`.
+    """If-then rules in the table's own units: a short list, or the certain rules of LEM2.
 
-    Every rule is certain: all training rows that meet it have its class. The rules that a new row
-    meets vote with their support times their length; if it meets none, partly met rules vote.
+    Short rules are a decision list: the first rule that a row meets decides, and the last has no
+    conditions. Each has at most three, with round thresholds, and may have exceptions. Columns
+    that `read_table` marks as no features are left out.
+
+    LEM2 [1]_ works on the intervals of a `Discretiser`, of all columns. All training rows that meet
+    one of its rules have that rule's class. The rules that a new row meets vote with their support
+    times their length; if it meets none, partly met rules vote.
 
     Parameters
     ----------
-    max_cuts, nominal
-        As for `Discretiser`. Fewer cuts give fewer rules, which cover fewer rows.
+    max_cuts : int, optional
+        For "lem2", as for `Discretiser`. Fewer cuts give fewer rules, which cover fewer rows.
+    nominal : labels, positions or "all", optional
+        Numeric columns to take as categories.
+    method : {"short", "lem2"}, optional
+        By default "short", or "lem2" if `max_cuts` is given.
+    max_rules : int, optional
+        For "short": at most this many rules, counting the last. By default 15 or, with more than
+        seven classes, two for each, up to 100.
 
     Attributes
     ----------
     rules_ : list
-        Class by class, in the order found. A rule prints as a sentence, and has a `label`, a
-        `support` and `conditions`, each with a `column` and a `value`, or `low` and `high`.
+        Short rules in the order in which they apply, or LEM2's class by class. A rule prints as a
+        sentence, and has a `label`, a `support` and `conditions`, each with a `column` and a
+        `value`, or `low` and `high`. A short rule also has an `accuracy`, and its conditions have
+        `one_of`, `none_of` and `missing`.
     cuts_ : list of (column, cut)
-        In the order chosen.
+        The thresholds of short rules, or LEM2's cuts in the order chosen.
+    method_ : str
+        The method that was used.
     classes_ : array
         Sorted.
     n_features_in_ : int
@@ -117,47 +140,96 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
 
     Examples
     --------
-    >>> RuleClassifier().fit([[1, 5], [2, 7], [4, 6]], ["a", "a", "b"]).rules_
+    >>> ages = [[age] for age in range(20, 90)]
+    >>> RuleClassifier().fit(ages, ["low"] * 45 + ["high"] * 25).rules_
+    [if x0 < 65 then 'low' (45 rows, 100% right), else 'high' (25 rows, 100% right)]
+    >>> RuleClassifier(method="lem2").fit([[1, 5], [2, 7], [4, 6]], ["a", "a", "b"]).rules_
     [if x0 < 3 then 'a' (2 rows), if x0 >= 3 then 'b' (1 row)]
     """
 
-    def __init__(self, max_cuts: int | None = None, nominal: Names | None = None) -> None:
+    _rules: list[Any]
+    rules_: list[Any]
+
+    def __init__(
+        self,
+        max_cuts: int | None = None,
+        nominal: Names | None = None,
+        method: str | None = None,
+        max_rules: int | None = None,
+    ) -> None:
         self.max_cuts = max_cuts
         self.nominal = nominal
+        self.method = method
+        self.max_rules = max_rules
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Find the cuts and the rules. Rows without a target are left out."""
-        schema, values, labels, classes = self._read_labelled(X, y, self.nominal)
-        cuts, rules = learn(schema, values, classes, self.max_cuts)
-        if not rules:
-            advice = " Raise max_cuts." if len(cuts) == self.max_cuts else ""
-            message = f"No rule is certain, so every row gets the commonest class.{advice}"
-            warnings.warn(message, FuzzyRoughWarning, stacklevel=2)
-        self._remember(X, schema)
-        self._cuts, self._rules, self._class_counts = cuts, rules, np.bincount(classes).tolist()
-        self.classes_, self.cuts_ = labels, worded_cuts(cuts, schema)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Find the rules. Rows without a target are left out.
+
+        Only short rules take `sample_weight`. Whole numbers count as that many rows, and any other
+        weights are relative.
+        """
+        method = kind_of_rules("method", self.method, self.max_cuts, self.max_rules, sample_weight)
+        if method == "short":
+            self._fit_short(X, y, sample_weight)
+        else:
+            self._fit_lem2(X, y)
+        self.method_ = method
         self._word_rules()
         return self
 
+    def _fit_short(self, X: Any, y: Any, sample_weight: Any) -> None:
+        schema, values, labels, classes = self._read_with_classes(X, y, self.nominal)
+        marked = _marked_columns(X, open_table(X), Options(), [])
+        rules = learn_list(schema, values, classes, sample_weight, self.max_rules, marked)
+        if len(rules) == 1:
+            message = (
+                "No rule stands out from chance, so every row gets the commonest class. "
+                f"{spell('method', 'lem2')} describes the training rows exactly."
+            )
+            warnings.warn(message, FuzzyRoughWarning, stacklevel=3)
+        self._remember(X, schema)
+        self._rules, self.classes_ = rules, labels
+
+    def _fit_lem2(self, X: Any, y: Any) -> None:
+        schema, values, labels, classes = self._read_labelled(X, y, self.nominal)
+        cuts, rules = learn(schema, values, classes, self.max_cuts)
+        if not rules:
+            advice = f" Raise {spell('max_cuts')}." if len(cuts) == self.max_cuts else ""
+            message = f"No rule is certain, so every row gets the commonest class.{advice}"
+            warnings.warn(message, FuzzyRoughWarning, stacklevel=3)
+        self._remember(X, schema)
+        self._cuts, self._class_counts = cuts, np.bincount(classes).tolist()
+        self._rules, self.classes_ = rules, labels
+
     def predict_proba(self, X: Any) -> Floats:
-        """Each class's share of the votes."""
+        """The class shares of the short rule that decides, or each class's share of the votes."""
         values = self._encode(X)
+        if self.method_ == "short":
+            return probabilities(self._rules, values)
         return vote(self._rules, coded(self._schema, self._cuts, values), self._class_counts)
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The class with the most votes; on a tie, the first."""
+        """The likeliest class; on a tie, the first."""
         winners = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[winners])
 
     def _word_rules(self) -> None:
-        self.rules_ = worded_rules(self._rules, self._schema, self._cuts, self.classes_.tolist())
+        schema, classes = self._schema, self.classes_.tolist()
+        if self.method_ == "short":
+            self.rules_ = worded_list(self._rules, schema, classes)
+            self.cuts_ = thresholds(self.rules_)
+        else:
+            self.rules_ = worded_rules(self._rules, schema, self._cuts, classes)
+            self.cuts_ = worded_cuts(self._cuts, schema)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in super().__getstate__().items() if name != "rules_"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
+        # A pickle that names no method is from when LEM2 was the only one.
+        super().__setstate__({"method": "lem2"} | state)
         if "_rules" in state:
+            self.method_ = state.get("method_", "lem2")
             self._word_rules()
 
 

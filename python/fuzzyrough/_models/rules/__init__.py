@@ -1,1 +1,1 @@
-"""Cuts and if-then rules, by crisp rough sets."""
+"""If-then rules: short ordered lists, and the cuts and certain rules of crisp rough sets."""

@@ -6,6 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from fuzzyrough._base.checks import check_count
+from fuzzyrough._base.spelling import spell
 from fuzzyrough._base.types import Floats, Indices, Mask
 
 #: The column, the cut, and the training values on either side of it.
@@ -26,7 +27,7 @@ def find_cuts(
     A block is a set of rows that no cut has separated yet. Only blocks of several classes matter.
     """
     if max_cuts is not None:
-        check_count("max_cuts", max_cuts)
+        check_count(spell("max_cuts"), max_cuts)
     columns = [column for column in numeric if _varies(values[:, column])]
     cells = np.ascontiguousarray(values.T[columns])
     # For each column, the rows of mixed blocks by rising value, gaps last.
@@ -47,7 +48,7 @@ def find_cuts(
         if max_cuts is None and len(cuts) == MAX_CUTS:
             raise ValueError(
                 f"telling the classes apart takes more than the limit of {MAX_CUTS:,} cuts, "
-                "as it does when labels are noisy: set max_cuts"
+                f"as it does when labels are noisy: set {spell('max_cuts')}"
             )
         cut = _cut_above(columns[best], cells[best], below[best])
         cuts.append(cut)

@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from fuzzyrough._base.spelling import spell
 from fuzzyrough._base.types import Floats, Indices, Mask
 from fuzzyrough._models.rules.bitsets import as_bits, matcher, rows_in
 from fuzzyrough._models.rules.cuts import is_mixed
@@ -33,7 +34,7 @@ def induce(codes: Indices, classes: Indices) -> list[CodedRule]:
         raise ValueError(
             f"{n_rows:,} rows × {n_distinct:,} distinct rows × {n_columns:,} columns is past the "
             f"limit of {MAX_WORK:,} for rules: select columns first, sample the rows, "
-            "or set max_cuts"
+            f"or set {spell('max_cuts')}"
         )
     if not (n_distinct and n_columns):
         return []

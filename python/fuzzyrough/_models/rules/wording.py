@@ -31,14 +31,18 @@ class Condition:
     low: Any = None
     high: Any = None
 
-    def __repr__(self) -> str:
+    @property
+    def title(self) -> str:
         name = str(self.column)
-        name = name if name.isprintable() and name else repr(name)
+        return name if name.isprintable() and name else repr(name)
+
+    def __repr__(self) -> str:
+        name = self.title
         if self.low is not None and self.high is not None:
-            return f"{_spelled(self.low)} <= {name} < {_spelled(self.high)}"
+            return f"{spelled(self.low)} <= {name} < {spelled(self.high)}"
         for sign, operand in (("=", self.value), (">=", self.low), ("<", self.high)):
             if operand is not None:
-                return f"{name} {sign} {_spelled(operand)}"
+                return f"{name} {sign} {spelled(operand)}"
         return f"{name} is missing"
 
 
@@ -51,8 +55,8 @@ class Rule:
     support: int
 
     def __repr__(self) -> str:
-        rows = f"{self.support:,} row{'' if self.support == 1 else 's'}"
-        return f"if {' and '.join(map(repr, self.conditions))} then {_spelled(self.label)} ({rows})"
+        rows = counted_rows(self.support)
+        return f"if {' and '.join(map(repr, self.conditions))} then {spelled(self.label)} ({rows})"
 
 
 def worded_rules(
@@ -82,7 +86,7 @@ def _conditions(schema: Schema, column: int, cuts: Sequence[Cut]) -> list[Condit
     """The condition that each code of a column stands for."""
     name, unit = schema.names[column], schema.units[column]
     if column in schema.labels:
-        return [Condition(name, _in_unit(label, unit)) for label in schema.labels[column]]
+        return [Condition(name, in_unit(label, unit)) for label in schema.labels[column]]
     bounds = [_bound(cut, unit) for cut in cuts]
     spans = zip([None, *bounds], [*bounds, None], strict=True)
     return [*(Condition(name, low=low, high=high) for low, high in spans), Condition(name)]
@@ -94,14 +98,14 @@ def _bound(cut: Cut, unit: Unit | None) -> Any:
     if unit != "numbers":
         for step in (_DAY, 1):
             if below % step == above % step == 0:
-                return _in_unit(math.ceil(middle / step) * step, unit)
-        return _in_unit(middle, unit)
+                return in_unit(math.ceil(middle / step) * step, unit)
+        return in_unit(middle, unit)
     slack = min(_ROUNDING * max(abs(below), abs(above)), _GAP_SHARE * (above - below))
     rounded = (float(f"{middle:.{digits}g}") for digits in range(1, 18))
     return next(near for near in (0.0, *rounded) if abs(near - middle) <= slack)
 
 
-def _in_unit(number: Any, unit: Unit | None) -> Any:
+def in_unit(number: Any, unit: Unit | None) -> Any:
     if number is None or unit in (None, "numbers"):
         return number
     since = dt.timedelta(seconds=number)
@@ -119,7 +123,11 @@ def _in_unit(number: Any, unit: Unit | None) -> Any:
     return moment if number % _DAY else moment.date()
 
 
-def _spelled(value: Any) -> str:
+def counted_rows(count: int) -> str:
+    return f"{count:,} row{'' if count == 1 else 's'}"
+
+
+def spelled(value: Any) -> str:
     """Text is quoted, so that it cannot pass for a number, a gap or a terminal's command."""
     text = str(value)
     if isinstance(value, str) or not text.isprintable():

@@ -1,0 +1,1 @@
+"""A short decision list: the first rule that a row meets decides its class."""

@@ -1,0 +1,92 @@
+"""The best next conditions for a rule, from one histogram of its rows."""
+
+import math
+
+import numpy as np
+
+from fuzzyrough._base.types import Floats, Indices
+from fuzzyrough._models.rules.short.bins import Bins
+from fuzzyrough._models.rules.short.conditions import CodedCondition
+from fuzzyrough._models.rules.short.likelihood import log_likelihood, rounded
+
+#: A longer list of categories is not read at a glance.
+MOST_NAMED = 4
+#: Categories are ordered for this many classes, the largest: the work grows with the square.
+_MOST_ORDERS = 8
+
+
+def best_conditions(
+    bins: Bins, sums: Floats, totals: Floats, most: int
+) -> list[tuple[float, CodedCondition]]:
+    """The best condition of each of the `most` best columns, with its gain.
+
+    `sums` has a column for each bin: a line for the weight of each class, and a last line for the
+    rows' present losses. `totals` has the same over all bins. A gain is the log-likelihood of the
+    rows that meet the condition, plus their losses, less its cost.
+    """
+    order, lengths = _runs(bins, sums[:-1, : len(bins.starts)])
+    running = np.zeros((len(sums), len(order) + 1))
+    np.cumsum(sums.take(order, axis=1), axis=1, out=running[:, 1:])
+
+    # A condition takes the head of a run or its tail, with or without the gaps.
+    columns = bins.columns[order]
+    is_whole, is_nominal = np.roll(lengths, -1) == 1, bins.is_nominal[columns]
+    is_short = ~is_nominal | (lengths <= MOST_NAMED)
+    ends = np.flatnonzero(np.where(is_whole, bins.has_gaps[columns], is_short))
+    n_values = np.where(is_whole, 0, np.where(is_nominal, lengths, 1))[ends]
+    columns = columns[ends]
+    heads = running.take(ends + 1, axis=1) - running.take(ends + 1 - lengths[ends], axis=1)
+    gaps = sums.take(len(bins.starts) + columns, axis=1)
+    sides = np.stack([heads, totals[:, None] - gaps - heads], axis=1)
+    gains = np.full((4, len(ends)), -np.inf)
+    gains[:2] = _gains(sides) - bins.costs(columns, n_values, False)
+    gappy = np.flatnonzero(bins.has_gaps[columns])
+    with_gaps = sides.take(gappy, axis=2) + gaps.take(gappy, axis=1)[:, None]
+    gains[2:, gappy] = _gains(with_gaps) - bins.costs(columns[gappy], n_values[gappy], True)
+    # The tail of a whole run has no rows, and its head with the gaps has all.
+    gains[1:3, is_whole[ends]] = -np.inf
+
+    gains = rounded(gains)
+    found: list[tuple[float, CodedCondition]] = []
+    best_gains = gains.max(axis=0)
+    while len(found) < most and np.isfinite(best_gains).any():
+        best = int(best_gains.argmax())
+        or_missing, is_tail = map(bool, divmod(int(gains[:, best].argmax()), 2))
+        column, end = int(columns[best]), ends[best]
+        if is_nominal[end]:
+            codes = sorted(map(int, bins.starts[order[end + 1 - lengths[end] : end + 1]]))
+            condition = CodedCondition(column, categories=tuple(codes), excludes=is_tail)
+        else:
+            # Of the thresholds that part these rows alike, the middle one.
+            cut = math.inf if is_whole[end] else bins.starts[(order[end : end + 2].sum() + 1) // 2]
+            low, high = (cut, math.inf) if is_tail else (-math.inf, cut)
+            condition = CodedCondition(column, float(low), float(high), or_missing)
+        found.append((float(best_gains[best]), condition))
+        best_gains[columns == column] = -np.inf
+    return found
+
+
+def _runs(bins: Bins, tallies: Floats) -> tuple[Indices, Indices]:
+    """The bins that hold rows, in runs, and each one's place in its run, from 1.
+
+    A numeric column is one rising run. A nominal one has a run for each class, with the categories
+    first in which that class is most in excess.
+    """
+    filled = np.flatnonzero(tallies.any(axis=0))
+    is_nominal = bins.is_nominal[bins.columns[filled]]
+    runs, nominal = [filled[~is_nominal]], filled[is_nominal]
+    if nominal.size:
+        tallies = tallies[:, nominal]
+        sizes, shares = tallies.sum(axis=0), tallies.sum(axis=1) / tallies.sum()
+        for label in np.argsort(-shares, kind="stable")[:_MOST_ORDERS]:
+            excess = (tallies[label] - sizes * shares[label]) / np.sqrt(sizes)
+            excess[np.isnan(bins.starts[nominal])] = -np.inf
+            runs.append(nominal[np.lexsort((-excess, bins.columns[nominal]))])
+    columns = [bins.columns[run] for run in runs]
+    places = [np.arange(len(each)) - each.searchsorted(each) + 1 for each in columns]
+    return np.concatenate(runs), np.concatenate(places)
+
+
+def _gains(sums: Floats) -> Floats:
+    gains: Floats = log_likelihood(sums[:-1]) + sums[-1]
+    return gains
