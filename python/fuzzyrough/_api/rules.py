@@ -14,7 +14,7 @@ from fuzzyrough._base.types import Floats, Names
 from fuzzyrough._base.warnings import FuzzyRoughWarning
 from fuzzyrough._models.rules.cuts import by_column, find_cuts, intervals
 from fuzzyrough._models.rules.lem2 import vote
-from fuzzyrough._models.rules.methods import kind_of_rules
+from fuzzyrough._models.rules.methods import kind_of_rules, no_rule_found
 from fuzzyrough._models.rules.model import coded, kept_columns, learn
 from fuzzyrough._models.rules.short.model import learn_list, probabilities
 from fuzzyrough._models.rules.short.wording import thresholds, worded_list
@@ -182,11 +182,7 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         marked = _marked_columns(X, open_table(X), Options(), [])
         rules = learn_list(schema, values, classes, sample_weight, self.max_rules, marked)
         if len(rules) == 1:
-            message = (
-                "No rule stands out from chance, so every row gets the commonest class. "
-                f"{spell('method', 'lem2')} describes the training rows exactly."
-            )
-            warnings.warn(message, FuzzyRoughWarning, stacklevel=3)
+            warnings.warn(no_rule_found("method"), FuzzyRoughWarning, stacklevel=3)
         self._remember(X, schema)
         self._rules, self.classes_ = rules, labels
 

@@ -24,7 +24,7 @@ from fuzzyrough._cli.flags.reading import ReadFlags
 from fuzzyrough._cli.problem import Problem, pose
 from fuzzyrough._cli.terminal import counted, show, show_json, warn
 from fuzzyrough._models.rules.lem2 import covered
-from fuzzyrough._models.rules.methods import kind_of_rules
+from fuzzyrough._models.rules.methods import kind_of_rules, no_rule_found
 from fuzzyrough._models.rules.model import coded, learn
 from fuzzyrough._models.rules.short.model import learn_list
 from fuzzyrough._models.rules.short.wording import ShortRule, percent, thresholds, worded_list
@@ -161,7 +161,9 @@ def _by_short_rules(
         f"Found {counted(len(worded), 'rule')}, {percent(accuracy)} right on these rows; "
         "expect less on new ones. The first rule that a row meets decides."
     ]
-    if never := [label for label in labels if all(rule.label != label for rule in worded)]:
+    if len(worded) == 1:
+        summary.append(no_rule_found("rules"))
+    elif never := [label for label in labels if all(rule.label != label for rule in worded)]:
         summary.append(f"No rule predicts {printable(listing(never))}.")
     n_rows = sum(rule.support for rule in worded)
     return _Explanation(

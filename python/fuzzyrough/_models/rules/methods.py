@@ -33,3 +33,10 @@ def kind_of_rules(
     if max_rules is not None:
         check_count(spell("max_rules"), max_rules, least=2)
     return kind
+
+
+def no_rule_found(option: str) -> str:
+    return (
+        "No rule stands out from chance, so every row gets the commonest class. "
+        f"{spell(option, 'lem2')} describes the rows without asking for evidence."
+    )

@@ -15,7 +15,7 @@ from fuzzyrough._table.schema import Schema, Unit
 MOST_BINS = 64
 #: Naming one of m things takes log m nats. Neighbouring choices overlap, and the likelihood leaves
 #: each row out already, so a share of that is charged. Chosen on TABLES in benches/rules.py.
-COST_SHARE = 0.6
+COST_SHARE = 0.75
 
 
 class Bins:
@@ -35,6 +35,7 @@ class Bins:
     ) -> None:
         n_rows, n_columns = values.shape
         self.is_nominal = np.isin(np.arange(n_columns), list(schema.labels))
+        self.units = schema.units
         self.has_gaps = np.zeros(n_columns, dtype=bool)
         # Each class has about as much say in the quantiles, so that a rare one can be cut out.
         totals = np.maximum(np.bincount(classes, weights), 1)
@@ -74,7 +75,10 @@ class Bins:
 
     def cost(self, condition: CodedCondition) -> float:
         column, low, high, or_missing, categories, _ = condition
-        n_values = len(categories) + math.isfinite(low) + math.isfinite(high)
+        starts = self.starts[slice(*self.columns.searchsorted([column, column + 1]))]
+        # A threshold inside a bin names the bin, and then a place in it.
+        cuts = [1 if cut in starts else 2 for cut in (low, high) if math.isfinite(cut)]
+        n_values = len(categories) + sum(cuts)
         return float(self.costs(np.array(column), np.array(n_values), or_missing))
 
 

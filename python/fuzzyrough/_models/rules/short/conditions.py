@@ -24,15 +24,26 @@ class CodedCondition(NamedTuple):
 
     def met_by(self, values: Floats) -> Mask:
         cells = values[:, self.column]
-        met: Mask
         if self.categories:
-            met = np.any([cells == code for code in self.categories], axis=0) != self.excludes
-            return met
-        met = (self.low <= cells) & (cells < self.high)
+            is_named = np.any([cells == code for code in self.categories], axis=0)
+            return np.asarray(is_named != self.excludes)
+        met: Mask = (self.low <= cells) & (cells < self.high)
         return met | np.isnan(cells) if self.or_missing else met
+
+    def negated(self, has_gaps: bool) -> "CodedCondition":
+        """Of a condition with at most one threshold."""
+        if self.categories:
+            return self._replace(excludes=not self.excludes)
+        low, high = (self.high, math.inf) if self.low == -math.inf else (-math.inf, self.low)
+        return CodedCondition(self.column, low, high, has_gaps and not self.or_missing)
 
 
 Conjunction: TypeAlias = tuple[CodedCondition, ...]
+
+
+def joined(conditions: Conjunction, condition: CodedCondition) -> Conjunction:
+    """In the order of the columns, so that the same rule is found only once."""
+    return tuple(sorted((*conditions, condition)))
 
 
 def meeting(conditions: Conjunction, values: Floats) -> Mask:

@@ -4,6 +4,10 @@ import numpy as np
 
 from fuzzyrough._base.types import Floats, Indices
 
+#: A rule's shares are an m-estimate: shrunk towards the table's, as if by this many rows.
+#: Chosen on TABLES in benches/rules.py.
+PRIOR_ROWS = 4
+
 
 def tallied(
     classes: Indices, groups: Indices, weights: Floats, n_classes: int, n_groups: int
@@ -13,22 +17,22 @@ def tallied(
     return sums.astype(np.float64, copy=False).reshape(n_classes, n_groups)
 
 
-def class_shares(tallies: Floats) -> Floats:
-    """Probabilities. One more row is spread evenly over the classes, so that none is 0."""
-    shares: Floats = (tallies + 1 / len(tallies)) / (tallies.sum(axis=0) + 1)
-    return shares
+def prior_counts(class_weights: Floats) -> Floats:
+    """What is added to each class of a rule. It is never 0."""
+    prior: Floats = PRIOR_ROWS * (class_weights + 1) / (class_weights + 1).sum()
+    return prior
 
 
-def log_shares_left_out(tallies: Floats) -> Floats:
+def log_shares_left_out(tallies: Floats, prior: Floats) -> Floats:
     """The log-probability that the other rows give to a row of each class."""
-    others = np.maximum(tallies - 1, 0) + 1 / len(tallies)
-    logs: Floats = np.log(others / np.maximum(tallies.sum(axis=0), 1))
+    others = np.maximum(tallies - 1, 0) + prior.reshape(-1, *[1] * (tallies.ndim - 1))
+    logs: Floats = np.log(others / (np.maximum(tallies.sum(axis=0) - 1, 0) + PRIOR_ROWS))
     return logs
 
 
-def log_likelihood(tallies: Floats) -> Floats:
+def log_likelihood(tallies: Floats, prior: Floats) -> Floats:
     """Leave-one-out, so that a few rows of one class are weak evidence for a rule."""
-    total: Floats = (tallies * log_shares_left_out(tallies)).sum(axis=0)
+    total: Floats = (tallies * log_shares_left_out(tallies, prior)).sum(axis=0)
     return total
 
 

@@ -14,7 +14,7 @@ from fuzzyrough._models.rules.short.conditions import (
     first_met,
     meeting,
 )
-from fuzzyrough._models.rules.short.likelihood import class_shares
+from fuzzyrough._models.rules.short.likelihood import prior_counts
 from fuzzyrough._models.rules.short.search import Search
 from fuzzyrough._table.schema import UNSEEN, Schema
 from fuzzyrough._table.sources import open_vector
@@ -42,7 +42,8 @@ def learn_list(
     used = weights > 0
     values, classes, weights = np.asfortranarray(values[used]), classes[used], weights[used]
     bins = Bins(schema, values, classes, weights, ignored)
-    search = Search(bins, values, classes, weights, n_classes)
+    prior = prior_counts(np.bincount(classes, weights, n_classes).astype(np.float64))
+    search = Search(bins, values, classes, weights, prior)
     room = max_rules or min(max(_LEAST_ROOM, 2 * n_classes), _MOST_ROOM)
     found = search.run(room - 1)
     final = search.listed([search.candidate(conditions) for conditions in found])
@@ -64,7 +65,10 @@ def probabilities(rules: Sequence[CodedShortRule], values: Floats) -> Floats:
         meeting(tuple(CodedCondition(*fields) for fields in conditions), values)
         for conditions, _, _ in rules
     ]
-    shares = class_shares(np.array([tallies for _, tallies, _ in rules]).T).T
+    counts = np.array([tallies for _, tallies, _ in rules])
+    # One more row is spread evenly: no class is impossible, and a rule's own stays the likeliest.
+    counts += 1 / counts.shape[1]
+    shares: Floats = counts / counts.sum(axis=1, keepdims=True)
     return shares[first_met(masks, len(values))]
 
 
@@ -96,5 +100,6 @@ def _tidied(conditions: Conjunction, values: Floats) -> list[CodedCondition]:
             tidy.append(CodedCondition(column, categories=tuple(others)) if is_shorter else first)
         else:
             low, high = max(part.low for part in parts), min(part.high for part in parts)
+            low, high = (low, high) if low < high else (np.inf, np.inf)
             tidy.append(CodedCondition(column, low, high, all(part.or_missing for part in parts)))
     return tidy

@@ -11,8 +11,8 @@ from fuzzyrough._table.schema import Unit
 _PERIODS = (86_400, 3_600, 60, 1)
 #: The relative error of a 32-bit float.
 _SINGLE_ROUNDING = 2**-23
-#: The powers of ten whose multiples, from a hundredth to one, are floats.
-_EXPONENTS = (-300, 308)
+#: Grids outside this range would leave that of floats.
+_FINEST, _WIDEST = 1e-300, 1e307
 
 
 def round_cut(below: float, above: float, unit: Unit | None) -> float:
@@ -38,7 +38,7 @@ def _neighbours(number: float, width: float, unit: Unit | None) -> Iterator[list
         for seconds in _PERIODS:
             yield [(number // seconds + k) * seconds for k in (0, 1)]
     # A grid wider than the interval has at most one value in it, so none coarser need be tried.
-    top = math.floor(min(max(math.log10(width) + 1, _EXPONENTS[0]), _EXPONENTS[1]))
+    top = math.floor(math.log10(min(max(width, _FINEST), _WIDEST))) + 1
     for factor, exponent in ((1, top), (5, top - 1), (1, top - 1), (5, top - 2)):
         steps = math.floor(number / (factor * 10.0**exponent))
         yield [float(f"{(steps + k) * factor}e{exponent}") for k in (0, 1)]

@@ -1,4 +1,4 @@
-"""The best next conditions for a rule, from one histogram of its rows."""
+"""The best next conditions for a rule, and the best place for one of its thresholds."""
 
 import math
 
@@ -8,6 +8,8 @@ from fuzzyrough._base.types import Floats, Indices
 from fuzzyrough._models.rules.short.bins import Bins
 from fuzzyrough._models.rules.short.conditions import CodedCondition
 from fuzzyrough._models.rules.short.likelihood import log_likelihood, rounded
+from fuzzyrough._models.rules.short.rounding import round_cut
+from fuzzyrough._table.schema import Unit
 
 #: A longer list of categories is not read at a glance.
 MOST_NAMED = 4
@@ -16,7 +18,7 @@ _MOST_ORDERS = 8
 
 
 def best_conditions(
-    bins: Bins, sums: Floats, totals: Floats, most: int
+    bins: Bins, sums: Floats, totals: Floats, prior: Floats, most: int
 ) -> list[tuple[float, CodedCondition]]:
     """The best condition of each of the `most` best columns, with its gain.
 
@@ -39,10 +41,10 @@ def best_conditions(
     gaps = sums.take(len(bins.starts) + columns, axis=1)
     sides = np.stack([heads, totals[:, None] - gaps - heads], axis=1)
     gains = np.full((4, len(ends)), -np.inf)
-    gains[:2] = _gains(sides) - bins.costs(columns, n_values, False)
+    gains[:2] = _gains(sides, prior) - bins.costs(columns, n_values, False)
     gappy = np.flatnonzero(bins.has_gaps[columns])
     with_gaps = sides.take(gappy, axis=2) + gaps.take(gappy, axis=1)[:, None]
-    gains[2:, gappy] = _gains(with_gaps) - bins.costs(columns[gappy], n_values[gappy], True)
+    gains[2:, gappy] = _gains(with_gaps, prior) - bins.costs(columns, n_values, True)[gappy]
     # The tail of a whole run has no rows, and its head with the gaps has all.
     gains[1:3, is_whole[ends]] = -np.inf
 
@@ -66,6 +68,21 @@ def best_conditions(
     return found
 
 
+def best_threshold(
+    condition: CodedCondition, cells: Floats, leads: Floats, unit: Unit | None
+) -> CodedCondition:
+    """Its threshold moved, whatever the bins, to where the cells that meet it sum most `leads`."""
+    is_lower = math.isfinite(condition.low)
+    present = ~np.isnan(cells)
+    marks, positions = np.unique(cells[present], return_inverse=True)
+    if len(marks) < 2 or not (is_lower or math.isfinite(condition.high)):
+        return condition
+    below = rounded(np.bincount(positions, leads[present]).cumsum()[:-1].astype(np.float64))
+    at = int(below.argmin() if is_lower else below.argmax())
+    cut = round_cut(float(marks[at]), float(marks[at + 1]), unit)
+    return condition._replace(low=cut) if is_lower else condition._replace(high=cut)
+
+
 def _runs(bins: Bins, tallies: Floats) -> tuple[Indices, Indices]:
     """The bins that hold rows, in runs, and each one's place in its run, from 1.
 
@@ -87,6 +104,6 @@ def _runs(bins: Bins, tallies: Floats) -> tuple[Indices, Indices]:
     return np.concatenate(runs), np.concatenate(places)
 
 
-def _gains(sums: Floats) -> Floats:
-    gains: Floats = log_likelihood(sums[:-1]) + sums[-1]
+def _gains(sums: Floats, prior: Floats) -> Floats:
+    gains: Floats = log_likelihood(sums[:-1], prior) + sums[-1]
     return gains

@@ -8,14 +8,14 @@ import numpy as np
 
 from fuzzyrough._base.types import Floats, Indices, Mask
 from fuzzyrough._models.rules.short.bins import Bins
-from fuzzyrough._models.rules.short.conditions import Conjunction, first_met, meeting
+from fuzzyrough._models.rules.short.conditions import Conjunction, first_met, joined, meeting
 from fuzzyrough._models.rules.short.likelihood import (
     log_likelihood,
     log_shares_left_out,
     rounded,
     tallied,
 )
-from fuzzyrough._models.rules.short.scan import best_conditions
+from fuzzyrough._models.rules.short.scan import best_conditions, best_threshold
 
 #: What a reader holds in mind at once. The two ends of a range count as two.
 MOST_CONDITIONS = 3
@@ -48,7 +48,8 @@ class Search:
     values: Floats
     classes: Indices
     weights: Floats
-    n_classes: int
+    #: The `prior_counts` of the classes.
+    prior: Floats
 
     def run(self, most_rules: int) -> list[Conjunction]:
         """Adds rules while they pay, then revises each in the light of the others, in rounds."""
@@ -72,9 +73,11 @@ class Search:
 
     def listed(self, rules: list[Candidate]) -> DecisionList:
         deciders = first_met([rule.met for rule in rules], len(self.values))
-        tallies = tallied(self.classes, deciders, self.weights, self.n_classes, len(rules) + 1)
-        losses = -self.weights * log_shares_left_out(tallies)[self.classes, deciders]
-        score = rounded(log_likelihood(tallies).sum() - sum(rule.cost for rule in rules))
+        tallies = tallied(self.classes, deciders, self.weights, len(self.prior), len(rules) + 1)
+        losses = -self.weights * log_shares_left_out(tallies, self.prior)[self.classes, deciders]
+        score = rounded(
+            log_likelihood(tallies, self.prior).sum() - sum(rule.cost for rule in rules)
+        )
         return DecisionList(rules, deciders, tallies, losses, float(score))
 
     def insertion_gains(self, base: DecisionList, rule: Candidate) -> Floats:
@@ -85,29 +88,30 @@ class Search:
             self.classes[rows], base.deciders[rows], self.weights[rows], n_classes, n_deciders
         )
         # A rule takes its rows from all the later ones, so sums run from the end.
-        changes = log_likelihood(base.tallies - taken) - log_likelihood(base.tallies)
-        own = log_likelihood(taken[:, ::-1].cumsum(axis=1))
+        changes = log_likelihood(base.tallies - taken, self.prior)
+        changes -= log_likelihood(base.tallies, self.prior)
+        own = log_likelihood(taken[:, ::-1].cumsum(axis=1), self.prior)
         return rounded((own + changes[::-1].cumsum())[::-1] - rule.cost)
 
     def histogram(self, rows: Indices, losses: Floats) -> tuple[Floats, Floats]:
         """The sums and totals that `best_conditions` takes."""
         n_columns = self.values.shape[1]
         size = len(self.bins.starts) + n_columns
-        sums = np.zeros((self.n_classes + 1, size))
+        sums = np.zeros((len(self.prior) + 1, size))
         step = max(_BATCH_CELLS, sums.size) // n_columns
         for start in range(0, len(rows), step):
             batch = rows[start : start + step]
             codes = self.bins.codes[batch].astype(np.intp).ravel()
             classes = self.classes[batch].repeat(n_columns)
             weights = self.weights[batch].repeat(n_columns)
-            sums[:-1] += tallied(classes, codes, weights, self.n_classes, size)
+            sums[:-1] += tallied(classes, codes, weights, len(self.prior), size)
             sums[-1] += np.bincount(codes, losses[batch].repeat(n_columns), size)
-        totals = np.bincount(self.classes[rows], self.weights[rows], self.n_classes)
+        totals = np.bincount(self.classes[rows], self.weights[rows], len(self.prior))
         return sums, np.append(totals, losses[rows].sum())
 
     def _extended(self, base: DecisionList) -> DecisionList:
         """Grows rules for the first place, the last, and that before the rule that loses most."""
-        worst = int(log_likelihood(base.tallies).argmin())
+        worst = int(log_likelihood(base.tallies, self.prior).argmin())
         positions = sorted({0, worst, len(base.rules)})
         return self._with_best(base, (rule for at in positions for rule in self._grown(base, at)))
 
@@ -119,18 +123,28 @@ class Search:
             yield from beam
 
     def _revised(self, current: DecisionList, rule: Candidate) -> DecisionList:
-        """The rule dropped or moved, or with one condition dropped, changed or added."""
+        """The rule dropped or moved, or with a condition dropped, changed, negated or added."""
         position = [other is rule for other in current.rules].index(True)
         rest = self.listed([other for other in current.rules if other is not rule])
-        whole = rule.conditions
-        stems = [whole, *(whole[:k] + whole[k + 1 :] for k in range(len(whole)))]
+        # What each row would gain by this rule over its next one, at the present class shares.
+        logs = log_shares_left_out(current.tallies, self.prior)
+        later = logs[self.classes, rest.deciders + 1]
+        leads = self.weights * (logs[self.classes, position] - later)
+        stems, shifted = [rule.conditions], []
+        for k, condition in enumerate(rule.conditions):
+            others = rule.conditions[:k] + rule.conditions[k + 1 :]
+            opposite = condition.negated(bool(self.bins.has_gaps[condition.column]))
+            stems += [others, joined(others, opposite)]
+            reach = meeting(others, self.values) & (rest.deciders >= position)
+            cells, unit = self.values[reach, condition.column], self.bins.units[condition.column]
+            shifted.append(joined(others, best_threshold(condition, cells, leads[reach], unit)))
         longer = [
             conditions
             for stem in stems
             if len(stem) < MOST_CONDITIONS
             for conditions, _ in self._longer(rest, position, stem)
         ]
-        return self._with_best(rest, [*filter(None, stems), *longer])
+        return self._with_best(rest, [*filter(None, stems), *longer, *shifted])
 
     def _longer(
         self, base: DecisionList, position: int, stem: Conjunction
@@ -139,9 +153,9 @@ class Search:
         rule = self.candidate(stem)
         rows = np.flatnonzero(rule.met & (base.deciders >= position))
         named = {condition.column for condition in stem if condition.categories}
-        found = best_conditions(self.bins, *self.histogram(rows, base.losses), _BEAM)
+        found = best_conditions(self.bins, *self.histogram(rows, base.losses), self.prior, _BEAM)
         return [
-            (tuple(sorted((*stem, condition))), gain - rule.cost)
+            (joined(stem, condition), gain - rule.cost)
             for gain, condition in found
             if condition.column not in named
         ]
