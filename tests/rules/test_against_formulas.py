@@ -1,6 +1,7 @@
 """Cuts, rules and votes against twins written straight from the formulas, and known results."""
 
 import json
+from functools import partial
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -119,7 +120,7 @@ def test_random_tables(seed, monkeypatch):
         cuts = naive_cuts(rows, y, numeric, max_cuts)
         rules = naive_rules(naive_intervals(rows, numeric, cuts), y)
         discretiser = fr.Discretiser(max_cuts, nominal).fit(rows, y)
-        model = fr.RuleClassifier(max_cuts, nominal).fit(rows, y)
+        model = fr.RuleClassifier(max_cuts, nominal, "lem2").fit(rows, y)
         assert model.cuts_ == discretiser.cuts_ == [(names[c], cut) for c, cut in cuts]
         assert rules_of(model, names) == rules
         expected = naive_intervals(new, numeric, cuts)
@@ -137,10 +138,11 @@ def test_published_tables(shared_data):
         X = pd.read_csv(shared_data / "papers" / case["file"], keep_default_na=False, na_values="")
         y, names = X.pop("class"), list(X.columns)
         is_test = (X.index % 5 == 0) & ("test_every" in case)
-        kind = fr.RuleClassifier if case["method"] == "lem2" else fr.Discretiser
+        is_lem2 = case["method"] == "lem2"
+        kind = partial(fr.RuleClassifier, method="lem2") if is_lem2 else fr.Discretiser
         model = kind(case["max_cuts"], case["nominal"]).fit(X[~is_test], y[~is_test])
         assert model.cuts_ == [(names[c], pytest.approx(v, abs=1e-9)) for c, v in case["cuts"]]
-        if kind is fr.RuleClassifier:
+        if is_lem2:
             classes = case["classes"]
             assert model.classes_.tolist() == classes
             rules = [(classes[c], set(map(tuple, rule)), n) for c, rule, n in case["rules"]]

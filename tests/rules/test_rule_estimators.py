@@ -1,8 +1,9 @@
-"""Discretiser and RuleClassifier as people use them."""
+"""Discretiser and RuleClassifier's LEM2 as people use them."""
 
 import datetime as dt
 import pickle
 import re
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -19,9 +20,20 @@ MIXED = pd.DataFrame(
     index=[7, 3, 5, 1],
 )
 Y = ["no", "no", "yes", "yes"]
+Lem2 = partial(fr.RuleClassifier, method="lem2")
 
 
-@pytest.mark.parametrize("kind", [fr.Discretiser, fr.RuleClassifier])
+class UnweightedLem2(fr.RuleClassifier):
+    """LEM2 refuses weights, and the checks pass them to any `fit` that names them."""
+
+    def __init__(self, max_cuts=None, nominal=None, method="lem2", max_rules=None):
+        super().__init__(max_cuts, nominal, method, max_rules)
+
+    def fit(self, X, y):
+        return super().fit(X, y)
+
+
+@pytest.mark.parametrize("kind", [fr.Discretiser, fr.RuleClassifier, UnweightedLem2])
 def test_estimator_checks(kind):
     results = estimator_checks.check_estimator(kind(), on_skip=None)
     others = {result["check_name"] for result in results if result["status"] != "passed"}
@@ -67,14 +79,14 @@ def test_checks_of_names_and_output():
 )
 def test_rules_speak_in_the_users_units(cells, conditions):
     X, y = pd.DataFrame({"x": cells}), list(range(len(cells)))
-    model = fr.RuleClassifier().fit(X, y)
+    model = Lem2().fit(X, y)
     expected = [f"if {text} then {k} (1 row)" for k, text in enumerate(conditions.split("|"))]
     assert list(map(str, model.rules_)) == expected
     assert model.predict(X).tolist() == y
 
 
 def test_new_rows_may_come_in_another_container():
-    model = fr.RuleClassifier(nominal="size").fit(MIXED, Y)
+    model = Lem2(nominal="size").fit(MIXED, Y)
     days = [dt.date(2024, 3, 6), dt.date(2024, 3, 7), None]
     new = {"day": days, "kind": ["new", None, "new"], "size": [1.0, None, 2.0]}
     for frame in (pd.DataFrame(new), pl.DataFrame(new)):
@@ -83,7 +95,7 @@ def test_new_rows_may_come_in_another_container():
 
 def test_structured_and_masked_arrays():
     records = np.rec.fromarrays([[1, 1, 1, 1], ["a", "a", "b", "b"]], names="size,kind")
-    assert fr.RuleClassifier().fit(records, Y).predict(records).tolist() == Y
+    assert Lem2().fit(records, Y).predict(records).tolist() == Y
     masked = np.ma.masked_equal([[1], [1], [9], [9]], 9)
     cells = fr.Discretiser(nominal="all").fit_transform(masked, Y)
     assert cells.ravel().tolist() == [1, 1, None, None]
@@ -109,10 +121,10 @@ def test_nominal_columns_pass_through():
 )
 def test_new_rows_of_another_kind_are_refused(changes, message):
     with pytest.raises(ValueError, match=message):
-        fr.RuleClassifier(nominal="size").fit(MIXED, Y).predict(MIXED.assign(**changes))
+        Lem2(nominal="size").fit(MIXED, Y).predict(MIXED.assign(**changes))
 
 
-@pytest.mark.parametrize("kind", [fr.Discretiser, fr.RuleClassifier])
+@pytest.mark.parametrize("kind", [fr.Discretiser, Lem2])
 def test_bad_fits_name_the_cause_and_keep_the_last_fit(kind):
     model = kind().fit(MIXED, Y)
     with pytest.raises(ValueError, match="'price' is continuous"):
@@ -123,7 +135,7 @@ def test_bad_fits_name_the_cause_and_keep_the_last_fit(kind):
 
 
 def test_rows_without_a_target_are_left_out():
-    model = fr.RuleClassifier().fit([[1], [2], [5]], ["b", None, "a"])
+    model = Lem2().fit([[1], [2], [5]], ["b", None, "a"])
     assert (model.cuts_, model.classes_.tolist()) == ([("x0", 3)], ["a", "b"])
 
 
@@ -139,7 +151,7 @@ def test_limits(monkeypatch):
 
 
 def test_pickles_hold_no_private_class_but_the_estimator():
-    model = fr.RuleClassifier().fit(MIXED, Y)
+    model = Lem2().fit(MIXED, Y)
     stored = pickle.dumps(model, protocol=0)
     assert re.findall(rb"fuzzyrough[\w.]*", stored) == [b"fuzzyrough._api.rules"]
     opened = pickle.loads(stored)
