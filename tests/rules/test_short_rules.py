@@ -117,6 +117,11 @@ def test_a_sharp_threshold_is_found_inside_a_bin():
     assert (model.cuts_, len(model.rules_)) == ([("x0", 1637)], 2)
 
 
+def test_many_rows_do_not_make_a_blurred_threshold_long():
+    model = fr.RuleClassifier().fit(*table(20_000))
+    assert all(cut == round(cut, 2) for _, cut in model.cuts_)
+
+
 def test_noise_and_identifiers_give_no_rule():
     X, y = table()
     X = X[["c", "d"]].assign(patient=[f"p{row}" for row in range(len(y))], empty=None, same=1)

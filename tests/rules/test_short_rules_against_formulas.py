@@ -138,16 +138,18 @@ def test_scores_and_insertion_gains(seed):
 def test_negations_and_moved_thresholds(seed):
     rng, found = random_search(seed)
     for column in (0, 1):
-        cells, leads = found.values[:, column], rng.normal(size=50)
-        marks = np.unique(cells[~np.isnan(cells)])[1:]
+        cells, leads, slack = found.values[:, column], rng.normal(size=50), rng.random()
+        marks = np.unique(cells[~np.isnan(cells)]).tolist()
         for condition in every_condition(found, column, slice(None)):
             opposite = condition.negated(np.isnan(cells).any())
             assert (opposite.met_by(found.values) != condition.met_by(found.values)).all()
-            moved = scan.best_threshold(condition, cells, leads, "numbers")
+            moved = scan.best_threshold(condition, cells, leads, slack, "numbers")
             ends = [end for end in ("low", "high") if math.isfinite(getattr(condition, end))]
-            rivals = [condition._replace(**dict.fromkeys(ends, mark)) for mark in marks]
-            best = max(leads[rival.met_by(found.values)].sum() for rival in rivals)
-            assert leads[moved.met_by(found.values)].sum() == pytest.approx(best)
+            rivals = [condition._replace(**dict.fromkeys(ends, mark)) for mark in marks[1:]]
+            sums = [leads[rival.met_by(found.values)].sum() for rival in rivals]
+            near = [at for at, total in enumerate(sums) if total >= max(sums) - slack]
+            cut = round_cut(marks[min(near)], marks[max(near) + 1], "numbers")
+            assert moved == condition._replace(**dict.fromkeys(ends, cut))
 
 
 def reads_as_met(text, row):

@@ -69,17 +69,21 @@ def best_conditions(
 
 
 def best_threshold(
-    condition: CodedCondition, cells: Floats, leads: Floats, unit: Unit | None
+    condition: CodedCondition, cells: Floats, leads: Floats, slack: float, unit: Unit | None
 ) -> CodedCondition:
-    """Its threshold moved, whatever the bins, to where the cells that meet it sum most `leads`."""
+    """Its threshold moved, whatever the bins, to where the cells that meet it sum most `leads`.
+
+    It takes the roundest value in the span of the places that come within `slack` of the best.
+    """
     is_lower = math.isfinite(condition.low)
     present = ~np.isnan(cells)
     marks, positions = np.unique(cells[present], return_inverse=True)
     if len(marks) < 2 or not (is_lower or math.isfinite(condition.high)):
         return condition
-    below = rounded(np.bincount(positions, leads[present]).cumsum()[:-1].astype(np.float64))
-    at = int(below.argmin() if is_lower else below.argmax())
-    cut = round_cut(float(marks[at]), float(marks[at + 1]), unit)
+    below = np.bincount(positions, leads[present]).cumsum()[:-1].astype(np.float64)
+    gains = rounded(-below if is_lower else below)
+    near = np.flatnonzero(gains >= gains.max() - slack)
+    cut = round_cut(float(marks[near[0]]), float(marks[near[-1] + 1]), unit)
     return condition._replace(low=cut) if is_lower else condition._replace(high=cut)
 
 

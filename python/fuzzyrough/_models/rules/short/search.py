@@ -19,6 +19,8 @@ from fuzzyrough._models.rules.short.scan import best_conditions, best_threshold
 
 #: What a reader holds in mind at once. The two ends of a range count as two.
 MOST_CONDITIONS = 3
+#: A threshold gets no digit that saves less than this share of the loss, however many the rows.
+_ROUNDING_SHARE = 0.01
 #: Work budgets: the width of the beam, and the rounds of adding rules and revising them.
 _BEAM, _MOST_ROUNDS = 3, 4
 #: Histograms are made of about this many cells at a time, whose work arrays fit the cache.
@@ -130,6 +132,7 @@ class Search:
         logs = log_shares_left_out(current.tallies, self.prior)
         later = logs[self.classes, rest.deciders + 1]
         leads = self.weights * (logs[self.classes, position] - later)
+        slack = _ROUNDING_SHARE * float(current.losses.sum())
         stems, shifted = [rule.conditions], []
         for k, condition in enumerate(rule.conditions):
             others = rule.conditions[:k] + rule.conditions[k + 1 :]
@@ -137,7 +140,8 @@ class Search:
             stems += [others, joined(others, opposite)]
             reach = meeting(others, self.values) & (rest.deciders >= position)
             cells, unit = self.values[reach, condition.column], self.bins.units[condition.column]
-            shifted.append(joined(others, best_threshold(condition, cells, leads[reach], unit)))
+            moved = best_threshold(condition, cells, leads[reach], slack, unit)
+            shifted.append(joined(others, moved))
         longer = [
             conditions
             for stem in stems
