@@ -142,7 +142,7 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
     --------
     >>> ages = [[age] for age in range(20, 90)]
     >>> RuleClassifier().fit(ages, ["low"] * 45 + ["high"] * 25).rules_
-    [if x0 < 65 then 'low' (45 rows, 100% right), else 'high' (25 rows, 100% right)]
+    [if x0 >= 65 then 'high' (25 rows, 100% right), else 'low' (45 rows, 100% right)]
     >>> RuleClassifier(method="lem2").fit([[1, 5], [2, 7], [4, 6]], ["a", "a", "b"]).rules_
     [if x0 < 3 then 'a' (2 rows), if x0 >= 3 then 'b' (1 row)]
     """
