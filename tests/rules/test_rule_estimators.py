@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from sklearn.ensemble import BaggingClassifier
 from sklearn.utils import estimator_checks
 
 import fuzzyrough as fr
@@ -23,17 +24,7 @@ Y = ["no", "no", "yes", "yes"]
 Lem2 = partial(fr.RuleClassifier, method="lem2")
 
 
-class UnweightedLem2(fr.RuleClassifier):
-    """LEM2 refuses weights, and the checks pass them to any `fit` that names them."""
-
-    def __init__(self, max_cuts=None, nominal=None, method="lem2", max_rules=None):
-        super().__init__(max_cuts, nominal, method, max_rules)
-
-    def fit(self, X, y):
-        return super().fit(X, y)
-
-
-@pytest.mark.parametrize("kind", [fr.Discretiser, fr.RuleClassifier, UnweightedLem2])
+@pytest.mark.parametrize("kind", [fr.Discretiser, fr.RuleClassifier, Lem2])
 def test_estimator_checks(kind):
     results = estimator_checks.check_estimator(kind(), on_skip=None)
     others = {result["check_name"] for result in results if result["status"] != "passed"}
@@ -137,6 +128,12 @@ def test_bad_fits_name_the_cause_and_keep_the_last_fit(kind):
 def test_rows_without_a_target_are_left_out():
     model = Lem2().fit([[1], [2], [5]], ["b", None, "a"])
     assert (model.cuts_, model.classes_.tolist()) == ([("x0", 3)], ["a", "b"])
+
+
+def test_bagging_which_passes_its_samples_as_weights():
+    X, y = np.arange(40.0)[:, None], np.arange(40) >= 20
+    bagged = BaggingClassifier(fr.RuleClassifier(max_cuts=4), n_estimators=3, random_state=0)
+    assert bagged.fit(X, y).predict([[5], [35]]).tolist() == [False, True]
 
 
 def test_limits(monkeypatch):

@@ -165,7 +165,8 @@ def test_rows_without_a_target_or_a_weight_are_left_out():
         ({"max_rules": 5, "max_cuts": 5}, None, "max_rules .* or max_cuts .*, not both"),
         ({"method": "short", "max_cuts": 5}, None, "max_cuts does not apply to method='short'"),
         ({"method": "lem2", "max_rules": 5}, None, "max_rules does not apply to method='lem2'"),
-        ({"max_cuts": 5}, np.ones(60), "sample_weight does not apply to method='lem2'"),
+        ({"max_cuts": 5}, np.arange(60) / 7, "sample_weight, which must be whole numbers"),
+        ({"max_cuts": 5}, np.full(60, 10**9), "add at most 1,000,000 rows"),
         ({}, -np.ones(60), "sample_weight must be finite and not negative"),
     ],
 )

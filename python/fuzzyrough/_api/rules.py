@@ -18,6 +18,7 @@ from fuzzyrough._models.rules.methods import kind_of_rules, no_rule_found
 from fuzzyrough._models.rules.model import coded, kept_columns, learn
 from fuzzyrough._models.rules.short.model import learn_list, probabilities
 from fuzzyrough._models.rules.short.wording import thresholds, worded_list
+from fuzzyrough._models.rules.weights import repeated_rows
 from fuzzyrough._models.rules.wording import worded_cuts, worded_rules
 from fuzzyrough._settings.options import Options
 from fuzzyrough._table.building import _marked_columns
@@ -165,14 +166,14 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Find the rules. Rows without a target are left out.
 
-        Only short rules take `sample_weight`. Whole numbers count as that many rows, and any other
-        weights are relative.
+        Whole numbers in `sample_weight` count as that many rows. Any other weights are relative,
+        and only short rules take them.
         """
-        method = kind_of_rules("method", self.method, self.max_cuts, self.max_rules, sample_weight)
+        method = kind_of_rules("method", self.method, self.max_cuts, self.max_rules)
         if method == "short":
             self._fit_short(X, y, sample_weight)
         else:
-            self._fit_lem2(X, y)
+            self._fit_lem2(X, y, sample_weight)
         self.method_ = method
         self._word_rules()
         return self
@@ -186,15 +187,19 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         self._remember(X, schema)
         self._rules, self.classes_ = rules, labels
 
-    def _fit_lem2(self, X: Any, y: Any) -> None:
-        schema, values, labels, classes = self._read_labelled(X, y, self.nominal)
-        cuts, rules = learn(schema, values, classes, self.max_cuts)
+    def _fit_lem2(self, X: Any, y: Any, sample_weight: Any) -> None:
+        schema, values, labels, classes = self._read_with_classes(X, y, self.nominal)
+        rows = repeated_rows(sample_weight, classes)
+        cuts, rules = learn(schema, values[rows], classes[rows], self.max_cuts)
         if not rules:
             advice = f" Raise {spell('max_cuts')}." if len(cuts) == self.max_cuts else ""
             message = f"No rule is certain, so every row gets the commonest class.{advice}"
             warnings.warn(message, FuzzyRoughWarning, stacklevel=3)
         self._remember(X, schema)
-        self._cuts, self._class_counts = cuts, np.bincount(classes).tolist()
+        self._cuts, self._class_counts = (
+            cuts,
+            np.bincount(classes[rows], minlength=len(labels)).tolist(),
+        )
         self._rules, self.classes_ = rules, labels
 
     def predict_proba(self, X: Any) -> Floats:

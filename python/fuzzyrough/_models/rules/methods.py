@@ -1,7 +1,5 @@
 """The kinds of rules, and the options that belong to each."""
 
-from typing import Any
-
 from fuzzyrough._base.checks import check_choice, check_count
 from fuzzyrough._base.spelling import spell
 
@@ -9,7 +7,7 @@ KINDS = ("short", "lem2")
 
 
 def kind_of_rules(
-    option: str, kind: str | None, max_cuts: int | None, max_rules: int | None, weights: Any = None
+    option: str, kind: str | None, max_cuts: int | None, max_rules: int | None
 ) -> str:
     """The kind that the options ask for. `option` is what the caller's users name it by."""
     if kind is None:
@@ -23,7 +21,6 @@ def kind_of_rules(
     for name, value, owner in (
         ("max_cuts", max_cuts, "lem2"),
         ("max_rules", max_rules, "short"),
-        ("sample_weight", weights, "short"),
     ):
         if value is not None and kind != owner:
             raise ValueError(

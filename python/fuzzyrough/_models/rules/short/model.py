@@ -16,9 +16,8 @@ from fuzzyrough._models.rules.short.conditions import (
 )
 from fuzzyrough._models.rules.short.likelihood import prior_counts
 from fuzzyrough._models.rules.short.search import Search
-from fuzzyrough._table.schema import UNSEEN, Schema
-from fuzzyrough._table.sources import open_vector
-from fuzzyrough._table.weights import read_weights
+from fuzzyrough._models.rules.weights import as_counts
+from fuzzyrough._table.schema import Schema
 
 #: The fields of each `CodedCondition`, then the class weights and the number of the rows decided.
 #: The last rule of a list has no conditions.
@@ -38,7 +37,7 @@ def learn_list(
 ) -> list[CodedShortRule]:
     """Rows of the class UNSEEN, or of weight 0, play no part."""
     n_classes = int(classes.max()) + 1
-    weights = _as_counts(sample_weight, classes)
+    weights = as_counts(sample_weight, classes)
     used = weights > 0
     values, classes, weights = np.asfortranarray(values[used]), classes[used], weights[used]
     bins = Bins(schema, values, classes, weights, ignored)
@@ -70,23 +69,6 @@ def probabilities(rules: Sequence[CodedShortRule], values: Floats) -> Floats:
     counts += 1 / counts.shape[1]
     shares: Floats = counts / counts.sum(axis=1, keepdims=True)
     return shares[first_met(masks, len(values))]
-
-
-def _as_counts(sample_weight: Any, classes: Indices) -> Floats:
-    """Evidence is counted in rows, so the scale of the weights matters.
-
-    Whole numbers are counts of rows. Any others are relative, and sum to Kish's effective size.
-    """
-    weights = read_weights(sample_weight, len(classes)) * (classes != UNSEEN)
-    if not weights.any():
-        raise ValueError("sample_weight is zero for every row that has a target")
-    given = None if sample_weight is None else open_vector(sample_weight, "sample_weight")
-    # Past 2**53 every float is whole.
-    if isinstance(given, np.ndarray) and given.max() < 2**53 and not (given % 1).any():
-        return np.where(weights > 0, given, 0).astype(np.float64)
-    weights /= weights.max()
-    counts: Floats = weights * (weights.sum() / np.square(weights).sum())
-    return counts
 
 
 def _tidied(conditions: Conjunction, values: Floats) -> list[CodedCondition]:
