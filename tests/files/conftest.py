@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from fuzzyrough._base.spelling import spelt_as_flags
 from fuzzyrough._cli import main
 from fuzzyrough._files import ReadOptions, load
 
@@ -23,8 +24,13 @@ def save(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def loaded(save):
-    """Load a file with the given content and options."""
-    return lambda content, **options: load(save(content), ReadOptions(**options))
+    """Load a file with the given content and options. Messages name flags, as a command's do."""
+
+    def loaded(content, **options):
+        with spelt_as_flags():
+            return load(save(content), ReadOptions(**options))
+
+    return loaded
 
 
 @pytest.fixture

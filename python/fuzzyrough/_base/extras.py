@@ -6,9 +6,10 @@ from types import ModuleType
 _EXTRA_OF = {
     "distributed": "dask",
     "matplotlib": "plot",
-    "openpyxl": "excel",
+    "python_calamine": "excel",
     "scipy": "matlab",
     "sklearn": "sklearn",
+    "xlsxwriter": "excel",
 }
 
 

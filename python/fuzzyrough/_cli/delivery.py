@@ -7,7 +7,7 @@ import typer
 
 from fuzzyrough._cli import status
 from fuzzyrough._cli.problem import Problem
-from fuzzyrough._cli.saving import save_columns, save_report, structure_columns
+from fuzzyrough._cli.saving import design_columns, save_columns, save_report
 from fuzzyrough._cli.terminal import tell, warn
 from fuzzyrough._result.selection import Selection
 from fuzzyrough._result.views.report import Origin
@@ -28,18 +28,24 @@ def deliver(
     page: Callable[[Origin], str],
     output: str | None,
     report: str | None,
+    verbatim: bool,
 ) -> None:
-    is_interrupted = selection.stop_reason == "interrupted"
+    def save() -> None:
+        if selection.stop_reason == "interrupted":
+            if output or report:
+                tell("No file was written, since the search was interrupted.")
+            raise typer.Exit(status.INTERRUPTED)
+        if report is not None:
+            save_report(page, problem, table, report)
+        if output is not None:
+            design = design_columns(selection, getattr(problem.sample_weight, "name", None))
+            wanted = {*map(str, selection.features), *problem.targets, *design}
+            save_columns(problem.file, wanted, output, verbatim, is_empty=not selection.features)
+
     try:
         show()
-    finally:
+    except OSError:
         # The files are wanted even if the reader of the pipe has left, as `head` does.
-        if output is not None and not is_interrupted:
-            wanted = [*selection.features, *problem.targets, *structure_columns(selection)]
-            save_columns(problem.file, [*map(str, wanted)], output)
-        if report is not None and not is_interrupted:
-            save_report(page, problem, table, report)
-    if is_interrupted:
-        if output or report:
-            tell("No file was written, since the search was interrupted.")
-        raise typer.Exit(status.INTERRUPTED)
+        save()
+        raise
+    save()

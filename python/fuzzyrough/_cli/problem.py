@@ -15,6 +15,7 @@ from fuzzyrough._settings.methods import METHODS, SUPERVISED
 from fuzzyrough._settings.options import Options
 from fuzzyrough._table.building import read_selectable
 from fuzzyrough._table.table import Table
+from fuzzyrough._table.target import is_quantity
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -102,11 +103,13 @@ def pose(file: "LoadedTable", flags: ColumnFlags, method: str | None = None) -> 
     X.attrs["fuzzyrough"] = {"not_features": [*file.not_features]}
     y: Any = frame[targets] if targets else None
     if len(targets) == 1:
-        is_classes = vars(flags)["task"] == "classification"
-        y = _spelt_apart(file, targets[0], _SAME_NUMBER) if is_classes else frame[targets[0]]
+        task = vars(flags)["task"]
+        if task == "classification" or (task is None and _has_stray_class(file, targets[0])):
+            keep_apart(file, targets[0], is_target=True)
+        y = frame[targets[0]]
     roles, names = _roles(flags, list(X.columns), y)
     for name in _nominal_columns(roles, list(X.columns)):
-        X[name] = _spelt_apart(file, name)
+        X[name] = keep_apart(file, name)
     return Problem(file, X, y, targets, frame[weight] if weight else None, roles, names, reason)
 
 
@@ -132,18 +135,29 @@ def _nominal_columns(roles: dict[str, Any], columns: list[str]) -> list[str]:
     return [name for name in columns if name in named]
 
 
-def _spelt_apart(file: "LoadedTable", name: str, ignored: str | None = None) -> "pd.Series[Any]":
-    """The column, but as text if reading it as numbers merged 1.1 and 1.10, or lost 3+."""
+def _has_stray_class(file: "LoadedTable", name: str) -> bool:
+    """Whether text such as 3+ recurs among whole numbers that are classes."""
+    stray, values = file.lossy.get(name), file.frame[name]
+    if not stray or values.dtype.kind not in "if" or (values % 1).any():
+        return False
+    recurs = file.cells[name].str.strip().isin(stray).sum() > len(stray)
+    return bool(recurs) and not is_quantity(values.to_numpy(float))
+
+
+def keep_apart(file: "LoadedTable", name: str, *, is_target: bool = False) -> "pd.Series[Any]":
+    """Make the column categories, if reading it as numbers merged 1.1 and 1.10, or lost 3+."""
     values = file.frame[name]
-    if values.dtype.kind not in "iuf":
+    if values.dtype.kind not in "iuf" or file.cells[name].dtype != "string":
         return values
-    spelt, stray = file.cells[name].astype("string").str.strip(), file.lossy.get(name, [])
+    spelt, stray = file.cells[name].str.strip(), file.lossy.get(name, [])
     spelt = spelt.where(values.notna() | spelt.isin(stray))
     if stray:
         tell(f"Column {name!r} holds categories, so it keeps {listing(stray)} after all.")
-    if ignored:
-        spelt = spelt.str.replace(ignored, "", regex=True)
-    return spelt.astype("category") if spelt.nunique() > values.nunique() else values
+    if is_target:
+        spelt = spelt.str.replace(_SAME_NUMBER, "", regex=True)
+    if stray or spelt.nunique() > values.nunique():
+        file.frame[name] = spelt.astype(object).astype("category")
+    return file.frame[name]
 
 
 def _roles(

@@ -2,16 +2,25 @@
 
 from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+import typer
 
 from fuzzyrough._cli.problem import Problem
-from fuzzyrough._cli.terminal import counted, tell, warn
+from fuzzyrough._cli.terminal import counted, tell
 from fuzzyrough._result.selection import Selection
 from fuzzyrough._table.table import Table
 
 if TYPE_CHECKING:
     from fuzzyrough._files import LoadedTable
     from fuzzyrough._result.views.report import Origin
+
+#: The options that may name columns which say how the rows were gathered. A reduced file keeps them.
+_DESIGN_OPTIONS = ("row_groups", "time")
+
+Verbatim = Annotated[
+    bool, typer.Option("--verbatim", help="In a CSV, put no apostrophe before text such as =1+1.")
+]
 
 
 def check_outputs(source: str, *, table: str | None = None, page: str | None = None) -> None:
@@ -26,18 +35,33 @@ def check_outputs(source: str, *, table: str | None = None, page: str | None = N
         raise ValueError(f"--output and --report both name {page!r}")
 
 
-def structure_columns(selection: Selection) -> list[str]:
-    """The columns of --row-groups and --time, which a reduced file keeps."""
-    given = (selection.settings.get(option) for option in ("row_groups", "time"))
-    return [name for name in given if isinstance(name, str)]
+def design_columns(selection: Selection, weight: object) -> list[str]:
+    """The columns that a reduced file keeps besides the chosen ones and the target."""
+    given = [weight, *map(selection.settings.get, _DESIGN_OPTIONS)]
+    names = (
+        name for each in given for name in (each if isinstance(each, list | tuple) else [each])
+    )
+    return [name for name in names if isinstance(name, str)]
 
 
-def save_columns(file: "LoadedTable", wanted: Collection[str], path: str) -> None:
-    """Write the `wanted` columns in the order that the file has them."""
+def save_columns(
+    file: "LoadedTable",
+    wanted: Collection[str],
+    path: str,
+    verbatim: bool = False,
+    *,
+    is_empty: bool = False,
+) -> None:
+    """Write the `wanted` columns in the order that the file has them.
+
+    A result is empty if it has no rows, or if the caller says so.
+    """
     from fuzzyrough._files import write_columns
 
     names = [name for name in file.frame.columns if name in wanted]
-    warn(write_columns(file, names, path))
+    if (is_empty or not len(file.frame)) and Path(path).exists():
+        raise ValueError(f"the result is empty, so {path!r} is left as it was")
+    write_columns(file, names, path, verbatim=verbatim)
     tell(f"Wrote {counted(len(file.frame), 'row')} and {counted(len(names), 'column')} to {path}.")
 
 

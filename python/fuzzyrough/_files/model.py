@@ -1,7 +1,8 @@
 """The values that the readers and the writer pass around."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -14,12 +15,23 @@ FilePath = str | os.PathLike[str]
 FORMATS = ("csv", "arff", "libsvm", "parquet", "feather", "xlsx", "stata", "spss", "matlab")
 TEXT = pd.StringDtype("pyarrow")
 DEFAULT_MAX_BYTES = 2**30
+#: In a Parquet file's metadata, it names the column of row weights.
+WEIGHT_KEY = b"fuzzyrough.weight"
 
 
 def quoted(text: object) -> str:
     """Show a cell or a name in a message: short, on one line, without control codes."""
     text = str(text)
     return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+@contextmanager
+def refusing(format: str) -> Iterator[None]:
+    """Around a library's parser, which raises errors of many types for a damaged file."""
+    try:
+        yield
+    except Exception as error:
+        raise ValueError(f"cannot read this as {format}: {quoted(error)}") from error
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,9 +44,10 @@ class ReadOptions:
     encoding: str | None = None
     header: bool | None = None
     skip_rows: int | None = None
-    missing: str | Sequence[str] | None = None
+    missing: str | float | Sequence[str] | None = None
     date_format: str | None = None
     sheet: str | None = None
+    member: str | None = None
     max_bytes: int = DEFAULT_MAX_BYTES
     transpose: bool = False
     all_rows: bool = False
@@ -61,6 +74,12 @@ class ReadOptions:
             if not holds:
                 raise ValueError(f"{spell(option)} must be {expected}: {getattr(self, option)!r}")
 
+    @cached_property
+    def marks(self) -> list[str]:
+        """The user's own marks for a gap."""
+        given = [self.missing] if isinstance(self.missing, str | int | float) else self.missing
+        return [str(mark).strip() for mark in given or ()]
+
     def check_size(self, size: int) -> None:
         if size > self.max_bytes:
             raise ValueError(
@@ -82,8 +101,10 @@ class LoadedTable:
     lines: pd.Index | None = None
     #: What separated the cells, if the file is delimited text.
     delimiter: str | None = None
-    #: Columns in which typing turned stray text into gaps, with the texts that may be values.
+    #: Columns whose type lost some of their text, with the texts that may be values.
     lossy: dict[str, list[str]] = field(default_factory=dict)
+    #: Why some columns could not be read. That stops only those who need them.
+    faults: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     assumed: list[str] = field(default_factory=list)
     target: str | None = None
@@ -97,6 +118,14 @@ class LoadedTable:
     @cached_property
     def cells(self) -> pd.DataFrame:
         return self.spell() if self.spell else self.frame
+
+    def check(self, names: Iterable[str]) -> None:
+        for name in names:
+            if name in self.faults:
+                raise ValueError(self.faults[name])
+
+    def set_weight(self, name: str) -> None:
+        self.weight, self.not_features[name] = name, "the weights of the rows"
 
     def assume(self, phrase: str) -> None:
         if phrase not in self.assumed:

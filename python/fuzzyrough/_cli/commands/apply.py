@@ -11,8 +11,9 @@ import typer
 
 from fuzzyrough._cli.flags.options import File, find_column
 from fuzzyrough._cli.flags.reading import ReadFlags
-from fuzzyrough._cli.saving import check_outputs, save_columns, structure_columns
-from fuzzyrough._cli.terminal import show, tell, warn
+from fuzzyrough._cli.problem import keep_apart
+from fuzzyrough._cli.saving import Verbatim, check_outputs, design_columns, save_columns
+from fuzzyrough._cli.terminal import show, tell
 from fuzzyrough._result.selection import Selection
 from fuzzyrough._result.views.text import printable
 
@@ -31,11 +32,15 @@ def apply(
         str | None,
         typer.Option("--output", "-o", metavar="OUT.csv", help="By default CSV is printed."),
     ] = None,
+    verbatim: Verbatim = False,
+    sample_weight: Annotated[
+        str | None, typer.Option(metavar="COL", help="A column of row weights to keep.")
+    ] = None,
     reading: ReadFlags,
 ) -> None:
     """Reduce another file to a saved selection's columns.
 
-    The target, and the columns of --row-groups and --time, are kept too if the file has them.
+    The target, the weights and columns such as that of --time are kept too if the file has them.
 
     Examples:
       fuzzyrough select train.csv --json > selection.json
@@ -46,11 +51,11 @@ def apply(
     selection = Selection.from_json(saved.read_bytes())
     if not selection.features:
         raise ValueError("the saved selection has no columns")
-    table = reading.load(file)
+    table = reading.load(file, whole=False)
     for feature in map(str, selection.features):
         if table.implied and feature not in table.frame and re.fullmatch(table.implied, feature):
             table.frame.insert(table.frame.shape[1] - 1, feature, 0.0)
-    names = list(table.frame.columns)
+    names = list(dict.fromkeys([*table.frame.columns, *table.faults]))
     wanted = {find_column(str(feature), names, file) for feature in selection.features}
     targets = selection.target if isinstance(selection.target, tuple) else [selection.target]
     for target in (target for target in targets if target is not None):
@@ -58,20 +63,26 @@ def apply(
             wanted.add(find_column(str(target), names, file))
         except ValueError:
             tell(f"The file has no target column {target!r}, so it is left out.")
-    wanted.update(structure_columns(selection))
+    weight = find_column(sample_weight, names, "--sample-weight") if sample_weight else table.weight
+    wanted.update(design_columns(selection, weight))
+    table.check(wanted)
+    for name in wanted.intersection(selection.nominal):
+        keep_apart(table, name)
+    for name in wanted.intersection(targets if selection.task == "classification" else ()):
+        keep_apart(table, name, is_target=True)
     if output is not None:
-        save_columns(table, wanted, output)
+        save_columns(table, wanted, output, verbatim)
         return
     with TemporaryDirectory() as folder:
-        _print_columns(table, [name for name in names if name in wanted], Path(folder))
+        _print_columns(table, [name for name in names if name in wanted], Path(folder), verbatim)
 
 
-def _print_columns(table: "LoadedTable", names: list[str], folder: Path) -> None:
+def _print_columns(table: "LoadedTable", names: list[str], folder: Path, verbatim: bool) -> None:
     from fuzzyrough._files import write_columns
 
     # By way of a file, so that what is printed is byte for byte what --output writes.
     draft = folder / "reduced.csv"
-    warn(write_columns(table, names, draft))
+    write_columns(table, names, draft, verbatim=verbatim)
     if sys.stdout.isatty():
         show("\n".join(map(printable, draft.read_text(encoding="utf-8").splitlines())))
     else:

@@ -26,7 +26,7 @@ from fuzzyrough._cli.flags.options import (
 )
 from fuzzyrough._cli.flags.reading import ReadFlags
 from fuzzyrough._cli.problem import pose
-from fuzzyrough._cli.saving import check_outputs
+from fuzzyrough._cli.saving import Verbatim, check_outputs
 from fuzzyrough._cli.terminal import show, show_json
 from fuzzyrough._result.views.report import ranking_page
 from fuzzyrough._result.views.text import describe_ranking
@@ -41,6 +41,7 @@ def rank(
     json: Json = False,
     report: Report = None,
     output: Output = None,
+    verbatim: Verbatim = False,
     n_jobs: Jobs = None,
     scheduler: Scheduler = None,
     progress: Progress = None,
@@ -74,4 +75,4 @@ def rank(
             show(describe_ranking(ranking, with_warnings=False))
 
     make_page = partial(ranking_page, ranking)
-    deliver(ranking.selection, problem, table, print_result, make_page, output, report)
+    deliver(ranking.selection, problem, table, print_result, make_page, output, report, verbatim)

@@ -10,7 +10,7 @@ from fuzzyrough._api.rows import Judged, judge_rows
 from fuzzyrough._cli.flags.options import ColumnFlags, File, Jobs, Json, column_flag, flag_maker
 from fuzzyrough._cli.flags.reading import ReadFlags
 from fuzzyrough._cli.problem import Problem, pose
-from fuzzyrough._cli.saving import check_outputs, save_columns
+from fuzzyrough._cli.saving import Verbatim, check_outputs, save_columns
 from fuzzyrough._cli.terminal import counted, show, show_json, warn
 from fuzzyrough._result.stored import FORMAT_VERSION
 from fuzzyrough._result.views.text import printable
@@ -74,6 +74,7 @@ def rows(
             help=f"List the N most doubtful rows; by default {_MOST_PRINTED}, and all with --json.",
         ),
     ] = None,
+    verbatim: Verbatim = False,
     json: Json = False,
     n_jobs: Jobs = None,
     columns: RoleFlags,
@@ -112,7 +113,7 @@ def rows(
     if output is not None:
         whole, kept = problem.file, judged.kept
         part = replace(whole, frame=whole.frame.iloc[kept], spell=lambda: whole.cells.iloc[kept])
-        save_columns(part, list(whole.frame.columns), output)
+        save_columns(part, list(whole.frame.columns), output, verbatim)
 
 
 def _doubtful(judged: Judged, problem: Problem, most: int | None) -> list[_Doubtful]:

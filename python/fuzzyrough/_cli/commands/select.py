@@ -22,7 +22,7 @@ from fuzzyrough._cli.flags.options import (
 )
 from fuzzyrough._cli.flags.reading import ReadFlags
 from fuzzyrough._cli.problem import pose
-from fuzzyrough._cli.saving import check_outputs
+from fuzzyrough._cli.saving import Verbatim, check_outputs
 from fuzzyrough._cli.terminal import show, show_json
 from fuzzyrough._result.misfits import find_misfits
 from fuzzyrough._result.views.report import Origin, page
@@ -36,6 +36,7 @@ def select(
     json: Json = False,
     report: Report = None,
     output: Output = None,
+    verbatim: Verbatim = False,
     n_jobs: Jobs = None,
     scheduler: Scheduler = None,
     progress: Progress = None,
@@ -72,4 +73,4 @@ def select(
     def make_page(origin: Origin) -> str:
         return page(selection, find_misfits(table, selection.features, control.threads), origin)
 
-    deliver(selection, problem, table, print_result, make_page, output, report)
+    deliver(selection, problem, table, print_result, make_page, output, report, verbatim)

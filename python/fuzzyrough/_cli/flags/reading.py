@@ -25,9 +25,8 @@ class ReadFlags:
     skip_rows: Annotated[int | None, _flag("Lines above the table.", "N")] = None
     missing: Annotated[list[str] | None, _flag("A further mark for a gap.", "TEXT")] = None
     date_format: Annotated[str | None, _flag("Such as %d/%m/%Y.", "PATTERN")] = None
-    sheet: Annotated[
-        str | None, _flag("The sheet of a workbook, or the file in a zip.", "NAME")
-    ] = None
+    sheet: Annotated[str | None, _flag("The sheet of a workbook.", "NAME")] = None
+    member: Annotated[str | None, _flag("The file in a zip archive.", "NAME")] = None
     max_bytes: Annotated[int | None, _flag("The most to unpack; 1 GiB.", "N")] = None
     transpose: Annotated[bool, _flag("The samples are in the columns.", None, "--transpose")] = (
         False
@@ -36,11 +35,11 @@ class ReadFlags:
         bool, _flag("Keep rows that look like units, totals or notes.", None, "--all-rows")
     ] = False
 
-    def load(self, file: str) -> "LoadedTable":
+    def load(self, file: str, *, whole: bool = True) -> "LoadedTable":
         # pandas is slow to import, and --help can do without it.
         from fuzzyrough._files import ReadOptions, load
 
         given = {name: value for name, value in vars(self).items() if value is not None}
-        table = load(file, ReadOptions(**given))
+        table = load(file, ReadOptions(**given), whole=whole)
         warn(table.warnings)
         return table

@@ -1,8 +1,7 @@
 """Parquet and Feather, whose columns come with their types."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 from uuid import UUID
 
@@ -10,13 +9,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
-from fuzzyrough._files.model import LoadedTable, ReadOptions, quoted
+from fuzzyrough._files.model import WEIGHT_KEY, LoadedTable, ReadOptions, quoted, refusing
 
 from .cells import Cells, unique_names
-from .columns import stored_without_marked
 from .grid import fill_table
 from .layout import Layout
+from .numerals import as_array, as_numbers
 from .row_names import mark_row_names
 
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
@@ -24,25 +24,49 @@ _LZ4_AND_ZSTD_MAGIC = (0x184D2204, 0xFD2FB528)
 
 
 def read_parquet(data: bytes, options: ReadOptions, table: LoadedTable) -> None:
-    import pyarrow.parquet as pq
+    _fill(_parquet_table(data, options, table), options, table)
 
-    with _reading("Parquet"):
-        file = pq.ParquetFile(pa.BufferReader(data))
-        _refuse_nested(file.schema_arrow)
-        meta = file.metadata
-        groups = map(meta.row_group, range(meta.num_row_groups))
-        options.check_size(sum(group.total_byte_size for group in groups))
-        # Repeated values take no room in the file, but do in memory.
+
+def read_parquet_folder(folder: Path, options: ReadOptions, table: LoadedTable) -> None:
+    import pyarrow.dataset as ds
+
+    with refusing("a folder of Parquet files"):
+        found = ds.dataset(folder, format="parquet", partitioning="hive")
+    parts, size = [], 0
+    for file in found.get_fragments():
+        part = _parquet_table(Path(file.path).read_bytes(), options, table, size)
+        for name, value in ds.get_partition_keys(file.partition_expression).items():
+            if name not in part.column_names:
+                part = part.append_column(name, pa.repeat(value, len(part)))
+        parts.append(part)
+        size += part.nbytes
+    with refusing("a folder of Parquet files"):
+        whole = pa.concat_tables(parts, promote_options="permissive")
+    _fill(whole, options, table)
+
+
+def _parquet_table(data: bytes, options: ReadOptions, table: LoadedTable, size: int = 0) -> Any:
+    """`size` is what other parts of the table have taken."""
+    _register_periods()
+    with refusing("Parquet"):
+        # Spark's timestamps would overflow as nanoseconds.
+        file = pq.ParquetFile(pa.BufferReader(data), coerce_int96_timestamp_unit="us")
+        meta, flat = file.metadata, _flat_columns(file.schema_arrow, table)
         columns = [file.schema.column(i) for i in range(meta.num_columns)]
-        size = meta.num_rows * sum(max(8, column.length or 0) for column in columns)
-        options.check_size(size)
-        texts = [column.path for column in columns if column.physical_type == "BYTE_ARRAY"]
+    options.check_size(sum(meta.row_group(k).total_byte_size for k in range(meta.num_row_groups)))
+    # Repeated values take no room in the file, but do in memory.
+    size += meta.num_rows * sum(max(8, column.length or 0) for column in columns)
+    options.check_size(size)
+    paths = {column.path for column in columns if column.physical_type == "BYTE_ARRAY"}
+    texts = [name for name in flat if name in paths]
+    with refusing("Parquet"):
         packed = pq.ParquetFile(pa.BufferReader(data), read_dictionary=texts).read(columns=texts)
         for chunk in (chunk for column in packed.columns for chunk in column.chunks):
             if hasattr(chunk, "dictionary"):
                 size += pc.binary_length(chunk.dictionary).take(chunk.indices).sum().as_py() or 0
-        options.check_size(size)
-        _fill(file.read(), options, table)
+    options.check_size(size)
+    with refusing("Parquet"):
+        return file.read(flat if table.faults else None)
 
 
 def read_feather(data: bytes, options: ReadOptions, table: LoadedTable) -> None:
@@ -53,49 +77,55 @@ def read_feather(data: bytes, options: ReadOptions, table: LoadedTable) -> None:
     sizes = words[:-1][np.isin(words[1:].astype(np.uint32), _LZ4_AND_ZSTD_MAGIC)]
     # No codec packs tighter than zstd's 2**15 to 1, so a larger word is a value by coincidence.
     options.check_size(int(sizes[sizes < len(data) * 2**15].sum()))
-    with _reading("Feather"):
+    _register_periods()
+    with refusing("Feather"):
         stored = pyarrow.feather.read_table(pa.BufferReader(data))
-        _refuse_nested(stored.schema)
-        options.check_size(8 * stored.num_rows * stored.num_columns)
-        _fill(stored, options, table)
+    options.check_size(8 * stored.num_rows * stored.num_columns)
+    flat = _flat_columns(stored.schema, table)
+    _fill(stored.select(flat) if table.faults else stored, options, table)
 
 
-@contextmanager
-def _reading(format: str) -> Iterator[None]:
+def _register_periods() -> None:
     # Only its first export of periods makes pandas tell Arrow that they are more than integers.
     pa.array(pd.PeriodIndex([], freq="M").array)
-    try:
-        yield
-    except (pa.ArrowException, OSError, UnicodeError) as error:
-        raise ValueError(f"cannot read this as {format}: {quoted(error)}") from error
 
 
-def _refuse_nested(schema: Any) -> None:
-    for field in schema:
-        if pa.types.is_nested(getattr(field.type, "storage_type", field.type)):
-            raise ValueError(
-                f"column {quoted(field.name)} holds lists or records; flatten or remove it"
-            )
+def _flat_columns(schema: Any, table: LoadedTable) -> list[str]:
+    for name, kind in zip(schema.names, schema.types, strict=True):
+        if pa.types.is_nested(getattr(kind, "storage_type", kind)):
+            table.faults[name] = f"column {quoted(name)} holds lists or records; flatten it first"
+    return [name for name in schema.names if name not in table.faults]
 
 
 def _fill(stored: Any, options: ReadOptions, table: LoadedTable) -> None:
-    stored.validate(full=True)
-    # A range is described there rather than named.
-    index = (stored.schema.pandas_metadata or {}).get("index_columns", [])
+    with refusing("Parquet or Feather"):
+        stored.validate(full=True)
+        described = stored.schema.pandas_metadata or {}
+        # A range is described there rather than named.
+        index = described.get("index_columns", [])
+        # Parquet itself keeps only categories of text.
+        is_ordered = {
+            column["name"]: column["metadata"]["ordered"]
+            for column in described.get("columns", [])
+            if column["pandas_type"] == "categorical"
+        }
     if options.transpose:
         _fill_transposed(stored, index, options, table)
         return
     kept = [i for i, name in enumerate(stored.column_names) if not _UNNAMED_INDEX.match(name)]
-    stored = stored.select(kept).replace_schema_metadata()
+    stored = stored.select(kept)
     written = stored.column_names
     columns = dict(zip(unique_names(written, table), stored.columns, strict=True))
-    typed = {name: _typed(column, options) for name, column in columns.items()}
+    with refusing("Parquet or Feather"):
+        typed = {name: _typed(column, is_ordered.get(name)) for name, column in columns.items()}
     table.frame = pd.DataFrame(typed, copy=False)
     table.spell = lambda: pd.DataFrame({name: _exact(column) for name, column in columns.items()})
     mark_row_names(written, table, is_transposed=False)
     for spelt, name in zip(written, columns, strict=True):
         if spelt in index:
             table.not_features[name] = "the index of a pandas frame"
+        if spelt.encode() == (stored.schema.metadata or {}).get(WEIGHT_KEY):
+            table.set_weight(name)
 
 
 def _fill_transposed(
@@ -115,14 +145,18 @@ def _fill_transposed(
     fill_table(cells, Layout(None, 0, len(columns), 0, []), options, table, usual=".")
 
 
-def _typed(column: Any, options: ReadOptions) -> pd.Series:
+def _typed(column: Any, is_ordered: bool | None) -> pd.Series:
+    """`is_ordered` is None unless pandas had the column as categories."""
     if pa.types.is_decimal(column.type) or pa.types.is_null(column.type):
         # Through text, since the direct cast can miss the nearest float.
-        column = column.cast("string").cast("float64")
-    values: pd.Series = column.to_pandas(date_as_object=False)
-    if pa.types.is_boolean(column.type) and column.null_count:
-        values = values.astype("boolean")
-    return stored_without_marked(values, options)
+        column = as_numbers(column.cast("string"))
+    if pa.types.is_integer(column.type):
+        values = pd.Series(as_array(column))
+    else:
+        values = column.to_pandas(date_as_object=False)
+    if is_ordered is not None and values.dtype != "category":
+        return values.astype(pd.CategoricalDtype(ordered=is_ordered))
+    return values.astype("boolean") if column.type == pa.bool_() and column.null_count else values
 
 
 def _exact(column: Any) -> pd.Series:

@@ -1,9 +1,10 @@
 """Cell text, held compactly, and the names of columns."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, count, islice
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from fuzzyrough._files.model import LoadedTable, ReadOptions, quoted
+from fuzzyrough._base.checks import listing
+from fuzzyrough._files.model import LoadedTable, quoted
 
 #: A line number and the cells on that line.
 Row = tuple[int, list[str]]
 MISSING = ("", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "<null>", "<NA>")
+#: Categories in a column of text, but no argument against a column of numbers.
+PLACEHOLDERS = r"(?i:none|null|nil|na|nan|n/a|n\.a\.|missing|unknown|[-–—.…]+|#[a-z/0]+[!?])"
+#: The apostrophe that keeps a spreadsheet from running a cell as a formula.
+_GUARD = re.compile(r"^'(?=\s*[-+=@])")
 _BATCH_CELLS = 100_000
 _FEWEST_BATCH_ROWS = 500
 
@@ -53,14 +59,16 @@ def is_blank(column: Any) -> NDArray[np.bool_]:
     return as_mask(pc.equal(pc.utf8_trim_whitespace(column), ""))
 
 
-def missing_markers(options: ReadOptions, usual: Sequence[str] = MISSING) -> list[str]:
-    extra = [options.missing] if isinstance(options.missing, str) else options.missing or ()
-    return [*usual, *(str(marker).strip() for marker in extra)]
+def as_one_cell(data: bytes | memoryview) -> Any:
+    """All the bytes as an Arrow array of one value, without a copy."""
+    ends = pa.array([0, len(data)], pa.int64()).buffers()[1]
+    return pa.Array.from_buffers(pa.large_binary(), 1, [None, ends, pa.py_buffer(data)])
 
 
 def tidy(text: str) -> str:
-    """Remove the differences that nobody can see."""
-    return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip("\0\ufeff").strip()
+    """Remove the differences that nobody can see, or that a spreadsheet hides."""
+    text = unicodedata.normalize("NFC", text).replace("\xa0", " ").strip("\0\ufeff")
+    return _GUARD.sub("", text.strip()).strip()
 
 
 def with_gaps(column: Any, markers: Sequence[str]) -> Any:
@@ -94,20 +102,14 @@ def collect(rows: Iterator[Row], width: int) -> Cells:
 
 def unique_names(written: Iterable[str], table: LoadedTable) -> list[str]:
     wanted = [tidy(name) or f"column_{i}" for i, name in enumerate(written, 1)]
-    taken = set(wanted)
-    last_suffix: dict[str, int] = {}
-    names, renamed = [], []
+    taken, suffixes = set(wanted), dict[str, Iterator[int]]()
+    names = []
     for name in wanted:
-        unique = name
-        if name in last_suffix:
-            while unique in taken:
-                last_suffix[name] += 1
-                unique = f"{name}_{last_suffix[name]}"
-            taken.add(unique)
-            renamed.append(f"{quoted(name)} to {quoted(unique)}")
-        last_suffix.setdefault(name, 1)
-        names.append(unique)
-    if renamed:
-        more = f" and {len(renamed) - 5} more" if len(renamed) > 5 else ""
-        table.warnings.append(f"renamed repeated column names: {', '.join(renamed[:5])}{more}")
+        if name in suffixes:
+            names.append(next(f"{name}_{k}" for k in suffixes[name] if f"{name}_{k}" not in taken))
+        else:
+            names.append(name)
+            suffixes[name] = count(2)
+    if renamed := [new for old, new in zip(wanted, names, strict=True) if old != new]:
+        table.warnings.append(f"renamed repeated column names to {listing(renamed)}")
     return names

@@ -1,7 +1,10 @@
 """Dates as points in time."""
 
 import re
+from contextlib import suppress
+from datetime import datetime
 
+import numpy as np
 import pandas as pd
 
 from fuzzyrough._base.spelling import spell
@@ -23,6 +26,8 @@ _SHAPES = {
 }
 _ISO = r"[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}"
 _ANY_SHAPE = f"(?:{_ISO}|(?:{'|'.join(_SHAPES)})(?: |$))"
+#: Before version 3, pandas parses only the years 1678 to 2261.
+_FAR_YEAR = r"(?:^|[-/. ])(?:0[0-9]|1[0-6]|2[2-9]|[3-9][0-9])[0-9]{2}(?:$|[-/. ])"
 _FAR_AHEAD = pd.DateOffset(years=10)
 
 
@@ -35,14 +40,21 @@ def to_dates(text: pd.Series, pattern: str) -> pd.Series:
         dates = pd.to_datetime(distinct, format=pattern, errors="coerce", utc=True)
     except (ValueError, re.error) as error:
         raise ValueError(f"{spell('date_format')} cannot be {pattern!r}: {error}") from error
-    return pd.Series(dates.tz_localize(None)[codes], index=text.index).dropna()
+    found = dates.tz_localize(None).to_numpy()
+    if len(far := np.flatnonzero(dates.isna() & np.asarray(distinct.str.contains(_FAR_YEAR)))):
+        found = found.astype("datetime64[us]")
+        for k, cell in zip(far, distinct[far], strict=True):
+            with suppress(ValueError):
+                is_iso = pattern == "ISO8601"
+                day = datetime.fromisoformat(cell) if is_iso else datetime.strptime(cell, pattern)
+                found[k] = pd.Timestamp(day, tz=None if day.tzinfo else "UTC").to_datetime64()
+    return pd.Series(found[codes], index=text.index).dropna()
 
 
 def parse_dates(text: pd.Series, date_format: str | None, table: LoadedTable) -> pd.Series:
     """Return the cells that are dates."""
     if date_format and 2 * len(dates := _with_any_time(text, date_format)) > len(text):
-        _report_century(text, dates, date_format, table)
-        return dates
+        return _with_centuries(text, dates, date_format, table)
     dated = text[text.str.match(_ANY_SHAPE)]
     if 2 * len(dated) < len(text):
         return text.head(0)
@@ -69,18 +81,25 @@ def _best_reading(text: pd.Series, patterns: list[str], table: LoadedTable) -> p
             )
     if 2 * len(dates) > len(text):
         table.assume(f"dates as {best}")
-        _report_century(text, dates, best, table)
+        return _with_centuries(text, dates, best, table)
     return dates
 
 
-def _report_century(text: pd.Series, dates: pd.Series, pattern: str, table: LoadedTable) -> None:
-    """Two-digit years run from 1969 to 2068, which puts the oldest birthdays last."""
-    if "%y" in pattern and dates.max() > pd.Timestamp.now() + _FAR_AHEAD:
-        line = dates.index[int(dates.argmax())]
-        table.warnings.append(
-            f"column {quoted(text.name)}: {quoted(text[line])} is read as a date in "
-            f"{dates.max().year}; if that is wrong, save the years with four digits"
-        )
+def _with_centuries(
+    text: pd.Series, dates: pd.Series, pattern: str, table: LoadedTable
+) -> pd.Series:
+    """Two-digit years run from 1969 to 2068, which would put the oldest birthdays last."""
+    is_far = dates > pd.Timestamp.now() + _FAR_AHEAD
+    if "%y" not in pattern or not is_far.any():
+        return dates
+    earlier = dates.mask(is_far, dates - pd.DateOffset(years=100))
+    dates = min(dates, earlier, key=lambda reading: reading.max().year - reading.min().year)
+    line = dates.index[is_far][0]
+    table.warnings.append(
+        f"column {quoted(text.name)}: {quoted(text[line])} is read as a date in "
+        f"{dates[line].year}; if that is wrong, save the years with four digits"
+    )
+    return dates
 
 
 def _with_any_time(text: pd.Series, pattern: str) -> pd.Series:
@@ -90,5 +109,6 @@ def _with_any_time(text: pd.Series, pattern: str) -> pd.Series:
         else _TIMES[:1]
     )
     parts = [to_dates(text, pattern + time) for time in times]
-    dates: pd.Series = pd.concat([part for part in parts if len(part)] or parts[:1])
+    parts = [part for part in parts if len(part)] or parts[:1]
+    dates: pd.Series = pd.concat([part.dt.as_unit("us") for part in parts] if parts[1:] else parts)
     return dates.sort_index()

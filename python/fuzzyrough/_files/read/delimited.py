@@ -1,6 +1,7 @@
 """CSV and its kin."""
 
 import csv
+import re
 from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
@@ -9,21 +10,14 @@ import pyarrow as pa
 
 from fuzzyrough._files.model import LoadedTable, ReadOptions
 
-from .cells import Cells, missing_markers, with_gaps
+from .cells import MISSING, Cells, with_gaps
 from .columns import decimal_of_rows, plain_mark
 from .dialect import delimited_rows, lines_of, split
 from .grid import fill_table
 from .layout import Layout, find_layout, first_rows, usual_length
 from .native import Body, line_start
-from .numerals import plain_numbers
-from .odd_rows import (
-    MOST_FOOTNOTES,
-    gather,
-    is_footnote,
-    may_have_odd_rows,
-    without_footnotes,
-    without_odd_rows,
-)
+from .numerals import DECIMAL_COMMAS, merges_codes, plain_numbers
+from .odd_rows import gather, may_be_note, may_have_odd_rows, without_notes, without_odd_rows
 from .orange import orange_layout
 
 #: The top of a longer file shows which columns to parse straight into numbers.
@@ -39,6 +33,10 @@ def read_delimited(text: bytes, options: ReadOptions, table: LoadedTable) -> Non
     try:
         rows = delimited_rows(text, options, table)
         head = first_rows(rows, options)
+        if table.delimiter == ";" and head[0][1][-1].endswith(","):
+            # A program that took the file for comma-separated has padded its lines.
+            text = re.sub(rb"(?<!,),++(?![^\r\n])", b"", text)
+            head = first_rows(rows := delimited_rows(text, options, table), options)
         layout = orange_layout(head, options, table) or find_layout(head, options, table)
         if not _read_natively(text, layout, options, table):
             cells = gather(chain(layout.body, rows), layout, options, table)
@@ -52,7 +50,11 @@ def _read_natively(text: bytes, layout: Layout, options: ReadOptions, table: Loa
         return False
     delimiter, first_line = str(table.delimiter), layout.body[0][0]
     start = line_start(text, first_line)
-    end = _end_of_data(text, start, delimiter, 0 if options.all_rows else layout.width)
+    end = _end_of_data(text, start, delimiter, None if options.all_rows else layout)
+    if end and text[end:].strip():
+        n_lines = max(text.count(b"\n", 0, end), text.count(b"\r", 0, end))
+        if any(without_notes(split(lines_of(text[end:]), delimiter, n_lines), layout, table)):
+            return False
     body = end and Body.of(text, slice(start, end), first_line, delimiter, length, layout.width)
     if not body:
         return False
@@ -60,11 +62,6 @@ def _read_natively(text: bytes, layout: Layout, options: ReadOptions, table: Loa
     cells = typed[0] if typed else body.parse()
     if cells is None:
         return False
-    if text[end:].strip():
-        n_lines = max(text.count(b"\n", 0, end), text.count(b"\r", 0, end))
-        list(
-            without_footnotes(split(lines_of(text[end:]), delimiter, n_lines), layout.width, table)
-        )
     if typed:
         fill_table(cells, layout, options, table, usual=typed[1], as_text=lambda: _text_of(body))
     else:
@@ -72,8 +69,8 @@ def _read_natively(text: bytes, layout: Layout, options: ReadOptions, table: Loa
     return True
 
 
-def _end_of_data(text: bytes, start: int, delimiter: str, width: int) -> int | None:
-    """Where the last blank lines and footnotes begin. None if they are too many to tell."""
+def _end_of_data(text: bytes, start: int, delimiter: str, layout: Layout | None) -> int | None:
+    """Where the last blank lines begin, and given a layout any notes. None if it is unclear."""
     end, notes = len(text), 0
     tail_start = max(start, end - _TAIL_BYTES)
     lines = text[tail_start:].splitlines(keepends=True)
@@ -83,8 +80,8 @@ def _end_of_data(text: bytes, start: int, delimiter: str, width: int) -> int | N
             rows = list(split([line.decode()], delimiter, 0))
         except ValueError:
             return end if not notes else None
-        if rows and not is_footnote(rows[0][1], width):
-            return end if notes <= MOST_FOOTNOTES else None
+        if rows and not (layout and may_be_note(rows[0][1], layout)):
+            return end
         end, notes = end - len(line), notes + len(rows)
     return None if notes or tail_start == start else end
 
@@ -103,18 +100,19 @@ def _with_numbers(
     above = body.first_line - 1
     rows = split(islice(lines_of(text), above, None), body.delimiter, above)
     usual = decimal_of_rows((row for _, row in rows), options)
-    mark, gaps = plain_mark(usual, table), missing_markers(options)
+    mark, gaps = plain_mark(usual, table), [*MISSING, *options.marks]
     types: dict[int, Any] = {}
     for i, column in enumerate(trial.columns):
-        numbers = plain_numbers(with_gaps(column, gaps), mark)
-        if numbers is not None and numbers.null_count < len(numbers):
+        numbers = plain_numbers(spelt := with_gaps(column, gaps), mark)
+        is_plain = numbers is not None and numbers.null_count < len(numbers)
+        if is_plain and not merges_codes(spelt, numbers):
             types[i] = numbers.type
     has_floats = pa.float64() in types.values()
     cells = body.parse(types, gaps, mark or ".") if types and (mark or not has_floats) else None
     if cells is None or may_have_odd_rows(cells, layout):
         return None
     if mark == "," and has_floats:
-        table.assume("decimal commas")
+        table.assume(DECIMAL_COMMAS)
     return cells, usual
 
 

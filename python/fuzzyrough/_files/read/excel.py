@@ -1,152 +1,162 @@
-"""xlsx workbooks."""
+"""Workbooks: xlsx, xlsb, xls and ods."""
 
 import io
+import posixpath
 import re
-import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from datetime import datetime, timedelta
-from itertools import islice
+from datetime import date, datetime, time, timedelta
 from typing import Any
+from xml.etree import ElementTree
 
+from fuzzyrough._base.checks import listing
 from fuzzyrough._base.extras import require
 from fuzzyrough._base.spelling import spell
-from fuzzyrough._files.model import LoadedTable, ReadOptions, quoted
+from fuzzyrough._files.model import LoadedTable, ReadOptions, quoted, refusing
 
 from .cells import Row
 from .grid import fill_table
 from .layout import find_layout, first_rows
-from .merged import SheetRow, filled_down
 from .numerals import usual_decimal
 from .odd_rows import gather
 from .orange import orange_layout
 
-_BATCH_ROWS = 100
-#: A cell with a formula and no value. One of type "str" has a value, the empty text.
-_UNSAVED = re.compile(
-    rb'<c (?![^<>]*t="str")[^<>]*><f\b[^<>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
+#: The rows that are not blank, by their line.
+_Rows = dict[int, list[Any]]
+#: calamine holds a sheet as one grid, with this much for each cell, however empty.
+_CELL_BYTES = 32
+_FILLED = re.compile(rb'<c r="([A-Z]{1,3})(\d+)"[^<>]*(?<!/)>')
+#: A formula's column, line, other attributes, text and saved value.
+_FORMULA = re.compile(
+    _FILLED.pattern.replace(b"[^<>]*", b"([^<>]*)")
+    + rb"<f\b[^<>]*(?:/>|>([^<]*)</f>)(?:<v>([^<]*))?"
 )
+#: A sheet counts days from here, up to the leap day that it gives 1900.
+_DAY_ZERO = datetime(1899, 12, 31)
 
 
-def read_xlsx(data: bytes, options: ReadOptions, table: LoadedTable) -> None:
-    require("openpyxl")
-    with _reading():
-        archive = zipfile.ZipFile(io.BytesIO(data))
-    options.check_size(sum(member.file_size for member in archive.infolist()))
-    book = _open(data, values=True)
-    name, values = _chosen_sheet(book, options, table)
-    with _reading():
-        sheets = (path for path in archive.namelist() if "worksheets/" in path)
-        has_unsaved = any(_UNSAVED.search(archive.read(path)) for path in sheets)
-    if name and has_unsaved:
-        _report_unsaved(_rows(_open(data, values=False)[name], options), dict(values), table)
-    if any(isinstance(value, timedelta) for _, row in values for value in row):
-        table.assume("durations in seconds")
+def read_workbook(data: bytes, options: ReadOptions, table: LoadedTable) -> None:
+    sheet, rows = _chosen_sheet(data, options, table)
+    _durations_as_seconds(rows, table)
     # Numbers stored as text have their author's decimal mark; true numbers are spelt to match.
-    texts = (value for _, row in values for value in row if isinstance(value, str))
+    texts = (value for row in rows.values() for value in row if value and isinstance(value, str))
     decimal = options.decimal or usual_decimal(texts) or "."
 
-    def as_text(rows: Iterable[SheetRow]) -> Iterator[Row]:
-        return ((line, [_text(value, decimal) for value in row]) for line, row in rows)
+    def as_text(lines: Iterable[int]) -> Iterator[Row]:
+        return ((line, [_text(value, decimal) for value in rows[line]]) for line in lines)
 
-    head = first_rows(as_text(values), options)
+    head = first_rows(as_text(rows), options)
     layout = orange_layout(head, options, table) or find_layout(head, options, table, ragged=True)
-    with _reading():
-        xml = archive.read(book[name]._worksheet_path)
-    above = head[-1][0] if not layout.body else layout.body[0][0] - 1
-    body = filled_down((row for row in values if row[0] > above), xml)
-    cells = gather(as_text(body), layout, options, table)
-    fill_table(cells, layout, options, table, usual=decimal)
+    body = [line for line in rows if layout.body and line >= layout.body[0][0]]
+    # A label that repeats is often merged downwards.
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+        if body and top + 1 >= body[0] and top + 1 in rows and column <= sheet.end[1]:
+            for line in filter(rows.__contains__, range(top + 2, bottom + 2)):
+                rows[line][column] = rows[top + 1][column]
+    fill_table(gather(as_text(body), layout, options, table), layout, options, table, usual=decimal)
 
 
-def _open(data: bytes, *, values: bool) -> Any:
-    openpyxl = require("openpyxl")
-    with _reading():
-        return openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=values)
-
-
-def _report_unsaved(
-    formulas: list[SheetRow], values: dict[int, tuple[object, ...]], table: LoadedTable
-) -> None:
-    for line, row in formulas:
-        for formula, value in zip(row, values.get(line, [None] * len(row)), strict=False):
-            if formula is not None and value is None:
-                table.warnings.append(
-                    f"formulas without a saved value are read as missing, such as "
-                    f"{quoted(formula)} on line {line}; open and save the workbook to fill them in"
-                )
-                return
-
-
-def _chosen_sheet(
-    book: Any, options: ReadOptions, table: LoadedTable
-) -> tuple[str, list[SheetRow]]:
-    sheets = {sheet.title: sheet for sheet in book.worksheets}
-    listing = ", ".join(map(quoted, sheets))
-    if options.sheet is not None:
-        if options.sheet not in sheets:
-            raise ValueError(f"no sheet is named {options.sheet!r}; there are {listing}")
-        return options.sheet, _rows(sheets[options.sheet], options)
-
-    visible = [name for name, sheet in sheets.items() if sheet.sheet_state == "visible"]
-    name, rows = "", list[SheetRow]()
-    for candidate in visible:
-        found = _rows(sheets[candidate], options)
+def _chosen_sheet(data: bytes, options: ReadOptions, table: LoadedTable) -> tuple[Any, _Rows]:
+    calamine = require("python_calamine")
+    with refusing("a workbook"):
+        archive = zipfile.ZipFile(io.BytesIO(data)) if data.startswith(b"PK") else None
+    options.check_size(sum(member.file_size for member in archive.infolist()) if archive else 0)
+    with refusing("a workbook"):
+        book = calamine.load_workbook(io.BytesIO(data))
+    sheets = [each for each in book.sheets_metadata if each.typ == calamine.SheetTypeEnum.WorkSheet]
+    names = [each.name for each in sheets]
+    visible = [each.name for each in sheets if each.visible == calamine.SheetVisibleEnum.Visible]
+    if options.sheet not in (None, *names):
+        raise ValueError(f"no sheet is named {options.sheet!r}; there are {listing(names, 20)}")
+    chosen = None
+    for name in [options.sheet] if options.sheet else visible:
+        with refusing("a workbook"):
+            xml, is_stale = _sheet_xml(archive, name)
+        # A value far from the others costs a few bytes in the file, but a whole grid in memory.
+        if ends := {cell[1]: cell[2] for cell in _FILLED.finditer(xml)}:
+            width = 1 + max(map(_column_number, ends))
+            options.check_size(_CELL_BYTES * width * max(map(int, ends.values())))
+        with refusing("a workbook"):
+            sheet = book.get_sheet_by_name(name)
+        rows = _rows(sheet, options)
         # A sheet of notes often comes first, with one cell a row.
-        is_table = sum(len(row) - row.count(None) > 1 for _, row in found) > 1
-        if is_table or not rows:
-            name, rows = candidate, found
+        is_table = sum(len(row) - row.count("") > 1 for row in rows.values()) > 1
+        if is_table or (rows and not chosen):
+            chosen = sheet, rows, xml, is_stale
         if is_table:
             break
-    if rows and len(visible) > 1:
+    if chosen is None:
+        raise ValueError("the file has no rows" + (" left" if options.skip_rows else ""))
+    if not options.sheet and len(visible) > 1:
         table.warnings.append(
-            f"read sheet {quoted(name)} of {listing}; choose another with {spell('sheet')}"
+            f"read sheet {quoted(chosen[0].name)} of {listing(names)}; "
+            f"choose another with {spell('sheet')}"
         )
-    return name, rows
+    _drop_uncalculated(*chosen[1:], table)
+    return chosen[:2]
 
 
-@contextmanager
-def _reading() -> Iterator[None]:
-    with warnings.catch_warnings():
-        # They are about styles and extensions, which are not read.
-        warnings.filterwarnings("ignore", module="openpyxl")
-        try:
-            yield
-        except Exception as error:  # openpyxl has no error type of its own for a damaged file.
-            raise ValueError(f"cannot read this as an xlsx workbook: {quoted(error)}") from error
+def _rows(sheet: Any, options: ReadOptions) -> _Rows:
+    if sheet.start is None:
+        return {}
+    options.check_size(_CELL_BYTES * (sheet.end[0] + 1) * (sheet.end[1] + 1))
+    # calamine gives the empty rows above the cells, but not the empty columns beside them.
+    return {
+        line: [""] * sheet.start[1] + row
+        for line, row in enumerate(sheet.iter_rows(), 1)
+        if line > (options.skip_rows or 0)
+        and row.count("") < len(row)
+        and any(str(value).strip() for value in row)
+    }
 
 
-def _rows(sheet: Any, options: ReadOptions) -> list[SheetRow]:
-    # Some programs state a wrong size, which would cut the table short.
-    sheet.reset_dimensions()
-    first = (options.skip_rows or 0) + 1
-    rows: list[SheetRow] = []
-    width = 0
-    for line, values in enumerate(_values(sheet, first), first):
-        # A cell far from the others costs a few bytes in the file, but a whole grid in memory.
-        width = max(width, len(values))
-        options.check_size(8 * width * (line - first + 1))
-        if any(value is not None and str(value).strip() for value in values):
-            rows.append((line, values))
-    return rows
+def _sheet_xml(archive: zipfile.ZipFile | None, name: str) -> tuple[bytes, bool]:
+    """An xlsx sheet's source, and whether the workbook asks to be calculated when it is opened."""
+    if archive is None or "xl/workbook.xml" not in archive.namelist():
+        return b"", False
+    book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    sheet = next(each for each in book.iterfind(".//{*}sheet") if each.get("name") == name)
+    key = next(value for attribute, value in sheet.items() if attribute.endswith("}id"))
+    target = next(link.attrib["Target"] for link in links if link.get("Id") == key)
+    is_stale = book.find("{*}calcPr[@fullCalcOnLoad='1']") is not None
+    return archive.read(posixpath.join("/xl", target)[1:]), is_stale
 
 
-def _values(sheet: Any, first_row: int) -> Iterator[tuple[object, ...]]:
-    rows = sheet.iter_rows(min_row=first_row, values_only=True)
-    while True:
-        with _reading():
-            batch = list(islice(rows, _BATCH_ROWS))
-        if not batch:
-            return
-        yield from batch
+def _drop_uncalculated(rows: _Rows, xml: bytes, is_stale: bool, table: LoadedTable) -> None:
+    """Programs that cannot calculate save no value for a formula, or 0 for every one."""
+    formulas = _FORMULA.findall(xml)
+    are_zeros = is_stale and all(value in (b"", b"0") for *_, value in formulas)
+    # The type "str" marks a result, which may be the empty text.
+    unsaved = [each for each in formulas if are_zeros or not (each[4] or b'"str"' in each[2])]
+    for letters, line, *_ in unsaved:
+        if _column_number(letters) < len(row := rows.get(int(line), [])):
+            row[_column_number(letters)] = ""
+    if unsaved:
+        _, line, _, formula, _ = (part.decode() for part in unsaved[0])
+        table.warnings.append(
+            f"formulas that were never calculated are read as missing, such as "
+            f"{quoted('=' + formula)} on line {line}; open and save the workbook to fill them in"
+        )
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(letters[::-1])) - 1
+
+
+def _durations_as_seconds(rows: _Rows, table: LoadedTable) -> None:
+    """A duration shown as mm:ss or h:mm comes as a time of day, and past a day as a date."""
+    cells = (cell for row in rows.values() for cell in enumerate(row))
+    for column in {column for column, value in cells if isinstance(value, time | timedelta)}:
+        table.assume("durations in seconds")
+        for row in rows.values():
+            if isinstance(value := row[column], time):
+                value = datetime.combine(_DAY_ZERO, value) - _DAY_ZERO
+            elif isinstance(value, date) and value.year == 1900:
+                value = datetime.fromisoformat(str(value)) - _DAY_ZERO + timedelta(value.month > 2)
+            row[column] = value.total_seconds() if isinstance(value, timedelta) else value
 
 
 def _text(value: object, decimal: str) -> str:
-    if isinstance(value, timedelta):
-        value = value.total_seconds()
-    if isinstance(value, float):
-        return repr(value).replace(".", decimal)
-    if isinstance(value, datetime):
-        return value.isoformat(" ").removesuffix(" 00:00:00")
-    return "" if value is None else str(value)
+    is_number = isinstance(value, float)
+    return repr(value).removesuffix(".0").replace(".", decimal) if is_number else str(value)

@@ -7,8 +7,7 @@ import pandas as pd
 from fuzzyrough._files.model import LoadedTable, ReadOptions
 
 from .cells import Cells, is_blank, unique_names
-from .columns import decimal_of, infer_column, report_long_codes
-from .declared import declared_column
+from .columns import Declaration, decimal_of, typed_column
 from .layout import Layout
 from .row_names import mark_row_names
 from .transposing import hint_at_transposing, transposed
@@ -46,15 +45,12 @@ def fill_table(
     if as_text is None:
         usual = usual or decimal_of(cells, options)
     table.spell = lambda: (shown(as_text()) if as_text else cells).frame(names)
-    declared = {i: declaration for i, declaration in enumerate(layout.declared) if declaration.kind}
+    declared = layout.declared or [Declaration()] * len(written)
     columns = {
-        name: declared_column(column, name, cells, declared[i], options, table)
-        if i in declared
-        else infer_column(column, name, cells, usual, options, table)
+        name: typed_column(column, name, cells.places, declared[i], usual, options, table)
         for i, name, column in zip(kept, names, cells.columns, strict=True)
     }
     table.frame = pd.DataFrame(columns, copy=False)
-    report_long_codes(columns, table)
 
     if header is not None:
         mark_row_names([written[i].strip() for i in kept], table, options.transpose)
@@ -67,7 +63,7 @@ def fill_table(
 
 def _give_roles(name: str, roles: set[str], table: LoadedTable) -> None:
     if "weight" in roles:
-        table.weight, table.not_features[name] = name, "the weights of the rows"
+        table.set_weight(name)
     elif "meta" in roles or "ignore" in roles:
         table.not_features[name] = "what the file marks as no feature"
     elif "class" in roles and table.target is None:

@@ -11,16 +11,18 @@ import pandas as pd
 from fuzzyrough._base.spelling import spell
 from fuzzyrough._files.model import LoadedTable, ReadOptions, quoted
 
-from .cells import Row, missing_markers
-from .declared import Declaration
+from .cells import MISSING, PLACEHOLDERS, Row
+from .columns import Declaration
 
 #: Guesses rest on 100 rows, or on as few as 20 if those already hold many cells.
 _SAMPLE_ROWS, _FEWEST_SAMPLE_ROWS, _SAMPLE_CELLS = 100, 20, 100_000
 #: Of a wide table, this many columns at either end tell a header from data.
 _EDGE_COLUMNS = 250
 #: Loosely a number or a date: enough to tell it from a name.
-FIGURE = re.compile(r"[-+−($€£]*[.,]?\d[-+−\d\s.．,:/'%$€£)eETZ]*|[-+]?inf(inity)?", re.IGNORECASE)
-KEEP_ROWS = f"if that is data, give {spell('all_rows')}"
+FIGURE = re.compile(
+    r"[-+−($€£<>≤≥]*[.,]?\d[-+−\d\s.．,:/'%$€£)eETZ]*|[-+]?inf(inity)?", re.IGNORECASE
+)
+_MOST_DESCRIPTIVE = 4
 
 
 @dataclass(frozen=True)
@@ -63,17 +65,19 @@ def find_layout(
     head: list[Row], options: ReadOptions, table: LoadedTable, *, ragged: bool = False
 ) -> Layout:
     """`ragged` rows may omit their last cells, as in a sheet."""
-    gaps = set(missing_markers(options))
+    gaps = {*MISSING, *options.marks}
     sample = [["" if cell in gaps else cell for cell in map(str.strip, row)] for _, row in head]
     if not ragged and options.header is not False and (names := _uneven_header(sample, table)):
         head[0], sample[0] = (head[0][0], names), names
 
-    start = _count_titles(sample) if options.skip_rows is None else 0
+    start = _count_titles(sample, ragged) if options.skip_rows is None else 0
     if start and not ragged and len(head[0][1]) >= len(head[start][1]):
         # Sparse rows of full width may be part of the table, unless a header or a number follows.
         header_follows = len(sample) > start + 1 and _is_header(sample[start:])
         number_follows = not options.header and count_figures(sample[start][:1])
         start = start if header_follows or number_follows else 0
+    if options.skip_rows is None and options.header is not False and not options.transpose:
+        start = _below_box(head, sample, start)
     header = not options.transpose and (
         _is_header(sample[start:]) if options.header is None else options.header
     )
@@ -82,25 +86,57 @@ def find_layout(
         _report_titles(head[:start], first_line, sample[start:] if header else [], table)
     if not header and not options.transpose:
         table.assume("no header")
-        if options.header is None and _counts_up_alone(sample[start:]):
-            table.warnings.append(
-                f"took line {first_line} for data, although its numbers rise like years or "
-                f"wavelengths; if it names the columns, give {spell('header', True)}"
-            )
-    if header and options.header is None and 2 * count_figures(sample[start]) > len(first):
-        table.warnings.append(
-            f"took line {first_line} for the header although it holds numbers; "
-            f"if it is data, give {spell('header', False)}"
-        )
+    if options.header is None and not options.transpose:
+        _check_numbers_as_names(sample[start:], header, first_line, table)
 
-    body, units = head[start + header :], []
-    if header and not options.all_rows and _is_units_row(sample[start + 1 :]):
+    body, units = head[start + header :], list[list[str]]()
+    while header and not options.all_rows and len(units) < _MOST_DESCRIPTIVE:
+        if not _is_descriptive(sample[start + 1 + len(units) :]):
+            break
         line, row = body.pop(0)
         units.append(row)
-        table.warnings.append(f"left out line {line}, which looks like units or names; {KEEP_ROWS}")
+        report_left_out(f"line {line}, which looks like units or names", table)
     width = max(len(row) for _, row in head[start:]) if ragged else len(first)
     needed = 0 if ragged else _extent(first) if header else min(width, usual_length(body))
     return Layout(first if header else None, first_line, width, needed, body, units)
+
+
+def report_left_out(what: str, table: LoadedTable) -> None:
+    table.warnings.append(f"left out {what}; if that is data, give {spell('all_rows', True)}")
+
+
+def _check_numbers_as_names(
+    sample: list[list[str]], is_header: bool, line: int, table: LoadedTable
+) -> None:
+    holds_numbers = 2 * count_figures(sample[0]) > len(sample[0])
+    as_names, as_data = spell("header", True), spell("header", False)
+    if is_header and holds_numbers and _go_one_way(_steps(sample[0])):
+        table.warnings.append(
+            f"took line {line} for the header although it holds numbers; "
+            f"if it is data, give {as_data}"
+        )
+    elif holds_numbers and (is_header or _counts_up_alone(sample)):
+        raise ValueError(
+            f"the numbers on line {line} may be names or data; give {as_names} or {as_data}"
+        )
+
+
+def _below_box(head: list[Row], sample: list[list[str]], start: int) -> int:
+    """Where a blank line and another header follow the first, a box stands above the table."""
+    for k in range(start + 2, (len(sample) + start) // 2):
+        names = list(filter(None, sample[k]))
+        is_new = head[k][0] > head[k - 1][0] + 1 and sample[k] not in sample[:k]
+        if is_new and len(set(names)) == len(names) and _is_over_figures(sample[k:]):
+            n_rows = sum(map(bool, map(count_figures, sample[start:k])))
+            if n_rows > 1:
+                raise ValueError(
+                    f"another table seems to start on line {head[k][0]}; give "
+                    f"{spell('skip_rows', head[k][0] - 1)} to read that one, or "
+                    f"{spell('skip_rows', head[start][0] - 1)} to read both as one"
+                )
+            if n_rows:
+                return k
+    return start
 
 
 def _report_titles(
@@ -108,14 +144,19 @@ def _report_titles(
 ) -> None:
     """A title is only noted where it cannot be a row of data. `headed` starts at the header."""
     skipped = f"skipped the text above line {first_line}"
+    keep = spell("skip_rows", titles[0][0] - 1)
     is_sure = headed and (
         any(figures for _, _, figures in _columns(headed))
         or all(len(row) == 1 for _, row in titles)
     )
     if is_sure and not any(len(row) > 1 and count_figures(row[1:]) for _, row in titles):
         table.assume(skipped)
+    elif any("?" in map(str.strip, row) for _, row in titles):
+        raise ValueError(
+            f"line {titles[0][0]} may be a title or data; give {keep} to keep it, "
+            f"or {spell('skip_rows', first_line - 1)}"
+        )
     else:
-        keep = spell("skip_rows", titles[0][0] - 1)
         table.warnings.append(
             f"{skipped}, starting {quoted(titles[0][1][0])}; if that is data, give {keep}"
         )
@@ -149,11 +190,15 @@ def count_figures(cells: list[str]) -> int:
     return sum(bool(FIGURE.fullmatch(cell)) for cell in cells)
 
 
-def _count_titles(sample: list[list[str]]) -> int:
+def _count_titles(sample: list[list[str]], ragged: bool) -> int:
     width = median_high(sum(map(bool, row)) for row in sample[len(sample) // 2 :])
     for count, row in enumerate(sample):
         filled = list(filter(None, row))
         sparse = 2 * len(filled) <= width or _extent(row) <= min(2, width - 1)
+        # A logger's line about itself has a length of its own, and a full header follows it.
+        below = sample[count + 1 :]
+        if not ragged and below and _extent(row) != _extent(below[0]) == len(sample[-1]):
+            sparse = sparse or (len(row) != len(sample[-1]) and _is_over_figures(below))
         row_labels = not row[0] and len(filled) == width - 1
         if not filled or FIGURE.fullmatch(filled[0]):
             return count
@@ -213,10 +258,22 @@ def _go_one_way(steps: pd.Series) -> bool:
     return bool((steps > 0).all() or (steps < 0).all())
 
 
-def _is_units_row(sample: list[list[str]]) -> bool:
-    columns = [column for column in _columns(sample) if column[0]] if sample else []
+def _is_over_figures(sample: list[list[str]]) -> bool:
+    """Whether the first row has words of its own over several columns of figures."""
+    columns = [column for column in _columns(sample) if column[0]]
+    words = [top for top, _, figures in columns if figures]
     return (
-        sum(figures for _, _, figures in columns) >= 2
+        len(words) >= 2
+        and not all(re.fullmatch(PLACEHOLDERS, word) for word in words)
         and not count_figures(sample[0])
         and not any(top in values for top, values, _ in columns)
     )
+
+
+def _is_descriptive(sample: list[list[str]]) -> bool:
+    """Units stand over numbers, and the positions of genes over letters."""
+    if not sample:
+        return False
+    later = _columns([sample[0], *sample[_MOST_DESCRIPTIVE:]])
+    over_words = [count_figures([top]) > count_figures(rest) for top, rest, _ in later if top]
+    return _is_over_figures(sample) or sum(over_words) > max(2, len(over_words) / 2)

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from fuzzyrough._base.extras import require
-from fuzzyrough._files.model import LoadedTable, ReadOptions, quoted
+from fuzzyrough._files.model import LoadedTable, ReadOptions, refusing
 
-from .columns import without_marked
 from .dialect import lines_of
 from .numerals import whole_if_possible
+from .stored import sparse_columns
 
 _LABELS = re.compile(r"[-+.,\deE]+")
 _PAIR = re.compile(r"(?:\d+|qid):[-+.\w]+")
@@ -35,17 +35,11 @@ def is_libsvm(text: bytes) -> bool:
 def read_libsvm(text: bytes, options: ReadOptions, table: LoadedTable) -> None:
     datasets = require("sklearn.datasets", "a libsvm file")
     lines = io.BytesIO(text if b"\n" in text else text.replace(b"\r", b"\n"))
-    try:
+    with refusing("libsvm, with one label and rising indices a line"):
         X, y = datasets.load_svmlight_file(lines, zero_based=True)
-    except (ValueError, OverflowError) as error:
-        raise ValueError(
-            f"cannot read this as libsvm, with one label and rising indices a line: {quoted(error)}"
-        ) from error
-    options.check_size(8 * X.shape[0] * X.shape[1])
     # A column is named by its index in the file, which usually counts from 1.
-    first = 0 if (X.indices == 0).any() else 1
-    names = [f"feature_{index}" for index in range(first, X.shape[1])]
-    values = without_marked(X[:, first:].toarray(order="F"), options)
-    table.frame = pd.DataFrame(values, columns=names, copy=False)
-    table.frame["label"], table.target = whole_if_possible(np.asarray(y)), "label"
-    table.implied = r"feature_\d+"
+    first, cells = 0 if (X.indices == 0).any() else 1, X.tocoo()
+    arrays = sparse_columns(cells.data, cells.row, cells.col, X.shape, options)
+    columns = {f"feature_{index}": array for index, array in enumerate(arrays) if index >= first}
+    table.frame = pd.DataFrame(columns | {"label": whole_if_possible(np.asarray(y))}, copy=False)
+    table.target, table.implied = "label", r"feature_\d+"

@@ -11,24 +11,24 @@ from fuzzyrough._base.spelling import spell
 from fuzzyrough._base.warnings import FuzzyRoughWarning
 from fuzzyrough._files.model import DEFAULT_MAX_BYTES, FilePath, LoadedTable, ReadOptions
 
-from .arrow import read_feather, read_parquet
-from .decoding import as_utf8
+from .arrow import read_feather, read_parquet, read_parquet_folder
 from .delimited import read_delimited
-from .excel import read_xlsx
+from .excel import read_workbook
 from .labelled import read_spss, read_stata
 from .libsvm import is_libsvm, read_libsvm
-from .matlab import read_matlab
-from .unpacking import read_bytes
+from .matlab import MATLAB_START, read_matlab
+from .stored import without_marked
+from .unpacking import as_utf8, read_bytes
 from .weka import read_arff
 
 #: How each binary format starts, and its reader.
 _BINARY = {
     "parquet": (rb"PAR1\x15", read_parquet),
     "feather": (rb"ARROW1\0\0|FEA1\0", read_feather),
-    "xlsx": (rb"PK\x03\x04", read_xlsx),
+    "xlsx": (rb"PK\x03\x04|\xd0\xcf\x11\xe0", read_workbook),
     "stata": (rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01", read_stata),
     "spss": (rb"\$FL[23]@", read_spss),
-    "matlab": (rb"(?s)MATLAB .{117}(?:\0[\x01\x02]IM|[\x01\x02]\0MI)", read_matlab),
+    "matlab": (MATLAB_START, read_matlab),
 }
 _TEXT = {"csv": read_delimited, "arff": read_arff, "libsvm": read_libsvm}
 _ROWS_ARE_SAMPLES = ("arff", "libsvm", "stata", "spss")
@@ -43,12 +43,12 @@ _ONLY_FOR = {
 _MOST_WARNED = 10
 #: How some formats that are not read start, and what to say of them.
 _REFUSED = {
-    rb"\xd0\xcf\x11\xe0": "an old .xls or a locked workbook; save it as plain .xlsx or CSV",
+    rb"(?s)(?=.{0,256}\0).{257}ustar[\0 ]": "a tar archive; take the table out of it first",
     rb"HEADER RECORD\*{7}LIB|\0{12}\xc2\xea\x81\x60": "a SAS file; save it as CSV or Parquet",
     rb"SQLite format 3\0": "an SQLite database; save one of its tables as CSV",
 }
 _ARFF = re.compile(rb"(?:\s|%[^\r\n]*)*+@(?:relation|attribute)", re.IGNORECASE)
-_MARKUP = re.compile(rb'\s*+(?:\{"|\[\{|<\?xml|<!doctype|<html)', re.IGNORECASE)
+_MARKUP = re.compile(rb'\s*+(?:\{\s*+"|\[\s*+[\[{]|<\?xml|<!doctype|<html)', re.IGNORECASE)
 
 
 def read_table(
@@ -63,22 +63,23 @@ def read_table(
     missing: str | float | Sequence[str] | None = None,
     date_format: str | None = None,
     sheet: str | None = None,
+    member: str | None = None,
     max_bytes: int = DEFAULT_MAX_BYTES,
     transpose: bool = False,
     all_rows: bool = False,
 ) -> pd.DataFrame:
     """Read a file of data, compressed or not, as a typed frame.
 
-    The file may be delimited text, ARFF, KEEL, Orange's, libsvm's, Parquet, Feather, xlsx, or from
-    Stata, SPSS or MATLAB. An option left at None is worked out from the file.
+    The file may be delimited text, ARFF, KEEL, Orange's, libsvm's, Parquet, Feather, a workbook,
+    or from Stata, SPSS or MATLAB. An option left at None is worked out from the file.
 
     Parameters
     ----------
     path : str or path-like
-        The file, or ``"-"`` for standard input.
+        The file, a folder of Parquet files, or ``"-"`` for standard input.
     format : str, optional
         ``"csv"`` (any delimited text), ``"arff"`` (KEEL too), ``"libsvm"``, ``"parquet"``,
-        ``"feather"``, ``"xlsx"``, ``"stata"``, ``"spss"`` or ``"matlab"``.
+        ``"feather"``, ``"xlsx"`` (any workbook), ``"stata"``, ``"spss"`` or ``"matlab"``.
     delimiter : str, optional
         The character between cells. A space stands for any run of spaces and tabs.
     decimal : {".", ","}, optional
@@ -95,7 +96,8 @@ def read_table(
         A `strptime` pattern such as ``"%d/%m/%Y"``, tried first on columns that are not numbers.
     sheet : str, optional
         The name of a workbook's sheet. By default, the first visible one that holds a table.
-        Also the name of a file in a zip archive, by default the largest.
+    member : str, optional
+        The file to read from a zip archive that holds several.
     max_bytes : int, default 1 GiB
         The most that a compressed or sparse file may unpack to.
     transpose : bool, default False
@@ -108,7 +110,7 @@ def read_table(
     pandas.DataFrame
         Columns of numbers, dates, booleans, categories or text, with unique string names.
         ``attrs["fuzzyrough"]["not_features"]`` lists any that only describe the rows, such as
-        row names.
+        row names. The numbers of a sparse file have a `pandas.SparseDtype`.
 
     Raises
     ------
@@ -126,21 +128,8 @@ def read_table(
     --------
     >>> frame = read_table("survey.csv", missing="-999")  # doctest: +SKIP
     """
-    options = ReadOptions(
-        format=format,
-        delimiter=delimiter,
-        decimal=decimal,
-        encoding=encoding,
-        header=header,
-        skip_rows=skip_rows,
-        missing=str(missing) if isinstance(missing, int | float) else missing,
-        date_format=date_format,
-        sheet=sheet,
-        max_bytes=max_bytes,
-        transpose=transpose,
-        all_rows=all_rows,
-    )
-    table = load(path, options)
+    options = {name: value for name, value in locals().items() if name != "path"}
+    table = load(path, ReadOptions(**options))
     if table.weight is not None:
         table.warnings.append(
             f"the file weights its rows: pass column {table.weight!r} as sample_weight"
@@ -152,11 +141,36 @@ def read_table(
     return table.frame
 
 
-def load(path: FilePath, options: ReadOptions | None = None) -> LoadedTable:
-    """Read as `read_table` does, keeping the warnings, the assumptions and the cells' text."""
+def load(path: FilePath, options: ReadOptions | None = None, *, whole: bool = True) -> LoadedTable:
+    """Read as `read_table` does, keeping the warnings, the assumptions and the cells' text.
+
+    Unless the `whole` table is needed, the caller must `check` the columns that it uses.
+    """
     options = options or ReadOptions()
     table = LoadedTable(source=None if path == "-" else Path(path).absolute())
-    data, options = read_bytes(options, table)
+    if table.source and table.source.is_dir():
+        format = "parquet"
+        read_parquet_folder(table.source, options, table)
+    else:
+        format = _read_file(options, table)
+    table.check(table.faults if whole else ())
+    if table.frame.empty:
+        raise ValueError("the file has no rows of data")
+    if options.marks:
+        columns = {name: without_marked(each, options, table) for name, each in table.frame.items()}
+        table.frame = pd.DataFrame(columns, copy=False)
+    table.warnings += [
+        f"{spell(option)} has no effect on the {format} format"
+        for option, formats in _ONLY_FOR.items()
+        if getattr(options, option) is not None and format not in formats and not options.transpose
+    ]
+    table.warnings = _folded([*dict.fromkeys(table.warnings)])
+    return table
+
+
+def _read_file(options: ReadOptions, table: LoadedTable) -> str:
+    """Fills in the table, and returns the format."""
+    data = read_bytes(options, table)
     if not data:
         raise ValueError("the file is empty")
     for signature, advice in _REFUSED.items():
@@ -174,15 +188,7 @@ def load(path: FilePath, options: ReadOptions | None = None) -> LoadedTable:
     if options.transpose and format in _ROWS_ARE_SAMPLES:
         raise ValueError(f"the {format} format has its samples in rows; drop {spell('transpose')}")
     reader(data, options, table)
-    if table.frame.empty:
-        raise ValueError("the file has no rows of data")
-    table.warnings += [
-        f"{spell(option)} has no effect on the {format} format"
-        for option, formats in _ONLY_FOR.items()
-        if getattr(options, option) is not None and format not in formats and not options.transpose
-    ]
-    table.warnings = _folded(table.warnings)
-    return table
+    return format
 
 
 def _folded(messages: list[str]) -> list[str]:

@@ -15,8 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from .cells import Cells, as_mask, is_blank, is_text
-from .decoding import as_one_cell
+from .cells import Cells, as_mask, as_one_cell, is_blank, is_text
 from .dialect import swallowed_rows
 from .numerals import as_array
 
@@ -83,7 +82,7 @@ class Body:
                 columns[i] = pc.ascii_ltrim(columns[i], " ")
                 continue
             n_gaps, columns[i] = columns[i].null_count, as_array(columns[i])
-            if np.isnan(columns[i]).sum() != n_gaps:
+            if is_text(columns[i]) or np.isnan(columns[i]).sum() != n_gaps:
                 return None
         lines = self._lines(columns)
         if lines is None or not all(is_blank(column).all() for column in columns[self.width :]):

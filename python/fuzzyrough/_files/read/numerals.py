@@ -15,6 +15,10 @@ from fuzzyrough._base.spelling import spell
 from fuzzyrough._files.model import TEXT, LoadedTable, quoted
 
 _PLAIN = r"[-+]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[iI]nf(?:inity)?|INF)"
+DECIMAL_COMMAS = "decimal commas"
+#: What makes a number a limit: <0.2, ≥5 or 65+.
+BOUND = r"^(?:[<>]=?|[≤≥]) *|\+$"
+_CODE = r"^[0-9]+(?:[.,][0-9]+)?\+?$"
 _SAMPLE_CELLS = 50_000
 #: A cast that fails is slow on every cell, so it is first tried on this many.
 _TRIAL_CELLS = 500
@@ -51,15 +55,33 @@ def plain_numbers(text: Any, decimal: str | None) -> Any:
     if decimal != "." and pc.any(pc.match_substring(text, ".")).as_py():
         return None
     try:
-        numbers = _cast(pc.replace_substring(text, ",", ".") if decimal == "," else text)
+        numbers = as_numbers(pc.replace_substring(text, ",", ".") if decimal == "," else text)
     except pa.ArrowInvalid:
         return None
     return None if pc.any(pc.is_nan(numbers)).as_py() else numbers
 
 
-def as_array(numbers: Any) -> NDArray[Any]:
-    """Floats if there are gaps, and never a read-only view of Arrow's memory."""
+def merges_codes(text: Any, numbers: Any) -> bool:
+    """Whether codes such as 038 and 38, or 1.1 and 1.10, became one number.
+
+    Both spellings must recur, since a slip of the hand makes no code, unless they are so long that
+    they differ in digits which a float does not hold.
+    """
+    n_numbers = len(pc.unique(numbers))
+    if n_numbers == len(numbers) or n_numbers == len(pc.unique(text)):
+        return False
+    cells = pa.table({"text": text, "number": numbers}).drop_null().to_pandas()
+    cells = cells[cells.duplicated() | (cells["number"].abs() >= 2**53)].drop_duplicates()
+    codes = cells[cells["text"].str.match(_CODE)].replace({"text": r"[.,]0+$"}, "", regex=True)
+    return bool(codes["text"].nunique() > codes["number"].nunique())
+
+
+def as_array(numbers: Any) -> Any:
+    """Floats if there are gaps and floats are exact. Never a read-only view of Arrow's memory."""
     values = np.asarray(numbers.to_numpy(zero_copy_only=False))
+    has_gaps = numbers.null_count and pa.types.is_integer(numbers.type)
+    if has_gaps and np.fmax.reduce(np.abs(values)) >= 2**53:
+        return pd.arrays.IntegerArray(np.array(numbers.fill_null(0)), np.isnan(values))
     return values if values.flags.writeable else values.copy()
 
 
@@ -72,51 +94,40 @@ def whole_if_possible(floats: NDArray[Any]) -> NDArray[Any]:
 def parse_numbers(
     text: pd.Series, decimal: str | None, usual: str | None, table: LoadedTable
 ) -> pd.Series:
-    """Return the cells that are numbers. `decimal` is an order, `usual` only breaks a tie."""
-    text = text[text.str.contains(r"[0-9０-９]|(?i:inf)")]
+    """Return the cells that are numbers. `decimal` is the user's mark, `usual` the file's."""
+    text = _respell(text[text.str.contains(r"[0-9０-９]|(?i:inf)")])
     if text.empty:
         return pd.Series(dtype="float64")
-    text = _respell(text)
     matches = {mark: text[text.str.fullmatch(_pattern(mark))] for mark in ".,"}
-    if decimal is None:
-        lead = len(matches["."]) - len(matches[","])
-        decimal = "." if lead > 0 else "," if lead < 0 else usual
-        if decimal == "," and usual:
-            _report_mixed(matches[","], usual, bool(lead), table)
-    if decimal is None:
-        _refuse_doubtful(matches[","], table)
-    decimal = decimal or "."
+    lead = len(matches["."]) - len(matches[","])
+    if not decimal and lead <= 0 and usual != ("," if lead else "."):
+        _refuse_doubtful(matches[","], usual, bool(lead), table)
+    decimal = "." if lead > 0 else decimal or ("," if lead else usual or ".")
     if matches[decimal].str.contains(_OTHER_MARK[decimal], regex=False).any():
         table.assume(f"{_OTHER_MARK[decimal]!r} groups thousands")
     numbers = matches[decimal].str.replace(f"[{_OTHER_MARK[decimal]}{_SPACERS}]", "", regex=True)
     if numbers.str.contains(",").any():
-        table.assume("decimal commas")
-    values = _cast(pa.array(numbers.str.replace(",", ".")))
+        table.assume(DECIMAL_COMMAS)
+    values = as_numbers(pa.array(numbers.str.replace(",", ".")))
     return pd.Series(as_array(values), index=numbers.index)
 
 
-def _report_mixed(numbers: pd.Series, usual: str, is_proved: bool, table: LoadedTable) -> None:
-    """A list of answers, such as "1,2", passes for a decimal comma in a file of points."""
-    if usual == ".":
-        mark, reading = ",", "a decimal comma, although other columns have points"
-    elif not is_proved and table.delimiter not in (";", None):
-        mark, reading = ".", "thousands, since other columns seem to have decimal commas"
+def _refuse_doubtful(
+    numbers: pd.Series, usual: str | None, has_commas: bool, table: LoadedTable
+) -> None:
+    """`has_commas` if only decimal commas make numbers of them all."""
+    if has_commas:
+        # In a file of points, "1,2" may be a list of answers.
+        marks = "," if usual else ""
+    elif usual:
+        # Such a list may be all that speaks for commas, unless a spreadsheet chose the semicolons.
+        marks = "" if table.delimiter in (";", None) else "."
     else:
-        return
-    if len(marked := numbers[numbers.str.contains(mark, regex=False)]):
-        table.warnings.append(
-            f"column {quoted(numbers.name)}: {quoted(marked.iloc[0])} is read as having {reading}; "
-            f"if that is wrong, give {spell('decimal')}"
-        )
-
-
-def _refuse_doubtful(numbers: pd.Series, table: LoadedTable) -> None:
-    # Where semicolons separate cells, a point often groups thousands.
-    doubtful = numbers[numbers.str.contains("[.,]" if table.delimiter == ";" else ",")]
-    if len(doubtful):
+        marks = ".," if table.delimiter == ";" else ","
+    if marks and len(doubtful := numbers[numbers.str.contains(f"[{marks}]")]):
         raise ValueError(
             f"{doubtful.index.name} {doubtful.index[0]}, column {quoted(numbers.name)}: the mark "
-            f"in {quoted(doubtful.iloc[0])} may set off decimals or thousands; "
+            f"in {quoted(doubtful.iloc[0])} may or may not set off decimals; "
             f"give the decimal mark with {spell('decimal')}"
         )
 
@@ -125,6 +136,7 @@ def _respell(text: pd.Series) -> pd.Series:
     if text.str.contains("[^ -~]").any():
         for lookalike, meant in _LOOKALIKES.items():
             text = text.str.replace(lookalike, meant, regex=False)
+    text = text.str.replace(BOUND, "", regex=True)
     # A unit can go only if every cell has it: 12% and 0.12 are not on one scale.
     for unit in _UNITS:
         if len(text) and unit in text.iloc[0] and text.str.contains(unit, regex=False).all():
@@ -135,7 +147,7 @@ def _respell(text: pd.Series) -> pd.Series:
     return text
 
 
-def _cast(text: Any) -> Any:
+def as_numbers(text: Any) -> Any:
     # Floats first, since the cast to integers would also take 0x1F.
     floats = pc.cast(text, pa.float64())
     if floats.equals(pc.floor(floats)):

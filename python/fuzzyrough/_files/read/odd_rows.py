@@ -10,43 +10,51 @@ from numpy.typing import NDArray
 
 from fuzzyrough._files.model import LoadedTable, ReadOptions, quoted
 
-from .cells import Cells, Row, as_mask, collect, is_blank, is_text
-from .layout import FIGURE, KEEP_ROWS, Layout, count_figures
+from .cells import Cells, Row, as_mask, collect, is_blank, is_text, present
+from .layout import FIGURE, Layout, count_figures, report_left_out
+from .numerals import parse_numbers
 
-MOST_FOOTNOTES = 10
+_MOST_NOTES = 50
+#: A label, a sign for a footnote, the fence that ends a table in Markdown, or a sentence.
+_PROSE = re.compile(r":(?:\s|$)|^(?:[*†#©]|```)|^(?:\S+\s+){3}\S")
 _TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
 
 
 def gather(rows: Iterable[Row], layout: Layout, options: ReadOptions, table: LoadedTable) -> Cells:
     if not options.all_rows:
-        rows = without_footnotes(rows, layout.width, table)
+        rows = without_notes(rows, layout, table)
     return without_odd_rows(collect(layout.fit(rows), layout.width), layout, options, table)
 
 
-def is_footnote(row: list[str], width: int) -> bool:
-    """Whether the row is one phrase, such as "Source: the survey"."""
-    alone = width > 1 and not any(islice(row, 1, None)) and (len(row) == 1 or width > 2)
-    phrase = row[0].strip()
-    # Backticks end a table that was copied out of Markdown.
-    return alone and (" " in phrase or phrase == "```") and not FIGURE.fullmatch(phrase)
+def may_be_note(row: list[str], layout: Layout) -> bool:
+    """Whether the row is a phrase, such as "Source: the survey", with at most a number to it."""
+    filled = list(islice(filter(str.strip, row), 3))
+    if not 0 < len(filled) < min(3, layout.width) or FIGURE.fullmatch(phrase := filled[-1].strip()):
+        return False
+    if len(row) == 1:
+        return " " in phrase or bool(_PROSE.search(phrase))
+    # With its full width it could be a row of gaps, so it must be unlike the column's first cell.
+    top = "".join(layout.body[0][1][row.index(filled[-1]) :][:1]).strip()
+    is_prose = _PROSE.search(phrase) and not _PROSE.search(top)
+    return layout.width > 2 and bool(is_prose or (" " in phrase and FIGURE.fullmatch(top)))
 
 
-def without_footnotes(rows: Iterable[Row], width: int, table: LoadedTable) -> Iterator[Row]:
+def without_notes(rows: Iterable[Row], layout: Layout, table: LoadedTable) -> Iterator[Row]:
     held: list[Row] = []
     for line, row in rows:
-        if is_footnote(row, width):
+        if may_be_note(row, layout) and (held or sum(map(bool, row)) == 1):
             held.append((line, row))
-        else:
-            yield from held
-            held.clear()
-            yield line, row
-    if len(held) > MOST_FOOTNOTES:
+            continue
+        # The title of a further block need not have the table's width.
+        padding = [""] * (len(row) - 1) if held and row == layout.header else []
+        yield from ((number, note + padding) for number, note in held)
+        held.clear()
+        yield line, row
+    if len(held) > _MOST_NOTES:
         yield from held
     elif held:
         line, row = held[0]
-        table.warnings.append(
-            f"left out the notes from line {line} on: {quoted(row[0])}; {KEEP_ROWS}"
-        )
+        report_left_out(f"the notes from line {line} on: {quoted(''.join(row))}", table)
 
 
 def without_odd_rows(
@@ -56,15 +64,14 @@ def without_odd_rows(
     if options.all_rows:
         return cells
     if (repeats := _repeats(cells, layout.header)).any():
-        table.warnings.append(
-            f"left out the header's repeats, the first on line {cells.places[repeats][0]}; "
-            f"{KEEP_ROWS}"
-        )
-        cells = cells.without(repeats)
-    if _ends_in_totals(cells):
-        table.warnings.append(
-            f"left out line {cells.places[-1]}, which looks like a row of totals; {KEEP_ROWS}"
-        )
+        line = cells.places[repeats][0]
+        report_left_out(f"the header's repeats, the first on line {line}, and any titles", table)
+        is_lone = sum(~is_blank(column) for column in cells.columns) == 1
+        titles = np.append(repeats[1:], False) & is_lone
+        units = [_repeats(cells, row) for row in layout.left_out]
+        cells = cells.without(np.any([repeats, titles, *units], axis=0))
+    if _ends_in_totals(cells) and _adds_up(cells, options):
+        report_left_out(f"line {cells.places[-1]}, which looks like a row of totals", table)
         cells = cells.without(as_mask(cells.places == cells.places[-1]))
     return cells
 
@@ -102,4 +109,14 @@ def _ends_in_totals(cells: Cells) -> bool:
         _TOTAL.fullmatch(column[-1].as_py().strip())
         and as_mask(pc.equal(column, column[-1])).sum() == 1
         for column in filter(is_text, islice(filled, 2))
+    )
+
+
+def _adds_up(cells: Cells, options: ReadOptions) -> bool:
+    """A firm may be called Total too. Rounding can leave a sum a little short."""
+    texts = (present(pc.utf8_trim_whitespace(each), cells.places, "") for each in cells.columns)
+    numbers = (parse_numbers(each, options.decimal or ",", "", LoadedTable(None)) for each in texts)
+    ending = [each for each in numbers if cells.places[-1] in each.index]
+    return not ending or any(
+        abs(each.iloc[-1]) >= 0.99 * abs(each.iloc[:-1].sum()) > 0 for each in ending
     )

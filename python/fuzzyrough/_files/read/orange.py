@@ -5,7 +5,7 @@ import re
 from fuzzyrough._files.model import LoadedTable, ReadOptions
 
 from .cells import Row, tidy
-from .declared import Declaration, Kind
+from .columns import Declaration, Kind
 from .layout import Layout, count_figures, usual_length
 
 _KINDS: dict[str, Kind | None] = {
@@ -57,10 +57,10 @@ def _three_lines(head: list[Row], table: LoadedTable) -> Layout | None:
     )
     has_role = any(word in _ROLES.values() for cell in flags for word in _words(cell))
     keywords = [cell for cell in types if cell and cell in _KINDS]
-    # Single letters could be data, so they count only in Orange's own dialect, above numbers.
-    has_letters = (
-        table.delimiter == "\t" and not all(flags) and any(count_figures(row) for _, row in body)
-    )
+    # Single letters could be data, so they count only in Orange's own dialect, and if they end.
+    has_figures = any(count_figures(row) for _, row in body)
+    recur = any(kind == cell for _, row in body for kind, cell in zip(types, row, strict=False))
+    has_letters = table.delimiter == "\t" and not all(flags) and (has_figures or not recur)
     is_spelt_out = any(len(keyword) > 1 for keyword in keywords) and (any(flags) or all(types))
     if not (has_role or is_spelt_out or (keywords and has_letters)):
         return None
@@ -71,8 +71,9 @@ def _three_lines(head: list[Row], table: LoadedTable) -> Layout | None:
 def _one_line(head: list[Row]) -> Layout | None:
     line, names = head[0]
     matches = [_PREFIXED.fullmatch(name.strip()) for name in names]
-    # A name such as "C# skill" is no declaration.
-    if not any(match and match[1] and match[2] for match in matches) and not all(matches):
+    # A name such as "C# skill" or "S#2" is no declaration.
+    is_sure = any(m and ((m[1] and m[2]) or m[3][0].isalpha()) for m in matches)
+    if not (is_sure or all(matches)):
         return None
     parts = [m.groups() if m else ("", "", name) for m, name in zip(matches, names, strict=True)]
     declared = [_declare(kind.lower(), [role]) for role, kind, _ in parts]

@@ -1,6 +1,7 @@
-"""The bytes of a file or of standard input, out of whatever they are packed in."""
+"""The bytes of a file or of standard input, out of their packing and their encoding."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
@@ -9,23 +10,26 @@ import sys
 import zipfile
 import zlib
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
 
+import chardet
 import pyarrow as pa
 
 from fuzzyrough._base.checks import listing
 from fuzzyrough._base.spelling import spell
 from fuzzyrough._files.model import LoadedTable, ReadOptions, quoted
 
+from .cells import as_one_cell
+
 #: How each kind of stream starts, and what opens it.
 _STREAMS: dict[str, tuple[bytes, Callable[[Any], Any]]] = {
     "gzip": (rb"\x1f\x8b", gzip.open),
     "bzip2": (rb"BZh[1-9](?:1AY&SY|\x17rE8P)", bz2.open),
     "xz": (rb"\xfd7zXZ\0", lzma.open),
-    "zstd": (rb"\x28\xb5\x2f\xfd", partial(pa.input_stream, compression="zstd")),
+    # A skippable frame may come first.
+    "zstd": (rb"\x28\xb5\x2f\xfd|[P-_]\*M\x18", partial(pa.input_stream, compression="zstd")),
 }
 _DAMAGED = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
 #: Enough for a gzipped file in a zip archive that was compressed for a download.
@@ -33,29 +37,56 @@ _MOST_LAYERS = 3
 _STEP_BYTES = 2**20
 #: More than this is measured before it is kept, so that a refusal takes little memory.
 _UNMEASURED_BYTES = 2**27
-_DESCRIPTION = re.compile(r"readme|licen[cs]e|\.(?:names|md|pdf|docx?|html?)$", re.IGNORECASE)
+_DESCRIPTION = re.compile(
+    r"(?:readme|licen[cs]e)(?:\.\w+)?|index|.*\.(?:names|md|pdf|docx?|html?)", re.IGNORECASE
+)
 
 
-def read_bytes(options: ReadOptions, table: LoadedTable) -> tuple[bytes, ReadOptions]:
-    """The content, and the options that are left for it."""
+def read_bytes(options: ReadOptions, table: LoadedTable) -> bytes:
     data = table.source.read_bytes() if table.source else sys.stdin.buffer.read()
+    member = options.member
     for _ in range(_MOST_LAYERS):
         kind = next((kind for kind, (start, _) in _STREAMS.items() if re.match(start, data)), "zip")
         try:
             if kind != "zip":
                 data = _unpack(partial(_open_stream, kind, data), options)
             elif archive := _plain_archive(data):
-                member = _chosen_member(archive, options, table)
-                data = _unpack(partial(archive.open, member), options)
-                if options.sheet == member.filename:
-                    options = replace(options, sheet=None)
+                data = _unpack(partial(archive.open, _chosen_member(archive, member)), options)
+                member = None
         except _DAMAGED as error:
             raise ValueError(
                 f"the {kind} file is damaged, locked or cut short: {quoted(error)}"
             ) from error
-    if data[257:263] in (b"ustar\0", b"ustar ") and b"\0" in data[:257]:
-        raise ValueError("this is a tar archive; take the table out of it first")
-    return data, options
+    if member is not None:
+        table.warnings.append(f"{spell('member')} has no effect, since this is no zip archive")
+    return data
+
+
+def as_utf8(data: bytes, options: ReadOptions, table: LoadedTable) -> bytes:
+    """The text in the encoding that the parsers take."""
+    if options.encoding or not _is_utf8(data):
+        encoding = options.encoding or chardet.detect(
+            data, False, chardet.EncodingEra.MODERN_WEB, max_bytes=len(data), prefer_superset=True
+        ).get("encoding")
+        advice = f"give the right {spell('encoding')}"
+        if encoding is None:
+            raise ValueError(f"this is not text, nor any other known format; if it is, {advice}")
+        if not (options.encoding or encoding.lower().startswith("utf")):
+            table.warnings.append(f"the encoding seems {encoding}; if letters look wrong, {advice}")
+        try:
+            data = data.decode(encoding).encode()
+        except (LookupError, UnicodeError) as error:
+            raise ValueError(f"{error}; {advice}") from error
+    return data.removeprefix(codecs.BOM_UTF8)
+
+
+def _is_utf8(data: bytes) -> bool:
+    try:
+        as_one_cell(data).cast(pa.large_string())
+    except pa.ArrowInvalid:
+        return False
+    # UTF-16 without its mark is valid UTF-8 too, but has zeros from the start.
+    return b"\0" not in data[:16]
 
 
 def _open_stream(kind: str, data: bytes) -> Any:
@@ -85,29 +116,20 @@ def _plain_archive(data: bytes) -> zipfile.ZipFile | None:
         # A workbook that is cut short, which its own reader reports.
         return None
     archive = zipfile.ZipFile(io.BytesIO(data))
-    if "content.xml" in archive.namelist():
-        raise ValueError("this is an OpenDocument file; save it as .xlsx or CSV")
-    return None if "[Content_Types].xml" in archive.namelist() else archive
+    return None if {"[Content_Types].xml", "content.xml"} & {*archive.namelist()} else archive
 
 
-def _chosen_member(
-    archive: zipfile.ZipFile, options: ReadOptions, table: LoadedTable
-) -> zipfile.ZipInfo:
-    members = {
-        member.filename: member
-        for member in archive.infolist()
-        if not member.is_dir() and not PurePosixPath(member.filename).name.startswith(".")
-    }
-    if options.sheet in members:
-        return members[options.sheet]
-    tables = [name for name in members if not _DESCRIPTION.search(name)] or list(members)
-    if not tables:
+def _chosen_member(archive: zipfile.ZipFile, wanted: str | None) -> str:
+    names = {path: PurePosixPath(path).name for path in archive.namelist() if path[-1:] != "/"}
+    files = [path for path, name in names.items() if not name.startswith(".")]
+    if not files:
         raise ValueError("the zip archive holds no file")
-    largest = max(tables, key=lambda name: members[name].file_size)
-    if len(tables) > 1:
-        if options.sheet is not None:
-            raise ValueError(f"no file is named {options.sheet!r}; there are {listing(tables)}")
-        table.warnings.append(
-            f"read {quoted(largest)} of {listing(tables)}; choose another with {spell('sheet')}"
-        )
-    return members[largest]
+    if wanted is None:
+        found = [path for path in files if not _DESCRIPTION.fullmatch(names[path])] or files
+    else:
+        found = [wanted] if wanted in files else [path for path in files if names[path] == wanted]
+    if not found:
+        raise ValueError(f"no file is named {wanted!r}; there are {listing(files)}")
+    if len(found) > 1:
+        raise ValueError(f"the archive holds {listing(found)}; choose one with {spell('member')}")
+    return found[0]

@@ -2,17 +2,23 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from fuzzyrough._files.model import LoadedTable, ReadOptions, quoted
 
 from .arff_syntax import QUOTED, Instance, parse_list, parse_row, unquote
-from .cells import Cells, Row, collect, tidy, unique_names
-from .declared import Declaration, declared_column
+from .cells import Cells, Row, collect, tidy, unique_names, with_gaps
+from .columns import Declaration, typed_column
 from .dialect import lines_of
+from .numerals import as_array, plain_numbers
+from .stored import sparse_columns
 
 _NAME = rf"""{QUOTED}|[^\s{{'"%][^\s{{]*+"""
 _ATTRIBUTE = re.compile(
@@ -29,6 +35,8 @@ _MISSING = ("", "?", "<null>")
 #: Stands for a question mark that is a value until the gaps are known. `tidy` takes the zero off.
 _LITERAL_MARK = "?\0"
 _Lines = Iterator[tuple[int, str]]
+#: A line number, and all the cells on that line or some by their position.
+_Row = tuple[int, list[str] | dict[int, str]]
 
 
 def read_arff(text: bytes, options: ReadOptions, table: LoadedTable) -> None:
@@ -39,23 +47,32 @@ def read_arff(text: bytes, options: ReadOptions, table: LoadedTable) -> None:
     )
     written, declared, outputs = _read_header(content)
     weights: dict[int, str] = {}
-    cells = collect(_rows(content, declared, weights, options), len(declared))
-    names = unique_names(written, table)
-    if weights:
-        # First, so that the last column is still the class.
-        table.weight = unique_names([*names, "weight"], LoadedTable(None))[-1]
-        table.not_features[table.weight] = "the weights of the rows"
-        stated = collect(((line, [weights.get(line, "1")]) for line in cells.places), 1)
-        cells = Cells(stated.columns + cells.columns, cells.places)
-        names, declared = [table.weight, *names], [Declaration("numeric", ()), *declared]
-    columns = {
-        name: declared_column(column, name, cells, declaration, options, table)
-        for name, column, declaration in zip(names, cells.columns, declared, strict=True)
+    rows: Iterable[_Row] = _rows(content, declared, weights)
+    first, names = list(islice(rows, 1)), unique_names(written, table)
+    rows, sparse = chain(first, rows), {}
+    if first and isinstance(first[0][1], dict):
+        rows = list(rows)
+        sparse = _sparse(rows, declared, options)
+    dense = [k for k in range(len(names)) if k not in sparse]
+    cells = collect(_dense(rows, dense, declared, options), len(dense))
+    texts = {
+        names[k]: (column, declared[k]) for k, column in zip(dense, cells.columns, strict=True)
     }
+    columns = {name: sparse.get(k) for k, name in enumerate(names)}
+    if weights:
+        table.set_weight(weight := unique_names([*names, "weight"], LoadedTable(None))[-1])
+        stated = collect(((line, [weights.get(line, "1")]) for line in cells.places), 1)
+        # First, so that the last column is still the class.
+        texts[weight], columns = (stated.columns[0], Declaration("numeric")), {weight: 0} | columns
+    for name, (column, declaration) in texts.items():
+        columns[name] = typed_column(column, name, cells.places, declaration, ".", options, table)
     table.frame = pd.DataFrame(columns, copy=False)
-    table.spell = lambda: Cells(
-        [pc.replace_substring(column, _LITERAL_MARK, "?") for column in cells.columns], cells.places
-    ).frame(names)
+
+    def spelt() -> pd.DataFrame:
+        plain = [pc.replace_substring(column, _LITERAL_MARK, "?") for column, _ in texts.values()]
+        return pd.DataFrame(columns | dict(Cells(plain, cells.places).frame([*texts])), copy=False)
+
+    table.spell = spelt
     if outputs in names:
         table.target = outputs
     elif outputs:
@@ -105,14 +122,9 @@ def _plain(kind: str, java_pattern: str) -> Declaration:
     return Declaration("date", _MISSING, date_pattern=pattern or "ISO8601")
 
 
-def _rows(
-    content: _Lines, declared: list[Declaration], weights: dict[int, str], options: ReadOptions
-) -> Iterator[Row]:
+def _rows(content: _Lines, declared: list[Declaration], weights: dict[int, str]) -> Iterator[_Row]:
     """The cells of each line. Weights go into `weights`, by line."""
-    omitted = [(each.categories or ["0"])[0] for each in declared]
-    omitted = [_LITERAL_MARK if value == "?" else value for value in omitted]
     takes_mark = [each.kind == "string" or "?" in (each.categories or ()) for each in declared]
-    unpacked = 0
 
     def cell(position: int, value: str) -> str:
         is_literal = takes_mark[position] and value in ("'?'", '"?"')
@@ -129,16 +141,46 @@ def _rows(
         if row.weight:
             weights[line] = _checked_weight(row.weight, line)
         if isinstance(values, dict):
-            unpacked += 8 * len(declared)
-            options.check_size(unpacked)
-            cells = omitted.copy()
-            for position, value in values.items():
-                cells[position] = cell(position, value)
-            yield line, cells
+            yield line, {position: cell(position, value) for position, value in values.items()}
         elif "'" in text or '"' in text or "" in values:
             yield line, [cell(position, value) for position, value in enumerate(values)]
         else:
             yield line, values
+
+
+def _sparse(rows: list[_Row], declared: list[Declaration], options: ReadOptions) -> dict[int, Any]:
+    """The columns of plain numbers by position, but for the last, which is usually the class."""
+    # Flags stay the categories that they are declared to be, as long as those fit.
+    flags = ["0", "1"] if 8 * len(rows) * len(declared) > options.max_bytes else False
+    wanted = {
+        k for k, d in enumerate(declared[:-1]) if d.kind == "numeric" or d.categories == flags
+    }
+    cells = [
+        (row, position, value)
+        for row, (_, values) in enumerate(rows)
+        for position, value in (values.items() if isinstance(values, dict) else enumerate(values))
+        if position in wanted
+    ]
+    text = with_gaps(pa.array([value for _, _, value in cells], pa.string()), _MISSING)
+    if (numbers := plain_numbers(text, options.decimal or ".")) is None:
+        return {}
+    places = np.array([cell[:2] for cell in cells], np.int64).reshape(-1, 2).T
+    shape = len(rows), max(wanted, default=-1) + 1
+    columns = sparse_columns(np.asarray(as_array(numbers)), places[0], places[1], shape, options)
+    return {position: column for position, column in enumerate(columns) if position in wanted}
+
+
+def _dense(
+    rows: Iterable[_Row], wanted: list[int], declared: list[Declaration], options: ReadOptions
+) -> Iterator[Row]:
+    omitted = [(each.categories or ["0"])[0] for each in declared]
+    omitted = [_LITERAL_MARK if value == "?" else value for value in omitted]
+    for count, (line, values) in enumerate(rows, 1):
+        if isinstance(values, dict):
+            options.check_size(8 * len(wanted) * count)
+            yield line, [values.get(k, omitted[k]) for k in wanted]
+        else:
+            yield line, values if len(values) == len(wanted) else [values[k] for k in wanted]
 
 
 def _by_position(row: Instance, width: int) -> list[str] | dict[int, str] | None:
@@ -147,7 +189,7 @@ def _by_position(row: Instance, width: int) -> list[str] | dict[int, str] | None
         values = row.values[:-1] if row.values[width:] == [""] else row.values
         return values if len(values) == width else None
     words = [word for word in row.values if word]
-    indices = [int(word) if re.fullmatch("[0-9]{1,9}", word) else width for word in words[::2]]
+    indices = [int(word) if word.isdecimal() and len(word) < 10 else width for word in words[::2]]
     if len(words) % 2 or max(indices, default=0) >= width:
         return None
     return dict(zip(indices, words[1::2], strict=True))

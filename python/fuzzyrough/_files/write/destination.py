@@ -31,7 +31,7 @@ def check_destination(source: FilePath | None, path: FilePath, *, table: bool = 
     if _is_input(source, path):
         raise ValueError(f"{os.fspath(path)!r} is the input file; choose another name")
     if table and table_suffix(path) == ".xlsx":
-        require("openpyxl")
+        require("xlsxwriter")
     _writable(path)
 
 
@@ -60,7 +60,7 @@ def _is_input(source: FilePath | None, path: FilePath) -> bool:
     with suppress(OSError):
         if source is None or source == "-":
             return os.path.samestat(os.fstat(sys.stdin.fileno()), Path(path).stat())
-        return Path(path).samefile(source)
+        return Path(source).resolve() in Path(path).resolve().parents or Path(path).samefile(source)
     return False
 
 
