@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 from types import SimpleNamespace
 
@@ -48,11 +49,13 @@ def run(capsys, tmp_path, monkeypatch):
 
 @pytest.fixture
 def selected(run):
-    """What `select --json` prints for a file, with its messages as "err"."""
+    """What `select --json` prints for a file, with its messages and the columns "left_out"."""
 
     def selected(path, flags=""):
         done = run(f"select {shlex.quote(str(path))} {flags} --json")
         assert done.status == 0, done.err
-        return json.loads(done.out) | {"err": done.err}
+        told = re.search("Not used as features: (.*)", done.err)
+        left_out = re.findall(r"'(.*?)' \(", told[1]) if told else []
+        return json.loads(done.out) | {"err": done.err, "left_out": left_out}
 
     return selected

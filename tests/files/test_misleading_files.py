@@ -24,10 +24,14 @@ def frame():
 @pytest.mark.parametrize(("dose", "doubted"), [("1.125", "'dose'"), ("0.37", "'answers'")])
 def test_a_list_of_answers_among_decimal_points(loaded, dose, doubted):
     text = f'dose,answers,y\n{dose},"1,2",a\n{dose},3,b\n{dose},1,b\n'
-    [warning] = loaded(text).warnings
-    assert doubted in warning
-    assert "--decimal" in warning
+    with pytest.raises(ValueError, match=f"{doubted}.*--decimal"):
+        loaded(text)
     assert loaded(text, decimal=".").frame["dose"][0] == float(dose)
+
+
+def test_columns_with_different_decimal_marks_are_read_once_the_comma_is_named(loaded):
+    frame = loaded('a,b\n0.37,"1,2"\n0.5,"3,25"\n', decimal=",").frame
+    assert frame.to_dict("list") == {"a": [0.37, 0.5], "b": [1.2, 3.25]}
 
 
 @pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet"])
@@ -46,6 +50,19 @@ def test_categories_keep_what_looks_like_stray_text(save, selected):
     assert "missing target" not in result["err"]
 
 
+@pytest.mark.parametrize("label", ["3+", "3b", "other"])
+def test_a_class_that_is_no_number_stays_a_class(save, selected, label):
+    rows = "".join(f"{k},{1 + k // 40 if k < 80 else label}\n" for k in range(86))
+    result = selected(save("a,grade\n" + rows))
+    assert (result["n_rows_used"], "3 classes" in result["err"]) == (86, True)
+
+
+def test_a_quantity_with_a_limit_stays_a_quantity_as_a_target(save, selected):
+    rows = "".join(f"{k},{k / 10 if k > 2 else '<0.3'}\n" for k in range(40))
+    result = selected(save("a,level\n" + rows))
+    assert (result["n_rows_used"], result["task"]) == (40, "regression")
+
+
 def test_cells_merged_downwards_fill_their_rows(frame, loaded):
     frame = frame.assign(k=np.arange(60) % 3).set_index(["y", "k"]).sort_index()
     frame.to_excel(stream := io.BytesIO())
@@ -57,17 +74,19 @@ def test_the_index_that_pandas_writes_to_stata_is_no_feature(frame, loaded):
     assert [*loaded(stream.getvalue()).not_features] == ["index"]
 
 
-def test_wavelengths_for_a_header_get_a_warning(frame, loaded):
+def test_wavelengths_are_a_header_with_a_warning(frame, loaded):
     spectra = frame.assign(y=frame.a * 2).set_axis([400, 402, 404, 406], axis=1)
-    [warning] = loaded(spectra.to_csv(index=False)).warnings
-    assert "--header" in warning
+    table = loaded(spectra.to_csv(index=False))
+    assert list(table.frame) == ["400", "402", "404", "406"]
+    assert "--no-header" in table.warnings[0]
     assert loaded(spectra.to_csv(index=False, header=False)).warnings == []
 
 
-def test_codes_that_a_float_merges_get_a_warning(loaded):
-    [warning] = loaded("c,y\n" + "89014103211118510720,a\n89014103211118510721,b\n" * 3).warnings
-    assert "more digits" in warning
-    assert loaded("c,y\n1e20,a\n2e20,b\n").warnings == []
+def test_numbers_above_a_new_class_may_be_names_or_data(frame, loaded):
+    text = "0.5,-1.25,0.75,rare\n" + frame.to_csv(index=False, header=False)
+    with pytest.raises(ValueError, match=r"line 1.*--no-header.*--header"):
+        loaded(text)
+    assert len(loaded(text, header=False).frame) == 61
 
 
 def test_a_sparse_file_need_not_mention_a_chosen_column(save, selected, run):
@@ -118,9 +137,11 @@ def test_a_refusal_says_which_target_was_assumed(save, run):
 
 
 @pytest.mark.parametrize("date_format", [None, "%d/%m/%y"])
-def test_two_digit_years_far_ahead_get_a_warning(loaded, date_format):
+def test_two_digit_years_take_the_century_that_keeps_them_together(loaded, date_format):
     [warning] = loaded("born,y\n25/03/80,a\n25/03/68,b\n", date_format=date_format).warnings
-    assert "'25/03/68' is read as a date in 2068" in warning
+    assert "'25/03/68' is read as a date in 1968" in warning
+    due = loaded("due,y\n25/03/30,a\n25/03/68,b\n", date_format=date_format).frame["due"]
+    assert due.dt.year.tolist() == [2030, 2068]
     assert loaded("born,y\n25/03/80,a\n25/03/24,b\n", date_format=date_format).warnings == []
     assert loaded("due,y\n25/03/2068,a\n25/03/2024,b\n").warnings == []
 

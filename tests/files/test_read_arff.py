@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fuzzyrough._files.read.arff_syntax import parse_row, unquote
+from fuzzyrough._files.read.arff import parse_row, unquote
 
 HEADER = "@relation r\n@attribute x numeric\n@attribute c {no, yes}\n@data\n"
 
@@ -37,6 +37,27 @@ def test_sparse_rows_omit_zero_and_the_first_category(loaded):
 def test_sparse_rows_count_against_the_limit(loaded):
     with pytest.raises(ValueError, match="--max-bytes"):
         loaded(HEADER + "{}\n" * 100, max_bytes=1000)
+
+
+def test_the_numbers_of_a_sparse_file_stay_sparse(loaded):
+    header = "@relation r\n" + "".join(f"@attribute w{k} real\n" for k in range(300))
+    rows = "".join(f"{{{k % 300} {k + 1},300 b}}\n" for k in range(3000))
+    # As dense numbers it would take 7 MB.
+    table = loaded(f"{header}@attribute y {{a,b}}\n@data\n{rows}{{1 ?}}\n", max_bytes=10**6)
+    assert {*table.frame.dtypes[:-1]} == {pd.SparseDtype(float, 0)}
+    assert table.frame["w2"].to_numpy()[[1, 2, 302]].tolist() == [0, 3, 303]
+    assert table.frame["w1"].isna().tolist() == [False] * 3000 + [True]
+    assert table.frame["y"].tolist() == ["b"] * 3000 + ["a"]
+
+
+def test_sparse_flags_are_categories_as_long_as_those_fit(loaded):
+    text = "@relation r\n@attribute f {0,1}\n@attribute y {a,b}\n@data\n" + "{0 1}\n{1 b}\n" * 500
+    assert loaded(text).frame["f"].tolist() == ["1", "0"] * 500
+    assert loaded(text, max_bytes=10_000).frame["f"].dtype == pd.SparseDtype(int, 0)
+
+
+def test_stray_text_in_a_sparse_file_is_quoted(loaded):
+    assert "'lots' (line 6)" in loaded(HEADER + "{0 1}\n{0 lots}\n").warnings[0]
 
 
 def test_keel_names_its_target(loaded):

@@ -1,5 +1,6 @@
 import io
 import sys
+import zipfile
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 
@@ -10,6 +11,8 @@ import pyarrow.parquet
 import pytest
 from pandas.testing import assert_frame_equal
 
+from fuzzyrough._files import ReadOptions, load
+
 
 def workbook(**sheets):
     book = pytest.importorskip("openpyxl").Workbook()
@@ -19,6 +22,27 @@ def workbook(**sheets):
             sheet.append(row)
     book.save(stream := io.BytesIO())
     return stream.getvalue()
+
+
+def formatted(rows, number_format="General"):
+    with pytest.importorskip("xlsxwriter").Workbook(stream := io.BytesIO()) as book:
+        sheet, style = book.add_worksheet(), book.add_format({"num_format": number_format})
+        for line, row in enumerate(rows):
+            sheet.write_row(line, 0, row, style)
+    return stream.getvalue()
+
+
+def rewritten(book, *changes):
+    with (
+        zipfile.ZipFile(io.BytesIO(book)) as old,
+        zipfile.ZipFile(new := io.BytesIO(), "w") as copy,
+    ):
+        for name in old.namelist():
+            xml = old.read(name)
+            for change in changes:
+                xml = xml.replace(*change)
+            copy.writestr(name, xml)
+    return new.getvalue()
 
 
 def parquet(**columns):
@@ -106,7 +130,7 @@ def test_a_small_file_that_unpacks_past_the_limit_is_refused(loaded, make):
 
 
 def test_files_cut_short(loaded):
-    with pytest.raises(ValueError, match="cannot read this as an xlsx"):
+    with pytest.raises(ValueError, match="cut short"):
         loaded(workbook()[:-50])
     with pytest.raises(ValueError, match="cannot read this as Parquet"):
         loaded(parquet(x=[1])[:-50])
@@ -117,7 +141,7 @@ def test_files_cut_short(loaded):
 @pytest.mark.parametrize(
     ("library", "content", "extra"),
     [
-        ("openpyxl", b"PK\x03\x04[Content_Types].xml", "excel"),
+        ("python_calamine", b"\xd0\xcf\x11\xe0", "excel"),
         ("pyreadstat", b"<stata_dta>", "stata"),
         ("pyreadstat", b"$FL2@(#)", "spss"),
         ("scipy.io", b"MATLAB 5.0".ljust(124) + b"\0\x01IM", "matlab"),
@@ -148,3 +172,95 @@ def test_formulas_without_a_saved_value_are_reported(loaded):
     rows = [[i, f"=A{i}*2", "ab"[i % 2]] for i in range(2, 8)]
     [warning] = loaded(workbook(data=[["x", "double", "label"], *rows]), sheet="data").warnings
     assert "'=A2*2' on line 2" in warning
+
+
+def test_the_zero_of_a_formula_that_was_never_calculated_is_a_gap(loaded):
+    book = formatted([["a", "twice"], [1, "=A2*2"], [0, "=A3*2"], [3, 0]])
+    table = loaded(book)
+    assert table.frame["twice"].isna().tolist() == [True, True, False]
+    assert "never calculated" in table.warnings[0]
+    table = loaded(rewritten(book, (b"A2*2</f><v>0", b"A2*2</f><v>2")))
+    assert (table.frame["twice"].tolist(), table.warnings) == ([2, 0, 0], [])
+
+
+@pytest.mark.parametrize("shown", ["mm:ss", "h:mm", "[h]:mm:ss"])
+def test_durations_in_any_format_do_not_wrap(loaded, shown):
+    seconds = [61, 75.5, 86_400, 90_000, 70 * 86_400]
+    book = formatted([["lap"], *([each / 86_400] for each in seconds)], shown)
+    assert loaded(book).frame["lap"].tolist() == seconds
+
+
+def test_escapes_in_a_sheets_text_are_decoded(loaded):
+    book = formatted([["answer", "n"], ["yes", 1], ["yes\r", 2], ["no\r\n", 3]])
+    assert loaded(book).frame["answer"].tolist() == ["yes", "yes", "no"]
+
+
+def test_an_empty_formatted_cell_does_not_enlarge_a_sheet(loaded):
+    far = b'<row r="1048576"><c r="XFD1048576" s="1"/></row></sheetData>'
+    book = rewritten(formatted([["a", "y"], [1, "p"]]), (b"</sheetData>", far))
+    assert loaded(book, max_bytes=100_000).frame.shape == (1, 2)
+
+
+@pytest.mark.parametrize("form", ["strict", "xls", "ods"])
+def test_other_workbooks_equal_xlsx(loaded, form):
+    rows, stream = [["a", "y"], [1, "p"], [2.5, "q"]], io.BytesIO()
+    if form == "strict":
+        parts = (b"spreadsheetml/%smain", b"officeDocument/%srelationships")
+        usual, strict = b"schemas.openxmlformats.org/", b"purl.oclc.org/ooxml/"
+        changes = [(usual + part % b"2006/", strict + part % b"") for part in parts]
+        stream.write(rewritten(formatted(rows), *changes))
+    elif form == "xls":
+        sheet = (book := pytest.importorskip("xlwt").Workbook()).add_sheet("data")
+        for line, row in enumerate(rows):
+            for column, value in enumerate(row):
+                sheet.write(line, column, value)
+        book.save(stream)
+    else:
+        pytest.importorskip("odf")
+        pd.DataFrame(rows).to_excel(stream, engine="odf", index=False, header=False)
+    assert_frame_equal(loaded(stream.getvalue()).frame, loaded(formatted(rows)).frame)
+
+
+def test_sparks_timestamps_do_not_overflow(loaded):
+    stored = pa.table({"until": [datetime(9999, 12, 31), datetime(1500, 1, 1)]})
+    pyarrow.parquet.write_table(stored, stream := io.BytesIO(), flavor="spark", store_schema=False)
+    assert loaded(stream.getvalue()).frame["until"].dt.year.tolist() == [9999, 1500]
+
+
+def test_large_whole_numbers_beside_a_gap_stay_apart(loaded):
+    codes = [2**60 + 1, 2**60 + 2, None, -9]
+    frame = loaded(parquet(code=codes, full=[*codes[:2], 0, -9]), missing="-9").frame
+    assert frame["code"].dropna().tolist() == codes[:2]
+    assert frame["full"].dropna().tolist() == [*codes[:2], 0]
+
+
+def test_marks_for_gaps_in_every_stored_type(loaded):
+    content = parquet(
+        day=[date(1900, 1, 1), date(2020, 1, 1)],
+        zoned=pa.array([datetime(1900, 1, 1), datetime(2020, 1, 1)], pa.timestamp("us", "UTC")),
+        word=["n.d.", "a"],
+        kind=pa.array(["n.d.", "a"]).dictionary_encode(),
+        price=[Decimal("-9.00"), Decimal("1.50")],
+    )
+    frame = loaded(content, missing=["1900-01-01", "n.d.", "-9"]).frame
+    assert frame.isna().to_numpy().tolist() == [[True] * 5, [False] * 5]
+
+
+def test_a_category_of_numbers_in_parquet_is_nominal(loaded):
+    stored = pd.DataFrame({"ward": pd.Categorical([10, 20, 30, 10])})
+    assert_frame_equal(loaded(stored.to_parquet()).frame, stored)
+
+
+def test_a_partitioned_folder_is_one_table(tmp_path):
+    stored = pd.DataFrame({"a": [1, 2, 3, 4], "year": [2023, 2024] * 2, "y": [*"ppqq"]})
+    stored.to_parquet(tmp_path, partition_cols=["year", "y"])
+    (tmp_path / "_SUCCESS").touch()
+    assert_frame_equal(load(tmp_path).frame.sort_values("a", ignore_index=True), stored)
+    with pytest.raises(ValueError, match="max_bytes"):
+        load(tmp_path, ReadOptions(max_bytes=20))
+
+
+def test_a_column_that_only_later_parts_have_is_kept(tmp_path):
+    (tmp_path / "1.parquet").write_bytes(parquet(a=[1]))
+    (tmp_path / "2.parquet").write_bytes(parquet(a=[2.5], b=[7]))
+    assert load(tmp_path).frame.fillna(0).to_dict("list") == {"a": [1, 2.5], "b": [0, 7]}

@@ -37,6 +37,13 @@ AS_SAVED = {
     "footnote": CLEAN + "\nSource: the survey\n",
     "padded footnote": CLEAN + "Source: the survey,,,\n",
     "markdown fence": f"```csv\n{CLEAN}```\n",
+    "dashes for units": CLEAN.replace("\n", "\n-,-,-,-\n", 1),
+    "units and statistics": CLEAN.replace("\n", "\n,km,people,\n,Avg,Tot,\n", 1),
+    "a logger's preamble": "TOA5,Station,CR1000,12345,Std.25,Daily\n" + CLEAN,
+    "second block": CLEAN.replace("Oslo", "\nNorth region\ncity,size,count,class\nOslo"),
+    "padded second block": CLEAN.replace("Oslo", "North,,,\ncity,size,count,class\nOslo"),
+    "numbered notes": CLEAN + "Notes:,,,\n1,Without suburbs,,\n2,An estimate,,\n",
+    "padding commas": SEMICOLONS.replace("\n", ",,\n"),
     "units": CLEAN.replace("\n", "\n,km,people,\n", 1),
     "header as a comment": "# " + CLEAN,
     # No timestamp: these bytes end up in a test's id, which parallel workers must agree on.
@@ -136,8 +143,12 @@ def test_a_header_from_numpy_follows_a_hash(loaded):
         "a,b,c\nnone,none,z\n1,2,y\n4,5,z\n7,8,y\n",
         "a,b,c\nx,1,2\nNew York,,\ny,3,4\nx,5,6\n",
         "0,1,2\n1,1,0\n2,0,0\n0,1,2\n2,2,2\n",
+        "a,b,c\nx,-,-\ny,3,4\nz,5,6\nw,7,8\n",
+        "a,b,c\nx,<2,<5\ny,3,4\nz,5,6\nw,7,8\n",
+        "name,a,b\nJo Park,1,2\nAl Diaz,3,4\nMo Khan,5,6\nAnn Lee,,\n",
+        "a,b,c\nBP,1,2\nEni,3,4\nShell,5,6\nTotal,2,3\n",
     ],
-    ids=["like units", "like a footnote", "like the header"],
+    ids=["like units", "like a footnote", "like the header", "gaps", "limits", "a name", "a firm"],
 )
 def test_odd_rows_of_data_are_kept(loaded, text):
     assert len(loaded(text).frame) == 4
@@ -150,7 +161,7 @@ def test_options_overrule_the_guesses(loaded):
 
 
 def test_repeated_and_blank_names_become_unique(save):
-    with pytest.warns(FuzzyRoughWarning, match="'a' to 'a_3'"):
+    with pytest.warns(FuzzyRoughWarning, match="names to 'a_3'"):
         frame = read_table(save("a,a,a_2,,b\n1,2,3,4,5\n"), missing=None)
     assert list(frame) == ["a", "a_3", "a_2", "column_4", "b"]
 
@@ -171,11 +182,12 @@ def test_quoted_cells_keep_separators_quotes_and_line_ends(loaded):
         ('a,b\n1,"x\n2,y\n', {}, "line 2: a quote is not closed"),
         ('a,b,c\n1,"x,1\n2,y,2\n3,"z,3\n', {}, "line 2: a quote is not closed"),
         ('[{"a": 1}]', {}, "JSON"),
-        (b"\xd0\xcf\x11\xe0", {}, "old .xls"),
+        pytest.param("[" * 100_000 + "]" * 100_000, {}, "JSON", id="deep JSON"),
+        (b"\xd0\xcf\x11\xe0", {}, "cannot read this as a workbook"),
         (bytes(range(32)) * 20, {}, "not text"),
         (AS_SAVED["gzip"][:-9], {}, "cut short"),
         (AS_SAVED["windows-1252"], {"encoding": "utf-8"}, "--encoding"),
-        (CLEAN, {"encoding": "klingon"}, "no known encoding"),
+        (CLEAN, {"encoding": "klingon"}, "unknown encoding.*--encoding"),
         (CLEAN, {"skip_rows": 9}, "no rows left"),
     ],
 )
@@ -198,7 +210,7 @@ def test_bad_input_is_refused_by_its_cause(loaded, content, options, message):
     ],
 )
 def test_a_bad_option_is_named(option, value):
-    with pytest.raises(ValueError, match=f"{option}= in Python"):
+    with pytest.raises(ValueError, match=f"^{option} must be"):
         ReadOptions(**{option: value})
 
 
@@ -208,7 +220,7 @@ def test_a_bad_option_is_named(option, value):
         ("cp1250", ["Łódź", "Gdańsk", "Wrocław", "Częstochowa"]),
         ("cp1251", ["Москва", "Казань"]),
         ("cp1252", ["España", "città", "crème"]),
-        ("cp932", ["東京", "はい"]),
+        ("cp932", ["東京都の支店です", "はい、そうです", "いいえ、ちがいます"]),
         ("utf-16-le", ["plain", "words"]),
         ("utf-8", ["\x1b[31mfail\x1b[0m", "pass"]),
         ("utf-8", ["x" * 140_000, "short"]),
@@ -246,24 +258,37 @@ def test_the_delimiter_is_the_one_that_leaves_cells_whole(loaded, text, row):
 @pytest.mark.parametrize(
     ("text", "told", "keep"),
     [
-        (
-            "rose,?,?,?\noak,tall,lobed,tree\nivy,low,waxy,vine\nelm,tall,toothed,tree\n",
-            "above line 2, starting 'rose'.*--skip-rows 0",
-            {"skip_rows": 0, "header": False},
-        ),
-        ("a,b,c\nx,1,2\ny,3,4\nz,5,6\nNew York,,\n", "line 5.*--all-rows", {"all_rows": True}),
-        (
-            "a,b,c\nBP,1,2\nEni,3,4\nShell,5,6\nTotal,2,3\n",
-            "line 5.*--all-rows",
-            {"all_rows": True},
-        ),
+        ("a,b,c\nx,1,2\ny,3,4\nz,5,6\nNote: few,,\n", "line 5.*--all-rows", {"all_rows": True}),
+        ("a,b,c\nx,1,2\ny,3,4\nz,5,6\nTotal,9,12\n", "line 5.*--all-rows", {"all_rows": True}),
         ("a,b,c\nx,no,no\ny,3,4\nz,5,6\nw,7,8\n", "line 2.*--all-rows", {"all_rows": True}),
         ("a,b\nx,1\na,b\ny,2\nz,3\n", "line 3.*--all-rows", {"all_rows": True}),
     ],
-    ids=["title", "footnote", "totals", "units", "repeated header"],
+    ids=["footnote", "totals", "units", "repeated header"],
 )
 def test_a_row_left_out_is_named_with_the_way_to_keep_it(loaded, text, told, keep):
     table = loaded(text)
     assert len(table.frame) < 4
     assert re.search(told, table.warnings[0])
     assert len(loaded(text, **keep).frame) == 4
+
+
+def test_a_first_row_of_gaps_is_not_taken_for_a_title(loaded):
+    text = "rose,?,?,?\noak,tall,lobed,tree\nivy,low,waxy,vine\nelm,tall,toothed,tree\n"
+    with pytest.raises(ValueError, match="--skip-rows 0 or --skip-rows 1"):
+        loaded(text)
+    assert len(loaded(text, skip_rows=0, header=False).frame) == 4
+
+
+def test_a_box_above_the_table_is_passed_over_but_a_second_table_is_asked_about(loaded):
+    rows = "\nland,supply,share\n" + "".join(f"l{k},{k},{k / 8}\n" for k in range(9))
+    assert loaded("pick,total,mean\nl3,3,0.375\n" + rows).frame["supply"].tolist() == [*range(9)]
+    two = "town,people,area\nx,1,2\ny,3,4\n" + rows
+    with pytest.raises(ValueError, match="--skip-rows 0 or --skip-rows 4"):
+        loaded(two)
+    assert len(loaded(two, skip_rows=4).frame) == 9
+
+
+def test_rows_of_numbers_above_genotypes_describe_the_markers(loaded):
+    rows = "".join(f"{k}.5,A,H,B,{'AB'[k % 2]}\n" for k in range(8))
+    table = loaded("time,m1,m2,m3,m4\n,1,1,2,X\n,0,9.5,0,4.2\n" + rows)
+    assert table.frame["m1"].tolist() == ["A"] * 8

@@ -1,6 +1,7 @@
 """Files from Orange, libsvm, Stata, SPSS and MATLAB."""
 
 import io
+import struct
 from datetime import date
 
 import numpy as np
@@ -38,6 +39,13 @@ def test_orange_without_roles_has_a_blank_third_line(loaded):
     assert values(loaded("a\tb\nc\td\n\t\n1.5\t2\n").frame) == {"a": [1.5], "b": ["2"]}
 
 
+@pytest.mark.parametrize("header", ["D#colour\tshape\tc#y\n", "colour\tshape\ty\nd\td\td\n\t\tc\n"])
+def test_orange_takes_a_type_or_a_role_alone_and_in_short(loaded, header):
+    table = loaded(header + "red\tround\tp\nblue\tflat\tq\n" * 3)
+    assert (list(table.frame), len(table.frame), table.target) == (["colour", "shape", "y"], 6, "y")
+    assert table.frame["colour"].dtype == "category"
+
+
 def test_letters_that_are_data_are_no_orange_header(loaded):
     assert len(loaded("a\tb\nc\td\nm\tc\nc\tm\n").frame) == 3
 
@@ -51,9 +59,13 @@ def test_libsvm(loaded):
         "feature_3": [0, 2],
         "label": [-1, 1],
     }
+    assert {*table.frame.dtypes[:-1]} == {pd.SparseDtype(float, 0)}
+    assert values(loaded("1 1:-9\n2 2:1\n", missing="-9").frame)["feature_1"] == [None, 0]
     assert list(loaded("1 0:1 1:2\n").frame) == ["feature_0", "feature_1", "label"]
     with pytest.raises(ValueError, match="--max-bytes"):
         loaded("1 1:1 2000000000:1\n")
+    with pytest.raises(ValueError, match="--max-bytes"):
+        loaded("1 1:1 250000:1\n0 2:1\n", max_bytes=2**22)
     with pytest.raises(ValueError, match="one label"):
         loaded("1,2 1:1 2:1\n")
 
@@ -107,6 +119,58 @@ def test_spss(loaded, tmp_path, compress):
         loaded(path.read_bytes(), max_bytes=50)
 
 
+@pytest.fixture
+def sav(tmp_path):
+    def sav(columns, **settings):
+        write = pytest.importorskip("pyreadstat").write_sav
+        write(pd.DataFrame(columns), tmp_path / "t.sav", **settings)
+        return bytearray((tmp_path / "t.sav").read_bytes())
+
+    return sav
+
+
+@pytest.mark.parametrize("display", ["TIME8", "DTIME11"])
+def test_spss_durations_do_not_wrap_at_a_day(loaded, sav, display):
+    seconds = [3600.0, 25 * 3600.0, 49 * 3600.0, -60.0]
+    content = sav({"stay": seconds}, variable_format={"stay": display})
+    assert loaded(content).frame["stay"].tolist() == seconds
+
+
+def test_spss_dates_of_any_century(loaded, sav):
+    days = [date(1600, 1, 2), date(2400, 3, 4)]
+    assert loaded(sav({"day": days})).frame["day"].dt.date.tolist() == days
+
+
+def test_what_spss_declares_nominal_or_ordinal_is_so(loaded, sav):
+    content = sav(
+        {"region": [1, 2, 4], "pain": [2, 1, 2]},
+        variable_measure={"region": "nominal", "pain": "ordinal"},
+        variable_value_labels={"region": {1: "north", 2: "south"}, "pain": {1: "mild", 2: "bad"}},
+    )
+    frame = loaded(content).frame
+    assert frame["region"].dtype == pd.CategoricalDtype(["north", "south", "4"])
+    assert frame["pain"].dtype == pd.CategoricalDtype(["mild", "bad"], ordered=True)
+
+
+def test_the_weight_variable_of_spss_weighs_the_rows(loaded, sav):
+    columns = {"name": ["x" * 20, "y"], "age": [20, 30], "wt": [0.5, 2], "n": [1, 2]}
+    content = sav(columns, column_labels={"age": "Age in years!"}, missing_ranges={"age": [99]})
+    assert loaded(content).weight is None
+    # The header counts a record for every eight bytes of a variable.
+    struct.pack_into("<i", content, 76, 5)
+    assert [loaded(content).weight] == [*loaded(content).not_features] == ["wt"]
+
+
+@pytest.mark.parametrize("form", ["parquet", "stata", "matlab"])
+def test_a_mark_for_gaps_matches_single_precision(loaded, form):
+    stored, stream = pd.DataFrame({"X1": np.float32([-99.9, 1.5, 2.5])}), io.BytesIO()
+    if form == "matlab":
+        stream.write(mat(X=stored.to_numpy()))
+    else:
+        getattr(stored, f"to_{form}")(stream)
+    assert values(loaded(stream.getvalue(), missing="-99.9").frame)["X1"] == [None, 1.5, 2.5]
+
+
 def mat(**variables):
     pytest.importorskip("scipy.io").savemat(stream := io.BytesIO(), variables, do_compression=True)
     return stream.getvalue()
@@ -121,6 +185,26 @@ def test_matlab(loaded):
         assert table.target == table.frame.columns[-1]
     words = np.array(["cat", "dog", "cat"], dtype=object)
     assert loaded(mat(X=X, Y=words)).frame["Y"].tolist() == words.tolist()
+    assert values(loaded(mat(X=X, Y=words), missing="dog").frame)["Y"] == ["cat", None, "cat"]
+
+
+def test_matlab_version_4(loaded):
+    arrays = {"X": np.eye(4), "Y": np.array([[1.0], [2], [1], [2]])}
+    pytest.importorskip("scipy.io").savemat(stream := io.BytesIO(), arrays, format="4")
+    assert loaded(stream.getvalue()).frame.shape == (4, 5)
+
+
+def test_a_matlab_object_beside_the_matrix_is_passed_over(loaded):
+    def element(kind, content):
+        return struct.pack("<II", kind, len(content)) + content + bytes(-len(content) % 8)
+
+    def array(array_class, *parts):
+        return element(14, element(6, struct.pack("<II", array_class, 0)) + b"".join(parts))
+
+    reference = element(6, struct.pack("<6I", 0xDD000000, 2, 1, 1, 1, 1))
+    handle = array(13, element(5, struct.pack("<ii", 6, 1)), element(1, b""), reference)
+    note = array(17, element(1, b"note"), element(1, b"MCOS"), element(1, b"string"), handle)
+    assert loaded(mat(X=np.eye(4), Y=[1, 2, 1, 2]) + note).frame.shape == (4, 5)
 
 
 def test_a_matlab_file_is_refused_by_its_cause(loaded):

@@ -26,6 +26,7 @@ PACKERS = {
     "bzip2": bz2.compress,
     "xz": lzma.compress,
     "zstd": lambda data: pa.compress(data, "zstd", asbytes=True),
+    "pzstd": lambda data: b"P*M\x18\x04\0\0\0size" + pa.compress(data, "zstd", asbytes=True),
     "zip": lambda data: zipped({"t.csv": data, "__MACOSX/._t.csv": "x", "README": "x" * 2000}),
     "gzip in zip": lambda data: zipped({"t.csv.gz": gzip.compress(data)}),
 }
@@ -51,16 +52,22 @@ def test_a_packed_file_cut_short_is_refused(loaded, form):
 
 def test_choosing_a_file_in_an_archive(loaded):
     archive = zipped({"test.csv": "c,d\n1,2\n", "train.csv": TEXT})
-    assert "read 'train.csv' of 'test.csv', 'train.csv'" in loaded(archive).warnings[0]
-    assert list(loaded(archive, sheet="test.csv").frame) == ["c", "d"]
+    with pytest.raises(ValueError, match=r"'test\.csv', 'train\.csv'.*--member"):
+        loaded(archive)
+    assert list(loaded(archive, member="test.csv").frame) == ["c", "d"]
+    assert list(loaded(zipped({"d/a.csv": TEXT, "b.csv": "c"}), member="a.csv").frame) == ["a", "b"]
     with pytest.raises(ValueError, match=r"no file is named 'other\.csv'"):
-        loaded(archive, sheet="other.csv")
+        loaded(archive, member="other.csv")
+    assert "--member has no effect" in loaded(TEXT, member="a.csv").warnings[0]
 
 
-def test_other_archives_are_named(loaded):
+def test_a_table_about_licenses_is_no_license(loaded):
+    archive = zipped({"driver_licenses.csv": TEXT, "LICENSE.txt": "c,d\n1,2\n"})
+    assert list(loaded(archive).frame) == ["a", "b"]
+
+
+def test_a_tar_archive_is_named(loaded):
     with tarfile.open(fileobj=(stream := io.BytesIO()), mode="w:gz") as archive:
         archive.addfile(tarfile.TarInfo("t.csv"), io.BytesIO())
     with pytest.raises(ValueError, match="tar archive"):
         loaded(stream.getvalue())
-    with pytest.raises(ValueError, match="OpenDocument"):
-        loaded(zipped({"mimetype": "", "content.xml": ""}))

@@ -4,9 +4,6 @@ import io
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pandas.testing import assert_frame_equal
-
-from fuzzyrough._files import ReadOptions, load, write_columns
 
 pytestmark = pytest.mark.filterwarnings("error")
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
@@ -63,14 +60,6 @@ def test_any_dialect_gives_the_same_values(
     frame = loaded((title + text).encode(encoding)).frame
     assert list(frame) == ["word", "number", "whole"]
     assert list(frame.itertuples(index=False, name=None)) == rows
-
-
-@seeded
-@given(rows=ROWS, suffix=st.sampled_from([".csv", ".tsv", ".csv.gz"]))
-def test_written_columns_read_back_the_same(loaded, save, rows, suffix):
-    table = loaded(as_csv([("a", "b", "c"), *rows]), delimiter=",")
-    write_columns(table, ["c", "a"], path := save("", f"out{suffix}"))
-    assert_frame_equal(load(path, ReadOptions()).frame, table.frame[["c", "a"]], check_exact=True)
 
 
 @seeded

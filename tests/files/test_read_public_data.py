@@ -32,6 +32,25 @@ def test_files_as_they_were_published(shared_data, name, shape, numeric, gaps):
     assert frame.isna().to_numpy().sum() == gaps
 
 
+@pytest.mark.parametrize(
+    ("name", "shape", "numeric"),
+    [
+        ("Energy_Indicators.xlsx", (227, 5), 3),
+        ("TOA5-example.dat", (57, 24), 13),
+        ("algerian_fires.csv", (244, 14), 14),
+        ("gasoline.csv", (60, 403), 403),
+        ("geochemistry.xlsx", (930, 45), 43),
+        ("listeria.csv", (120, 134), 1),
+        ("midc_raw_20181018.txt", (1440, 19), 19),
+        ("octane.xlsx", (39, 228), 227),
+        ("sao_paulo_traffic.csv", (135, 18), 18),
+    ],
+)
+def test_tables_among_titles_units_and_notes(shared_data, name, shape, numeric):
+    frame = load(shared_data / "published" / name).frame
+    assert (frame.shape, frame.select_dtypes("number").shape[1]) == (shape, numeric)
+
+
 @pytest.mark.parametrize("folder", ["papers", "bench"])
 def test_clean_files_equal_what_pandas_reads(shared_data, folder):
     paths = sorted((shared_data / folder).glob("*.csv*"))
@@ -49,7 +68,6 @@ def test_other_formats_through_the_command(shared_data, selected):
     folder = shared_data / "formats"
     for case in map(json.loads, (folder / "expected.json").read_text().splitlines()):
         result = selected(folder / case["file"], shlex.join(case["args"]))
-        assert (result["n_rows"], result["n_features"]) == (case["n_rows"], case["n_features"]), (
-            case
-        )
+        assert result["n_rows"] == case["n_rows"], case
+        assert result["n_features"] - len(result["left_out"]) == case["n_features"], case
         assert not set(case["never_chosen"]) & set(result["features"]), case

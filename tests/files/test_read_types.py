@@ -24,6 +24,10 @@ def column(loaded):
         (["$1.50", "($2.00)"], [1.5, -2]),
         (["12%", "7.5 %"], [12, 7.5]),
         (["9007199254740993", "1"], [9007199254740993, 1]),
+        (["9007199254740993", "", "9007199254740992"], [2**53 + 1, None, 2**53]),
+        (["2.5", "2.50", "2.5", "07", "7"], [2.5, 2.5, 2.5, 7, 7]),
+        (["1", "1.0", "1", "1.0"], [1, 1, 1, 1]),
+        (["<30", ">=30", "<30"], ["<30", ">=30", "<30"]),
         (["TRUE", "false", ""], [True, False, None]),
         (["None", "some", "now"], ["None", "some", "now"]),
         (["0x1F", "0x20"], ["0x1F", "0x20"]),
@@ -46,9 +50,55 @@ def test_a_table_of_more_than_a_million_cells_keeps_its_order(loaded):
 
 
 def test_stray_text_among_numbers_is_quoted(column):
-    values, [warning] = column([*range(20), "<0.5"])
+    values, [warning] = column([*range(20), "trace"])
     assert values == [*range(20), None]
-    assert "'<0.5' (line 22)" in warning
+    assert "'trace' (line 22)" in warning
+
+
+def test_limits_among_numbers_are_numbers_with_a_note(column):
+    values, [warning] = column(["<0.2", "0.7", "> 2.5", "1.5", "<0.2", "≤0.1", "0.3", "9+", "4"])
+    assert values == [0.2, 0.7, 2.5, 1.5, 0.2, 0.1, 0.3, 9, 4]
+    assert "'<0.2', '> 2.5'" in warning
+
+
+@pytest.mark.parametrize(
+    "codes",
+    [
+        ["250.1", "250.10"] * 2,
+        ["038", "38"] * 2,
+        ["1", "1+", "2", "2+"] * 2,
+        ["89014103211118510720", "89014103211118510721"],
+        ["1", "2", "3"] * 9 + ["3b"] * 2,
+    ],
+    ids=lambda codes: codes[-1],
+)
+def test_codes_that_differ_stay_different(column, codes):
+    values, [warning] = column([*codes, "?"])
+    assert values == [*codes, None]
+    assert "read as text" in warning
+
+
+def test_naming_the_decimal_mark_says_that_codes_are_numbers(column):
+    assert column(["2.5", "2.50"] * 2, decimal=".") == ([2.5] * 4, [])
+
+
+def test_a_long_file_keeps_codes_and_large_whole_numbers_apart(loaded, monkeypatch):
+    monkeypatch.setattr("fuzzyrough._files.read.delimited._TRIAL_BYTES", 100)
+    frame = loaded("code,n,x\n" + "038,1,5\n38,2,6\n" * 20 + f"38,,7\n38,{2**60 + 1},8\n").frame
+    assert frame["code"].unique().tolist() == ["038", "38"]
+    assert frame["n"].iloc[-1] == 2**60 + 1
+
+
+@pytest.mark.parametrize("form", ["{y}-03-25", "25/03/{y}", "{y}-03-25T02:00:00+02:00"])
+def test_dates_of_any_century(column, form):
+    years = [1492, 2024, 9999]
+    values, warnings = column([form.format(y=year) for year in years])
+    assert (values, warnings) == ([pd.Timestamp(year, 3, 25) for year in years], [])
+
+
+def test_hundreds_of_columns_of_words_are_not_searched_for_numbers(loaded, monkeypatch):
+    monkeypatch.setattr("fuzzyrough._files.read.columns._parsed", None)
+    assert loaded(("AA,AG," * 200 + "GG\n") * 3, header=False).frame.shape == (3, 401)
 
 
 def test_much_text_among_numbers_keeps_the_column_text(column):
@@ -61,6 +111,8 @@ def test_much_text_among_numbers_keeps_the_column_text(column):
 def test_own_marks_for_gaps(column):
     assert column(["1", "-999.0", "n.d."], missing=["-999", "n.d."]) == ([1, None, None], [])
     assert column(["1", "-999", "9"], missing="-999") == ([1, None, 9], [])
+    assert column(["-99,90", "1,50", "2,25"], missing="-99,9") == ([None, 1.5, 2.25], [])
+    assert column(["1900-01-01 00:00", "2024-03-25"], missing="1900-01-01")[0][0] is None
 
 
 def test_a_comma_that_could_be_either_mark_needs_the_option(column):

@@ -33,9 +33,8 @@ WITH_ROW_NAMES = {
 def test_row_names_are_left_out_with_a_note(save, selected, form):
     path = save(WITH_ROW_NAMES[form])
     result = selected(path)
-    assert (result["n_features"], result["features"][0]) == (2, "a")
-    assert "Not used as features" in result["err"]
     frame = fr.read_table(path)
+    assert (result["left_out"], result["features"][0]) == (list(frame.columns[:-3]), "a")
     assert frame.attrs == {"fuzzyrough": {"not_features": list(frame.columns[:-3])}}
 
 
@@ -71,7 +70,7 @@ def test_a_stored_index_is_neither_target_nor_feature(tmp_path, selected, form):
     indexed = SORTED.rename(lambda i: i * i).rename_axis("patient")
     getattr(indexed, f"to_{form}")(path := tmp_path / "table")
     result = selected(path)
-    assert (result["target"], result["n_features"]) == ("label", 2)
+    assert (result["target"], result["left_out"]) == ("label", ["patient"])
 
 
 def test_arff_weights_weigh_the_rows(save, run):

@@ -4,7 +4,6 @@ from datetime import time, timedelta
 from decimal import Decimal
 from uuid import UUID
 
-import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -18,7 +17,7 @@ TEXT = (
     "010,?,é,2024-01-03,b\n"
     "123,0.30000000000000004,c,2024-01-04,b\n"
 )
-LIBRARIES = {".xlsx": "openpyxl"}
+LIBRARIES = {".xlsx": "xlsxwriter"}
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".csv.gz", ".parquet", ".xlsx"])
@@ -29,17 +28,23 @@ def test_what_is_written_reads_back(loaded, tmp_path, suffix):
     assert_frame_equal(load(path).frame, table.frame[names], check_exact=True)
 
 
-def test_csv_keeps_the_spelling_and_warns_of_formulas(loaded, tmp_path):
-    table = loaded(TEXT)
-    [warning] = write_columns(table, list(table.frame), path := tmp_path / "out.csv")
+def test_csv_keeps_the_spelling_but_guards_formulas(loaded, tmp_path):
+    table, path = loaded(TEXT), tmp_path / "out.csv"
+    write_columns(table, list(table.frame), path)
+    assert path.read_text("utf-8") == TEXT.replace("=1+1", "'=1+1")
+    write_columns(table, list(table.frame), path, verbatim=True)
     assert path.read_text("utf-8") == TEXT
-    assert "'=1+1'" in warning
-    assert ".xlsx" in warning
+
+
+def test_only_what_a_spreadsheet_would_run_is_guarded(loaded, tmp_path):
+    table = loaded("@x,n\n-3,-3\n-,-1e3\n+1-2,+2\n-a,-$5\n@b,4\nc,5\n'=d,6\ne,7\n")
+    write_columns(table, ["@x", "n"], path := tmp_path / "out.csv")
+    assert path.read_text() == "'@x,n\n-3,-3\n-,-1e3\n'+1-2,+2\n'-a,-$5\n'@b,4\nc,5\n'=d,6\ne,7\n"
+    assert_frame_equal(load(path).frame, table.frame)
 
 
 def test_semicolons_stay_semicolons(loaded, tmp_path):
-    path = tmp_path / "out.csv"
-    assert write_columns(loaded("a;b;c\n-1,50;2;x\n"), ["a", "c"], path) == []
+    write_columns(loaded("a;b;c\n-1,50;2;x\n"), ["a", "c"], path := tmp_path / "out.csv")
     assert path.read_text() == "a;c\n-1,50;x\n"
 
 
@@ -47,7 +52,7 @@ def test_text_stays_text_in_a_sheet(loaded, tmp_path):
     openpyxl = pytest.importorskip("openpyxl")
     table = loaded("=name,zip,x\n=1+1,007,1.5\n#REF!,12,2\n")
     path = tmp_path / "out.xlsx"
-    assert write_columns(table, list(table.frame), path) == []
+    write_columns(table, list(table.frame), path)
     rows = openpyxl.load_workbook(path).active.iter_rows()
     assert [[(cell.value, cell.data_type) for cell in row] for row in rows] == [
         [("=name", "s"), ("zip", "s"), ("x", "s")],
@@ -56,9 +61,28 @@ def test_text_stays_text_in_a_sheet(loaded, tmp_path):
     ]
 
 
-def test_stray_text_is_written_although_it_was_read_as_missing(loaded, tmp_path):
-    write_columns(loaded("x\n1\n2\n3\n<0.5\n"), ["x"], path := tmp_path / "out.parquet")
-    assert list(pd.read_parquet(path)["x"]) == ["1", "2", "3", "<0.5"]
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+def test_limits_and_stray_text_are_written_as_they_were_spelt(loaded, tmp_path, suffix):
+    table = loaded("x\n1\n2\n3\n<0.5\ntrace\n")
+    write_columns(table, ["x"], path := tmp_path / f"out{suffix}")
+    assert load(path).cells["x"].tolist() == ["1", "2", "3", "<0.5", "trace"]
+
+
+def test_gaps_among_codes_are_written_as_gaps(loaded, tmp_path):
+    write_columns(loaded("c,n\n01,1\nNA,2\n,3\n"), ["c"], path := tmp_path / "out.parquet")
+    assert pq.read_table(path)["c"].to_pylist() == ["01", None, None]
+
+
+def test_a_category_from_polars_is_written_to_parquet(tmp_path):
+    pl = pytest.importorskip("polars")
+    pl.DataFrame({"c": pl.Series(["red", "blue"], dtype=pl.Categorical)}).write_ipc(tmp_path / "in")
+    write_columns(load(tmp_path / "in"), ["c"], path := tmp_path / "out.parquet")
+    assert load(path).frame["c"].tolist() == ["red", "blue"]
+
+
+def test_nothing_is_written_into_a_folder_that_is_the_input(tmp_path):
+    with pytest.raises(ValueError, match="is the input"):
+        check_destination(tmp_path, tmp_path / "out.parquet")
 
 
 def test_parquet_to_parquet_keeps_exact_types(tmp_path):
@@ -108,11 +132,10 @@ def test_an_unknown_column_is_named(loaded, tmp_path):
         write_columns(loaded(TEXT), ["z"], tmp_path / "out.csv")
 
 
-@pytest.mark.parametrize("character", ["\uffff", "\ufffe", "\x01"])
-def test_text_that_xml_cannot_hold_never_gives_a_corrupt_sheet(loaded, tmp_path, character):
-    pytest.importorskip("openpyxl")
-    with pytest.raises(ValueError, match="cannot hold the text 'left"):
-        write_columns(loaded(f"word,n\nleft{character}over,1\n"), ["word"], tmp_path / "out.xlsx")
+@pytest.mark.parametrize("text", ["<r>markup</r>", "x" * 40_000], ids=["markup", "long"])
+def test_text_that_a_sheet_cannot_hold_is_refused(loaded, tmp_path, text):
+    with pytest.raises(ValueError, match="cannot hold the text"):
+        write_columns(loaded(f"word,n\n{text},1\n"), ["word"], tmp_path / "out.xlsx")
     assert not list(tmp_path.iterdir())
 
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from fuzzyrough._files import LoadedTable
     from fuzzyrough._result.views.report import Origin
 
-#: The options that may name columns which say how the rows were gathered. A reduced file keeps them.
+#: The options whose columns say how the rows were gathered. A reduced file keeps those.
 _DESIGN_OPTIONS = ("row_groups", "time")
 
 Verbatim = Annotated[

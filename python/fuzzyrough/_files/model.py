@@ -25,11 +25,17 @@ def quoted(text: object) -> str:
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
+class _TooLargeError(ValueError):
+    pass
+
+
 @contextmanager
 def refusing(format: str) -> Iterator[None]:
     """Around a library's parser, which raises errors of many types for a damaged file."""
     try:
         yield
+    except _TooLargeError:
+        raise
     except Exception as error:
         raise ValueError(f"cannot read this as {format}: {quoted(error)}") from error
 
@@ -80,13 +86,6 @@ class ReadOptions:
         given = [self.missing] if isinstance(self.missing, str | int | float) else self.missing
         return [str(mark).strip() for mark in given or ()]
 
-    def check_size(self, size: int) -> None:
-        if size > self.max_bytes:
-            raise ValueError(
-                f"the file unpacks to more than the limit of {self.max_bytes:,} bytes; "
-                f"raise it with {spell('max_bytes')}"
-            )
-
 
 @dataclass(eq=False)
 class LoadedTable:
@@ -94,6 +93,7 @@ class LoadedTable:
 
     #: The file, or None for standard input.
     source: Path | None
+    options: ReadOptions = field(default_factory=ReadOptions)
     frame: pd.DataFrame = field(default_factory=pd.DataFrame)
     #: Gives the frame's cells as the file spells them. That may mean parsing it again.
     spell: Callable[[], pd.DataFrame] | None = None
@@ -101,6 +101,8 @@ class LoadedTable:
     lines: pd.Index | None = None
     #: What separated the cells, if the file is delimited text.
     delimiter: str | None = None
+    #: The decimal mark that is given, or that most cells of the file show.
+    decimal: str | None = None
     #: Columns whose type lost some of their text, with the texts that may be values.
     lossy: dict[str, list[str]] = field(default_factory=dict)
     #: Why some columns could not be read. That stops only those who need them.
@@ -123,6 +125,13 @@ class LoadedTable:
         for name in names:
             if name in self.faults:
                 raise ValueError(self.faults[name])
+
+    def check_size(self, size: int) -> None:
+        if size > self.options.max_bytes:
+            raise _TooLargeError(
+                f"the file unpacks to more than the limit of {self.options.max_bytes:,} bytes; "
+                f"raise it with {spell('max_bytes')}"
+            )
 
     def set_weight(self, name: str) -> None:
         self.weight, self.not_features[name] = name, "the weights of the rows"

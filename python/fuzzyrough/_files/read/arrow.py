@@ -1,6 +1,7 @@
 """Parquet and Feather, whose columns come with their types."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from uuid import UUID
@@ -9,85 +10,73 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.feather
 import pyarrow.parquet as pq
 
-from fuzzyrough._files.model import WEIGHT_KEY, LoadedTable, ReadOptions, quoted, refusing
+from fuzzyrough._files.model import WEIGHT_KEY, LoadedTable, quoted, refusing
 
-from .cells import Cells, unique_names
-from .grid import fill_table
-from .layout import Layout
+from .cells import unique_names
+from .delimited import read_delimited
 from .numerals import as_array, as_numbers
 from .row_names import mark_row_names
 
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
 _LZ4_AND_ZSTD_MAGIC = (0x184D2204, 0xFD2FB528)
+# Only its first export of periods makes pandas tell Arrow that they are more than integers.
+pa.array(pd.PeriodIndex([], freq="M").array)
 
 
-def read_parquet(data: bytes, options: ReadOptions, table: LoadedTable) -> None:
-    _fill(_parquet_table(data, options, table), options, table)
+def read_parquet(data: bytes, table: LoadedTable) -> None:
+    _fill(_parquet_table(data, table), table)
 
 
-def read_parquet_folder(folder: Path, options: ReadOptions, table: LoadedTable) -> None:
+def read_parquet_folder(folder: Path, table: LoadedTable) -> None:
     import pyarrow.dataset as ds
 
-    with refusing("a folder of Parquet files"):
-        found = ds.dataset(folder, format="parquet", partitioning="hive")
     parts, size = [], 0
-    for file in found.get_fragments():
-        part = _parquet_table(Path(file.path).read_bytes(), options, table, size)
-        for name, value in ds.get_partition_keys(file.partition_expression).items():
-            if name not in part.column_names:
-                part = part.append_column(name, pa.repeat(value, len(part)))
-        parts.append(part)
-        size += part.nbytes
     with refusing("a folder of Parquet files"):
+        for file in ds.dataset(folder, format="parquet", partitioning="hive").get_fragments():
+            part = _parquet_table(Path(file.path).read_bytes(), table, size)
+            for name, value in ds.get_partition_keys(file.partition_expression).items():
+                if name not in part.column_names:
+                    part = part.append_column(name, pa.repeat(value, len(part)))
+            parts.append(part)
+            size += part.nbytes
         whole = pa.concat_tables(parts, promote_options="permissive")
-    _fill(whole, options, table)
+    _fill(whole, table)
 
 
-def _parquet_table(data: bytes, options: ReadOptions, table: LoadedTable, size: int = 0) -> Any:
+def _parquet_table(data: bytes, table: LoadedTable, size: int = 0) -> Any:
     """`size` is what other parts of the table have taken."""
-    _register_periods()
     with refusing("Parquet"):
         # Spark's timestamps would overflow as nanoseconds.
         file = pq.ParquetFile(pa.BufferReader(data), coerce_int96_timestamp_unit="us")
         meta, flat = file.metadata, _flat_columns(file.schema_arrow, table)
         columns = [file.schema.column(i) for i in range(meta.num_columns)]
-    options.check_size(sum(meta.row_group(k).total_byte_size for k in range(meta.num_row_groups)))
-    # Repeated values take no room in the file, but do in memory.
-    size += meta.num_rows * sum(max(8, column.length or 0) for column in columns)
-    options.check_size(size)
-    paths = {column.path for column in columns if column.physical_type == "BYTE_ARRAY"}
-    texts = [name for name in flat if name in paths]
-    with refusing("Parquet"):
+        table.check_size(sum(meta.row_group(k).total_byte_size for k in range(meta.num_row_groups)))
+        # Repeated values take no room in the file, but do in memory.
+        size += meta.num_rows * sum(max(8, column.length or 0) for column in columns)
+        table.check_size(size)
+        texts = [c.path for c in columns if c.physical_type == "BYTE_ARRAY" and c.path == c.name]
         packed = pq.ParquetFile(pa.BufferReader(data), read_dictionary=texts).read(columns=texts)
         for chunk in (chunk for column in packed.columns for chunk in column.chunks):
             if hasattr(chunk, "dictionary"):
                 size += pc.binary_length(chunk.dictionary).take(chunk.indices).sum().as_py() or 0
-    options.check_size(size)
-    with refusing("Parquet"):
+        table.check_size(size)
         return file.read(flat if table.faults else None)
 
 
-def read_feather(data: bytes, options: ReadOptions, table: LoadedTable) -> None:
-    import pyarrow.feather
-
+def read_feather(data: bytes, table: LoadedTable) -> None:
     # Arrow cannot be asked, but each compressed buffer is aligned and follows its unpacked size.
     words = np.frombuffer(data, "<u8", len(data) // 8)
     sizes = words[:-1][np.isin(words[1:].astype(np.uint32), _LZ4_AND_ZSTD_MAGIC)]
     # No codec packs tighter than zstd's 2**15 to 1, so a larger word is a value by coincidence.
-    options.check_size(int(sizes[sizes < len(data) * 2**15].sum()))
-    _register_periods()
+    table.check_size(int(sizes[sizes < len(data) * 2**15].sum()))
     with refusing("Feather"):
         stored = pyarrow.feather.read_table(pa.BufferReader(data))
-    options.check_size(8 * stored.num_rows * stored.num_columns)
+    table.check_size(8 * stored.num_rows * stored.num_columns)
     flat = _flat_columns(stored.schema, table)
-    _fill(stored.select(flat) if table.faults else stored, options, table)
-
-
-def _register_periods() -> None:
-    # Only its first export of periods makes pandas tell Arrow that they are more than integers.
-    pa.array(pd.PeriodIndex([], freq="M").array)
+    _fill(stored.select(flat) if table.faults else stored, table)
 
 
 def _flat_columns(schema: Any, table: LoadedTable) -> list[str]:
@@ -97,7 +86,7 @@ def _flat_columns(schema: Any, table: LoadedTable) -> list[str]:
     return [name for name in schema.names if name not in table.faults]
 
 
-def _fill(stored: Any, options: ReadOptions, table: LoadedTable) -> None:
+def _fill(stored: Any, table: LoadedTable) -> None:
     with refusing("Parquet or Feather"):
         stored.validate(full=True)
         described = stored.schema.pandas_metadata or {}
@@ -109,8 +98,13 @@ def _fill(stored: Any, options: ReadOptions, table: LoadedTable) -> None:
             for column in described.get("columns", [])
             if column["pandas_type"] == "categorical"
         }
-    if options.transpose:
-        _fill_transposed(stored, index, options, table)
+    if table.options.transpose:
+        # The cells of a row share no type, so they are typed as text would be.
+        names = sorted(stored.column_names, key=lambda name: name not in index)
+        frame = stored.select(names).to_pandas(ignore_metadata=True)
+        text = frame.to_csv(index=False, header=[_UNNAMED_INDEX.sub("", name) for name in names])
+        table.options, table.decimal = replace(table.options, delimiter=",", skip_rows=0), "."
+        read_delimited(text.encode(), table)
         return
     kept = [i for i, name in enumerate(stored.column_names) if not _UNNAMED_INDEX.match(name)]
     stored = stored.select(kept)
@@ -120,29 +114,12 @@ def _fill(stored: Any, options: ReadOptions, table: LoadedTable) -> None:
         typed = {name: _typed(column, is_ordered.get(name)) for name, column in columns.items()}
     table.frame = pd.DataFrame(typed, copy=False)
     table.spell = lambda: pd.DataFrame({name: _exact(column) for name, column in columns.items()})
-    mark_row_names(written, table, is_transposed=False)
+    mark_row_names(written, table)
     for spelt, name in zip(written, columns, strict=True):
         if spelt in index:
             table.not_features[name] = "the index of a pandas frame"
         if spelt.encode() == (stored.schema.metadata or {}).get(WEIGHT_KEY):
             table.set_weight(name)
-
-
-def _fill_transposed(
-    stored: Any, index: list[Any], options: ReadOptions, table: LoadedTable
-) -> None:
-    pairs = zip(stored.column_names, stored.columns, strict=True)
-    columns = [
-        pa.chunked_array(
-            [
-                pa.array(["" if _UNNAMED_INDEX.match(name) else name], pa.large_string()),
-                *column.cast(pa.large_string()).fill_null("").chunks,
-            ]
-        )
-        for name, column in sorted(pairs, key=lambda pair: pair[0] not in index)
-    ]
-    cells = Cells(columns, pd.RangeIndex(stored.num_rows + 1))
-    fill_table(cells, Layout(None, 0, len(columns), 0, []), options, table, usual=".")
 
 
 def _typed(column: Any, is_ordered: bool | None) -> pd.Series:

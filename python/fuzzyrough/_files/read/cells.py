@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, count, islice
 from typing import Any
@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fuzzyrough._base.checks import listing
-from fuzzyrough._files.model import LoadedTable, quoted
+from fuzzyrough._files.model import LoadedTable
 
 #: A line number and the cells on that line.
 Row = tuple[int, list[str]]
@@ -33,6 +33,8 @@ class Cells:
     columns: list[Any]
     #: Where each row is in the file. The index is named "line", or "column" once transposed.
     places: pd.Index
+    #: Gives the same cells as text, where some are numbers.
+    as_text: Callable[[], Any] | None = None
 
     def without(self, rows: NDArray[np.bool_]) -> "Cells":
         if not rows.any():
@@ -40,8 +42,10 @@ class Cells:
         kept = pa.array(~rows)
         return Cells([column.filter(kept) for column in self.columns], self.places[~rows])
 
-    def frame(self, names: Sequence[str]) -> pd.DataFrame:
-        columns = dict(zip(names, map(pd.arrays.ArrowStringArray, self.columns), strict=True))
+    def frame(self, names: dict[int, str]) -> pd.DataFrame:
+        """The text of the columns at these positions."""
+        texts = (self.as_text() if self.as_text else self).columns
+        columns = {name: pd.arrays.ArrowStringArray(texts[i]) for i, name in names.items()}
         return pd.DataFrame(columns, copy=False)
 
 

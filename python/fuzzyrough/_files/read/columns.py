@@ -1,8 +1,9 @@
 """Give each column of text a type: the one declared, or else judged on the whole column."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import chain, islice
 from typing import Any, Literal
 
 import numpy as np
@@ -11,23 +12,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fuzzyrough._base.spelling import spell
-from fuzzyrough._files.model import LoadedTable, ReadOptions, quoted
+from fuzzyrough._files.model import LoadedTable, quoted
 
-from .cells import MISSING, PLACEHOLDERS, Cells, is_text, present, tidy, with_gaps
+from .cells import MISSING, PLACEHOLDERS, is_text, present, tidy, with_gaps
 from .dates import parse_dates, to_dates
-from .numerals import (
-    BOUND,
-    DECIMAL_COMMAS,
-    as_array,
-    merges_codes,
-    parse_numbers,
-    plain_numbers,
-    usual_decimal,
-)
+from .numerals import BOUND, as_array, merges_codes, parse_numbers, plain_mark, plain_numbers
 
 Kind = Literal["numeric", "nominal", "string", "date"]
 _MOST_STRAY = 0.1
-_PROBE_ROWS, _PROBE_COLUMNS = 1000, 500
 
 
 @dataclass(frozen=True)
@@ -42,60 +34,27 @@ class Declaration:
     roles: set[str] = field(default_factory=set)
 
 
-def decimal_of(cells: Cells, options: ReadOptions) -> str | None:
-    tops = (column[:_PROBE_ROWS].to_pylist() for column in cells.columns[:_PROBE_COLUMNS])
-    return decimal_of_rows(zip(*tops, strict=True), options)
-
-
-def decimal_of_rows(rows: Iterable[Sequence[str]], options: ReadOptions) -> str | None:
-    """The decimal mark that is given, or that the top left of the table proves."""
-    corner = (row[:_PROBE_COLUMNS] for row in islice(rows, _PROBE_ROWS))
-    return options.decimal or usual_decimal(chain.from_iterable(corner))
-
-
-def plain_mark(usual: str | None, table: LoadedTable) -> str | None:
-    """The mark that needs no second look. Between semicolons, a point may group thousands."""
-    return usual or (None if table.delimiter == ";" else ".")
-
-
 def typed_column(
-    column: Any,
-    name: str,
-    places: pd.Index,
-    declared: Declaration,
-    usual: str | None,
-    options: ReadOptions,
-    table: LoadedTable,
+    column: Any, name: str, places: pd.Index, declared: Declaration, table: LoadedTable
 ) -> Any:
     if not is_text(column):
         return column
     kind = declared.kind
-    cells = with_gaps(column, [*(declared.missing if kind else MISSING), *options.marks])
+    cells = with_gaps(column, [*(declared.missing if kind else MISSING), *table.options.marks])
     if kind == "nominal":
         return _categories(cells, name, places, declared.categories, table)
-    usual = (options.decimal or ".") if kind else usual
-    numbers = plain_numbers(cells, plain_mark(usual, table)) if kind in (None, "numeric") else None
-    if numbers is not None and (kind or options.decimal or not merges_codes(cells, numbers)):
-        if usual == "," and any("," in cell for cell in column[:_PROBE_ROWS].to_pylist()):
-            table.assume(DECIMAL_COMMAS)
+    numbers = plain_numbers(cells, plain_mark(table)) if kind in (None, "numeric") else None
+    if numbers is not None and (kind or table.options.decimal or not merges_codes(cells, numbers)):
         return as_array(numbers)
     # Most text is quickly seen to be nothing else.
     may_be_typed = pc.match_substring_regex(cells, r"(?i)[0-9０-９]|inf|^(?:true|false)$")
     if kind == "string" or not (kind or pc.any(may_be_typed).as_py()):
         return _as_text(cells)
-    text = present(cells, places, name)
     try:
-        if kind == "date":
-            values = _reported(text, to_dates(text, declared.date_pattern), "dates", table)
-        elif kind:
-            numbers = parse_numbers(text, options.decimal, usual, table)
-            values = _reported(text, numbers, "numbers", table)
-        elif (inferred := _infer(text, options, usual, table)) is None:
-            return _as_text(cells)
-        else:
-            values = inferred
+        values = _parsed(present(cells, places, name), declared, table)
     except ValueError as error:
-        table.faults[name] = str(error)
+        values, table.faults[name] = None, str(error)
+    if values is None:
         return _as_text(cells)
     if len(values) < len(places) and values.dtype.kind in "ib":
         whole = pa.array(values.convert_dtypes().reindex(places))
@@ -103,20 +62,44 @@ def typed_column(
     return values.reindex(places).to_numpy(copy=True)
 
 
-def _infer(
-    text: pd.Series, options: ReadOptions, usual: str | None, table: LoadedTable
-) -> pd.Series | None:
+def without_marked(values: pd.Series, table: LoadedTable) -> pd.Series:
+    """The marks match by value, so that -999 stands for -999.0 too."""
+    kind, meant = values.dtype.kind, list[Any]()
+    for mark in table.options.marks:
+        with suppress(ValueError):
+            if kind == "M" and re.match(r"\d{4}-\d\d-\d\d", mark):
+                meant.append(pd.Timestamp(mark, tz=values.dt.tz))
+            elif kind != "M":
+                meant.append(pd.to_numeric(mark.replace(table.decimal or ".", ".")))
+    with np.errstate(over="ignore"):
+        # Stata and MATLAB widen single precision, in which -99.9 is another number.
+        if kind == "f" and np.array_equal(values.to_numpy(np.float32), values, equal_nan=True):
+            meant = np.array(meant, np.float32).tolist()
+    if kind not in "iufM":
+        meant += table.options.marks
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        return values.cat.remove_categories(values.cat.categories.intersection(meant))
+    marked = values.isin(meant).to_numpy(bool)
+    if kind in "iu" and marked.any() and values.abs().max() > 2**53:
+        values = values.convert_dtypes()
+    return values.mask(marked) if marked.any() else values
+
+
+def _parsed(text: pd.Series, declared: Declaration, table: LoadedTable) -> pd.Series | None:
     """The cells that have the column's type, or None if that is text."""
-    numbers = parse_numbers(text, options.decimal, usual, table)
-    if _fits(text, numbers):
-        if options.decimal or not merges_codes(pa.array(text[numbers.index]), pa.array(numbers)):
+    if declared.kind == "date":
+        return _reported(text, to_dates(text, declared.date_pattern), "dates", table)
+    numbers = parse_numbers(text, table)
+    if declared.kind or _fits(text, numbers):
+        is_told = declared.kind or table.options.decimal
+        if is_told or not merges_codes(pa.array(text[numbers.index]), pa.array(numbers)):
             return _reported(text, numbers, "numbers", table)
         table.warnings.append(
             f"column {quoted(text.name)} is read as text, since codes that differ would become "
             f"one number; if they are numbers, give {spell('decimal')}"
         )
         return None
-    dates = parse_dates(text[~text.str.fullmatch(PLACEHOLDERS)], options.date_format, table)
+    dates = parse_dates(text[~text.str.fullmatch(PLACEHOLDERS)], table)
     if _fits(text, dates):
         return _reported(text, dates, "dates", table)
     if (lower := text.str.lower()).isin(["true", "false"]).all():
@@ -135,9 +118,8 @@ def _fits(text: pd.Series, values: pd.Series) -> bool:
         return len(values) > 0
     stray = text.drop(values.index)
     stray = stray[~stray.str.fullmatch(PLACEHOLDERS)]
-    are_classes = values.dtype.kind == "i" and values.nunique() ** 2 <= len(values)
-    if are_classes and stray[stray.str.match("[0-9]")].duplicated().any():
-        # Such as 4a among 1, 2 and 3.
+    if values.dtype.kind == "i" and stray[stray.str.contains("[0-9]")].duplicated().any():
+        # Codes, such as 4a among 1, 2 and 3.
         return False
     count = len(stray)
     return count <= _MOST_STRAY * (count + len(values)) or (count == 1 and len(values) >= 3)
@@ -147,16 +129,13 @@ def _reported(text: pd.Series, values: pd.Series, kind: str, table: LoadedTable)
     """The values, with a warning of whatever they leave out of the text."""
     is_stray = ~text.index.isin(values.index)
     is_limit = ~is_stray & text.str.contains(BOUND).to_numpy(bool)
-    for changed, what in (
-        (is_stray, "other text is read as missing"),
-        (is_limit, "limits are read as those numbers"),
-    ):
+    readings = {"other text is read as missing": is_stray, "limits are read as numbers": is_limit}
+    for what, changed in readings.items():
         if changed.any():
             lost = text[changed][~text[changed].str.fullmatch(PLACEHOLDERS)]
             table.lossy.setdefault(str(text.name), []).extend(lost.unique())
-            table.warnings.append(
-                f"column {quoted(text.name)} holds {kind}, so its {what}: {_examples(text[changed])}"
-            )
+            cells = _examples(text[changed])
+            table.warnings.append(f"column {quoted(text.name)} holds {kind}, so {what}: {cells}")
     return values
 
 

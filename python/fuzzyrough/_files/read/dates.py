@@ -35,7 +35,8 @@ def to_dates(text: pd.Series, pattern: str) -> pd.Series:
     """Return the cells that fit the pattern; times with an offset become UTC."""
     # pandas would read the words "now" and "today" as dates.
     text = text[text.str.contains("[0-9]")]
-    codes, distinct = text.factorize()
+    codes, uniques = text.factorize()
+    distinct = pd.Index(uniques)
     try:
         dates = pd.to_datetime(distinct, format=pattern, errors="coerce", utc=True)
     except (ValueError, re.error) as error:
@@ -51,8 +52,9 @@ def to_dates(text: pd.Series, pattern: str) -> pd.Series:
     return pd.Series(found[codes], index=text.index).dropna()
 
 
-def parse_dates(text: pd.Series, date_format: str | None, table: LoadedTable) -> pd.Series:
+def parse_dates(text: pd.Series, table: LoadedTable) -> pd.Series:
     """Return the cells that are dates."""
+    date_format = table.options.date_format
     if date_format and 2 * len(dates := _with_any_time(text, date_format)) > len(text):
         return _with_centuries(text, dates, date_format, table)
     dated = text[text.str.match(_ANY_SHAPE)]
@@ -103,12 +105,8 @@ def _with_centuries(
 
 
 def _with_any_time(text: pd.Series, pattern: str) -> pd.Series:
-    times = (
-        _TIMES
-        if text.str.contains(":").any() and not re.search("%[HIMXc]", pattern)
-        else _TIMES[:1]
-    )
-    parts = [to_dates(text, pattern + time) for time in times]
+    needs_time = text.str.contains(":").any() and not re.search("%[HIMXc]", pattern)
+    parts = [to_dates(text, pattern + time) for time in (_TIMES if needs_time else [""])]
     parts = [part for part in parts if len(part)] or parts[:1]
     dates: pd.Series = pd.concat([part.dt.as_unit("us") for part in parts] if parts[1:] else parts)
     return dates.sort_index()

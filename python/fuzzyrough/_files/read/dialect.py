@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from fuzzyrough._base.spelling import spell
-from fuzzyrough._files.model import LoadedTable, ReadOptions
+from fuzzyrough._files.model import LoadedTable
 
 from .cells import Row
 
@@ -24,11 +24,11 @@ def lines_of(text: bytes) -> Iterator[str]:
     return io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="")
 
 
-def delimited_rows(text: bytes, options: ReadOptions, table: LoadedTable) -> Iterator[Row]:
+def delimited_rows(text: bytes, table: LoadedTable) -> Iterator[Row]:
     lines = lines_of(text)
-    skipped = sum(1 for _ in islice(lines, options.skip_rows or 0))
+    skipped = sum(1 for _ in islice(lines, table.options.skip_rows or 0))
     head = list(islice(lines, _SAMPLE_LINES))
-    delimiter = "\t" if options.delimiter == r"\t" else options.delimiter
+    delimiter = "\t" if table.options.delimiter == r"\t" else table.options.delimiter
     if head and (excel_hint := re.fullmatch(r'"?sep=([^"\r\n])"?[,;\s]*', head[0])):
         delimiter, head[0] = delimiter or excel_hint[1], ""
     if delimiter is None:
@@ -76,7 +76,7 @@ def split(lines: Iterable[str], delimiter: str, skipped: int) -> Iterator[Row]:
         last_line = skipped + reader.line_num
         if ended or (last_line > line and swallowed_rows(cells, delimiter, len(cells))):
             raise ValueError(
-                f"line {line}: a quote is not closed; check its quotes, or give {spell('delimiter')}"
+                f"line {line}: a quote is not closed; mend it, or give {spell('delimiter')}"
             )
         if "".join(cells).strip():
             yield line, cells

@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 from fuzzyrough._base.checks import listing
 from fuzzyrough._base.extras import require
 from fuzzyrough._base.spelling import spell
-from fuzzyrough._files.model import LoadedTable, ReadOptions, quoted, refusing
+from fuzzyrough._files.model import LoadedTable, quoted, refusing
 
 from .cells import Row
 from .grid import fill_table
@@ -27,87 +27,74 @@ _Rows = dict[int, list[Any]]
 _CELL_BYTES = 32
 _FILLED = re.compile(rb'<c r="([A-Z]{1,3})(\d+)"[^<>]*(?<!/)>')
 #: A formula's column, line, other attributes, text and saved value.
-_FORMULA = re.compile(
-    _FILLED.pattern.replace(b"[^<>]*", b"([^<>]*)")
-    + rb"<f\b[^<>]*(?:/>|>([^<]*)</f>)(?:<v>([^<]*))?"
-)
+_FORMULA = re.compile(rb'<c r="([A-Z]+)(\d+)"([^<>]*)><f\b[^<>]*(?:/>|>([^<]*)</f>)(?:<v>([^<]*))?')
 #: A sheet counts days from here, up to the leap day that it gives 1900.
 _DAY_ZERO = datetime(1899, 12, 31)
 
 
-def read_workbook(data: bytes, options: ReadOptions, table: LoadedTable) -> None:
-    sheet, rows = _chosen_sheet(data, options, table)
+def read_workbook(data: bytes, table: LoadedTable) -> None:
+    sheet, rows = _chosen_sheet(data, table)
     _durations_as_seconds(rows, table)
     # Numbers stored as text have their author's decimal mark; true numbers are spelt to match.
     texts = (value for row in rows.values() for value in row if value and isinstance(value, str))
-    decimal = options.decimal or usual_decimal(texts) or "."
+    decimal = table.decimal = table.decimal or usual_decimal(texts) or "."
 
     def as_text(lines: Iterable[int]) -> Iterator[Row]:
         return ((line, [_text(value, decimal) for value in rows[line]]) for line in lines)
 
-    head = first_rows(as_text(rows), options)
-    layout = orange_layout(head, options, table) or find_layout(head, options, table, ragged=True)
+    head = first_rows(as_text(rows), table)
+    layout = orange_layout(head, table) or find_layout(head, table)
     body = [line for line in rows if layout.body and line >= layout.body[0][0]]
     # A label that repeats is often merged downwards.
     for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
         if body and top + 1 >= body[0] and top + 1 in rows and column <= sheet.end[1]:
             for line in filter(rows.__contains__, range(top + 2, bottom + 2)):
                 rows[line][column] = rows[top + 1][column]
-    fill_table(gather(as_text(body), layout, options, table), layout, options, table, usual=decimal)
+    fill_table(gather(as_text(body), layout, table), layout, table)
 
 
-def _chosen_sheet(data: bytes, options: ReadOptions, table: LoadedTable) -> tuple[Any, _Rows]:
-    calamine = require("python_calamine")
+def _chosen_sheet(data: bytes, table: LoadedTable) -> tuple[Any, _Rows]:
+    calamine, wanted = require("python_calamine"), table.options.sheet
     with refusing("a workbook"):
         archive = zipfile.ZipFile(io.BytesIO(data)) if data.startswith(b"PK") else None
-    options.check_size(sum(member.file_size for member in archive.infolist()) if archive else 0)
-    with refusing("a workbook"):
+        table.check_size(sum(member.file_size for member in archive.infolist()) if archive else 0)
         book = calamine.load_workbook(io.BytesIO(data))
     sheets = [each for each in book.sheets_metadata if each.typ == calamine.SheetTypeEnum.WorkSheet]
-    names = [each.name for each in sheets]
     visible = [each.name for each in sheets if each.visible == calamine.SheetVisibleEnum.Visible]
-    if options.sheet not in (None, *names):
-        raise ValueError(f"no sheet is named {options.sheet!r}; there are {listing(names, 20)}")
-    chosen = None
-    for name in [options.sheet] if options.sheet else visible:
-        with refusing("a workbook"):
+    if wanted not in (None, *book.sheet_names):
+        raise ValueError(f"no sheet is named {wanted!r}; there are {listing(book.sheet_names, 20)}")
+    with refusing("a workbook"):
+        found = []
+        for name in [wanted] if wanted else visible:
             xml, is_stale = _sheet_xml(archive, name)
-        # A value far from the others costs a few bytes in the file, but a whole grid in memory.
-        if ends := {cell[1]: cell[2] for cell in _FILLED.finditer(xml)}:
-            width = 1 + max(map(_column_number, ends))
-            options.check_size(_CELL_BYTES * width * max(map(int, ends.values())))
-        with refusing("a workbook"):
-            sheet = book.get_sheet_by_name(name)
-        rows = _rows(sheet, options)
-        # A sheet of notes often comes first, with one cell a row.
-        is_table = sum(len(row) - row.count("") > 1 for row in rows.values()) > 1
-        if is_table or (rows and not chosen):
-            chosen = sheet, rows, xml, is_stale
-        if is_table:
-            break
-    if chosen is None:
-        raise ValueError("the file has no rows" + (" left" if options.skip_rows else ""))
-    if not options.sheet and len(visible) > 1:
-        table.warnings.append(
-            f"read sheet {quoted(chosen[0].name)} of {listing(names)}; "
-            f"choose another with {spell('sheet')}"
-        )
-    _drop_uncalculated(*chosen[1:], table)
-    return chosen[:2]
+            found.append((*_read_sheet(book, name, xml, table), xml, is_stale))
+            if _is_table(found[-1][1]):
+                break
+        sheet, rows, xml, is_stale = max(found, key=lambda each: (_is_table(each[1]), any(each[1])))
+    if not wanted and len(visible) > 1:
+        advice = f"choose another with {spell('sheet')}"
+        table.warnings.append(f"read sheet {sheet.name!r} of {listing(visible)}; {advice}")
+    _drop_uncalculated(rows, xml, is_stale, table)
+    return sheet, rows
 
 
-def _rows(sheet: Any, options: ReadOptions) -> _Rows:
-    if sheet.start is None:
-        return {}
-    options.check_size(_CELL_BYTES * (sheet.end[0] + 1) * (sheet.end[1] + 1))
+def _is_table(rows: _Rows) -> bool:
+    """A sheet of notes often comes first, with one cell a row."""
+    return sum(len(row) - row.count("") > 1 for row in rows.values()) > 1
+
+
+def _read_sheet(book: Any, name: str, xml: bytes, table: LoadedTable) -> tuple[Any, _Rows]:
+    # A value far from the others costs a few bytes in the file, but a whole grid in memory.
+    if ends := {cell[1]: cell[2] for cell in _FILLED.finditer(xml)}:
+        width = 1 + max(map(_column_number, ends))
+        table.check_size(_CELL_BYTES * width * max(map(int, ends.values())))
+    sheet = book.get_sheet_by_name(name)
+    table.check_size(_CELL_BYTES * sheet.height * sheet.width)
     # calamine gives the empty rows above the cells, but not the empty columns beside them.
-    return {
-        line: [""] * sheet.start[1] + row
-        for line, row in enumerate(sheet.iter_rows(), 1)
-        if line > (options.skip_rows or 0)
-        and row.count("") < len(row)
-        and any(str(value).strip() for value in row)
-    }
+    lines = enumerate(sheet.iter_rows() if sheet.start else (), 1)
+    filled = ((k, row) for k, row in lines if row.count("") < len(row))
+    first = table.options.skip_rows or 0
+    return sheet, {k: [""] * sheet.start[1] + row for k, row in filled if k > first}
 
 
 def _sheet_xml(archive: zipfile.ZipFile | None, name: str) -> tuple[bytes, bool]:

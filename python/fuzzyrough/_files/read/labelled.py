@@ -11,21 +11,21 @@ from typing import Any
 import pandas as pd
 
 from fuzzyrough._base.extras import require
-from fuzzyrough._files.model import LoadedTable, ReadOptions, refusing
+from fuzzyrough._files.model import LoadedTable, refusing
 
 from .cells import tidy, unique_names
+from .columns import without_marked
 from .numerals import whole_if_possible
 from .row_names import mark_row_names
-from .stored import without_marked
 
 
-def read_stata(data: bytes, options: ReadOptions, table: LoadedTable) -> None:
-    _read(require("pyreadstat", "a Stata file", "stata").read_dta, "Stata", data, options, table)
+def read_stata(data: bytes, table: LoadedTable) -> None:
+    _read(require("pyreadstat", "a Stata file", "stata").read_dta, "Stata", data, table)
 
 
-def read_spss(data: bytes, options: ReadOptions, table: LoadedTable) -> None:
+def read_spss(data: bytes, table: LoadedTable) -> None:
     parser = require("pyreadstat", "an SPSS file", "spss").read_sav
-    types = _read(parser, "SPSS", data, options, table).readstat_variable_types.values()
+    types = _read(parser, "SPSS", data, table).readstat_variable_types.values()
     numeric = [name for name, kind in zip(table.frame, types, strict=True) if kind != "string"]
     with refusing("SPSS"):
         if count := _numbers_up_to_weight(data):
@@ -43,19 +43,17 @@ def _numbers_up_to_weight(data: bytes) -> int:
     return count
 
 
-def _read(
-    parser: Callable[..., Any], format: str, data: bytes, options: ReadOptions, table: LoadedTable
-) -> Any:
+def _read(parser: Callable[..., Any], format: str, data: bytes, table: LoadedTable) -> Any:
     def parse(**settings: object) -> Any:
         with refusing(format):
-            return parser(io.BytesIO(data), encoding=options.encoding, **settings)
+            return parser(io.BytesIO(data), encoding=table.options.encoding, **settings)
 
     _, meta = parse(metadataonly=True)
     row_bytes = sum(max(8, width) for width in meta.variable_storage_width.values()) or 8
-    options.check_size(row_bytes * (meta.number_rows or 0))
+    table.check_size(row_bytes * (meta.number_rows or 0))
     # A compressed file need not state its length.
-    stored, meta = parse(row_limit=min(options.max_bytes // row_bytes + 1, 2**31 - 1))
-    options.check_size(row_bytes * len(stored))
+    stored, meta = parse(row_limit=min(table.options.max_bytes // row_bytes + 1, 2**31 - 1))
+    table.check_size(row_bytes * len(stored))
     # pyreadstat would wrap these durations into times of day.
     shown = meta.original_variable_types
     if timed := [name for name in stored if re.match("D?TIME", shown[name] or "")]:
@@ -63,11 +61,11 @@ def _read(
         table.assume("durations in seconds")
     columns = {}
     for name, written in zip(unique_names(stored.columns, table), stored.columns, strict=True):
-        values = without_marked(_typed(stored[written]), options, table)
+        values = without_marked(_typed(stored[written]), table)
         labels = meta.variable_value_labels.get(written, {})
         columns[name] = _labelled(values, labels, meta.variable_measure.get(written))
     table.frame = pd.DataFrame(columns, copy=False)
-    mark_row_names([*stored.columns], table, is_transposed=False)
+    mark_row_names([*stored.columns], table)
     return meta
 
 

@@ -9,7 +9,7 @@ from statistics import median_high
 import pandas as pd
 
 from fuzzyrough._base.spelling import spell
-from fuzzyrough._files.model import LoadedTable, ReadOptions, quoted
+from fuzzyrough._files.model import LoadedTable, quoted
 
 from .cells import MISSING, PLACEHOLDERS, Row
 from .columns import Declaration
@@ -53,90 +53,79 @@ class Layout:
             yield line, row
 
 
-def first_rows(rows: Iterator[Row], options: ReadOptions) -> list[Row]:
+def first_rows(rows: Iterator[Row], table: LoadedTable) -> list[Row]:
     head = list(islice(rows, _FEWEST_SAMPLE_ROWS))
     if not head:
-        raise ValueError("the file has no rows" + (" left" if options.skip_rows else ""))
+        raise ValueError("the file has no rows" + (" left" if table.options.skip_rows else ""))
     wanted = min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(head[-1][1]))
     return head + list(islice(rows, max(wanted - len(head), 0)))
 
 
-def find_layout(
-    head: list[Row], options: ReadOptions, table: LoadedTable, *, ragged: bool = False
-) -> Layout:
-    """`ragged` rows may omit their last cells, as in a sheet."""
+def find_layout(head: list[Row], table: LoadedTable) -> Layout:
+    options = table.options
     gaps = {*MISSING, *options.marks}
     sample = [["" if cell in gaps else cell for cell in map(str.strip, row)] for _, row in head]
-    if not ragged and options.header is not False and (names := _uneven_header(sample, table)):
+    if options.header is not False and (names := _uneven_header(sample, table)):
         head[0], sample[0] = (head[0][0], names), names
-
-    start = _count_titles(sample, ragged) if options.skip_rows is None else 0
-    if start and not ragged and len(head[0][1]) >= len(head[start][1]):
-        # Sparse rows of full width may be part of the table, unless a header or a number follows.
-        header_follows = len(sample) > start + 1 and _is_header(sample[start:])
-        number_follows = not options.header and count_figures(sample[start][:1])
-        start = start if header_follows or number_follows else 0
-    if options.skip_rows is None and options.header is not False and not options.transpose:
-        start = _below_box(head, sample, start)
-    header = not options.transpose and (
-        _is_header(sample[start:]) if options.header is None else options.header
-    )
+    header = False if options.transpose else options.header
+    start = _first_row(head, sample, header) if options.skip_rows is None else 0
     first_line, first = head[start]
+    if header is None and (header := _is_header(sample[start:])):
+        _check_names(sample[start], first_line, table)
     if start:
         _report_titles(head[:start], first_line, sample[start:] if header else [], table)
     if not header and not options.transpose:
         table.assume("no header")
-    if options.header is None and not options.transpose:
-        _check_numbers_as_names(sample[start:], header, first_line, table)
 
-    body, units = head[start + header :], list[list[str]]()
-    while header and not options.all_rows and len(units) < _MOST_DESCRIPTIVE:
-        if not _is_descriptive(sample[start + 1 + len(units) :]):
+    body, units = head[start + bool(header) :], list[list[str]]()
+    while header and not options.all_rows and len(units) < _MOST_DESCRIPTIVE and body:
+        if not _is_descriptive(sample[-len(body) :]):
             break
         line, row = body.pop(0)
         units.append(row)
         report_left_out(f"line {line}, which looks like units or names", table)
-    width = max(len(row) for _, row in head[start:]) if ragged else len(first)
-    needed = 0 if ragged else _extent(first) if header else min(width, usual_length(body))
-    return Layout(first if header else None, first_line, width, needed, body, units)
+    needed = _extent(first) if header else min(len(first), usual_length(body))
+    return Layout(first if header else None, first_line, len(first), needed, body, units)
 
 
 def report_left_out(what: str, table: LoadedTable) -> None:
     table.warnings.append(f"left out {what}; if that is data, give {spell('all_rows', True)}")
 
 
-def _check_numbers_as_names(
-    sample: list[list[str]], is_header: bool, line: int, table: LoadedTable
-) -> None:
-    holds_numbers = 2 * count_figures(sample[0]) > len(sample[0])
-    as_names, as_data = spell("header", True), spell("header", False)
-    if is_header and holds_numbers and _go_one_way(_steps(sample[0])):
-        table.warnings.append(
-            f"took line {line} for the header although it holds numbers; "
-            f"if it is data, give {as_data}"
-        )
-    elif holds_numbers and (is_header or _counts_up_alone(sample)):
-        raise ValueError(
-            f"the numbers on line {line} may be names or data; give {as_names} or {as_data}"
-        )
+def _check_names(names: list[str], line: int, table: LoadedTable) -> None:
+    if 2 * count_figures(names) > len(names):
+        advice = f"line {line} holds numbers; if they are data, give {spell('header', False)}"
+        if not _go_one_way(_steps(names)):
+            raise ValueError(f"{advice}, and if they are names, {spell('header', True)}")
+        table.warnings.append(f"the header on {advice}")
 
 
-def _below_box(head: list[Row], sample: list[list[str]], start: int) -> int:
-    """Where a blank line and another header follow the first, a box stands above the table."""
-    for k in range(start + 2, (len(sample) + start) // 2):
-        names = list(filter(None, sample[k]))
+def _first_row(head: list[Row], sample: list[list[str]], header: bool | None) -> int:
+    """The table's, below any titles or box."""
+    start = _count_titles(sample)
+    if start and len(head[0][1]) >= len(head[start][1]):
+        # Sparse rows of full width may be part of the table, unless a header or a number follows.
+        header_follows = len(sample) > start + 1 and _is_header(sample[start:])
+        start = start if header_follows or (not header and count_figures(sample[start][:1])) else 0
+    if any("?" in map(str.strip, row) for _, row in head[:start]):
+        raise _unclear_start(head[0], head[start])
+    # A box has a header of its own, and ends at a blank line.
+    for k in range(start + 2, (len(sample) + start) // 2 if header is not False else 0):
+        names = [*filter(None, sample[k])]
         is_new = head[k][0] > head[k - 1][0] + 1 and sample[k] not in sample[:k]
-        if is_new and len(set(names)) == len(names) and _is_over_figures(sample[k:]):
-            n_rows = sum(map(bool, map(count_figures, sample[start:k])))
+        if is_new and len({*names}) == len(names) and _is_over_figures(sample[k:]):
+            n_rows = sum(count_figures(row) > 0 for row in sample[start:k])
             if n_rows > 1:
-                raise ValueError(
-                    f"another table seems to start on line {head[k][0]}; give "
-                    f"{spell('skip_rows', head[k][0] - 1)} to read that one, or "
-                    f"{spell('skip_rows', head[start][0] - 1)} to read both as one"
-                )
-            if n_rows:
-                return k
+                raise _unclear_start(head[start], head[k])
+            start = k if n_rows else start
     return start
+
+
+def _unclear_start(upper: Row, lower: Row) -> ValueError:
+    return ValueError(
+        f"the table may start on line {upper[0]} or on line {lower[0]}; "
+        f"give {spell('skip_rows', upper[0] - 1)} or {spell('skip_rows', lower[0] - 1)}"
+    )
 
 
 def _report_titles(
@@ -144,22 +133,12 @@ def _report_titles(
 ) -> None:
     """A title is only noted where it cannot be a row of data. `headed` starts at the header."""
     skipped = f"skipped the text above line {first_line}"
-    keep = spell("skip_rows", titles[0][0] - 1)
-    is_sure = headed and (
-        any(figures for _, _, figures in _columns(headed))
-        or all(len(row) == 1 for _, row in titles)
-    )
-    if is_sure and not any(len(row) > 1 and count_figures(row[1:]) for _, row in titles):
+    is_sure = any(figures for *_, figures in _columns(headed)) or usual_length(titles) == 1
+    if headed and is_sure and not any(count_figures(row[1:]) for _, row in titles):
         table.assume(skipped)
-    elif any("?" in map(str.strip, row) for _, row in titles):
-        raise ValueError(
-            f"line {titles[0][0]} may be a title or data; give {keep} to keep it, "
-            f"or {spell('skip_rows', first_line - 1)}"
-        )
     else:
-        table.warnings.append(
-            f"{skipped}, starting {quoted(titles[0][1][0])}; if that is data, give {keep}"
-        )
+        text, keep = "".join(titles[0][1]), spell("skip_rows", titles[0][0] - 1)
+        table.warnings.append(f"{skipped}, starting {quoted(text)}; if that is data, give {keep}")
 
 
 def _uneven_header(sample: list[list[str]], table: LoadedTable) -> list[str] | None:
@@ -190,14 +169,14 @@ def count_figures(cells: list[str]) -> int:
     return sum(bool(FIGURE.fullmatch(cell)) for cell in cells)
 
 
-def _count_titles(sample: list[list[str]], ragged: bool) -> int:
+def _count_titles(sample: list[list[str]]) -> int:
     width = median_high(sum(map(bool, row)) for row in sample[len(sample) // 2 :])
     for count, row in enumerate(sample):
         filled = list(filter(None, row))
         sparse = 2 * len(filled) <= width or _extent(row) <= min(2, width - 1)
         # A logger's line about itself has a length of its own, and a full header follows it.
         below = sample[count + 1 :]
-        if not ragged and below and _extent(row) != _extent(below[0]) == len(sample[-1]):
+        if below and _extent(row) != _extent(below[0]) == len(sample[-1]):
             sparse = sparse or (len(row) != len(sample[-1]) and _is_over_figures(below))
         row_labels = not row[0] and len(filled) == width - 1
         if not filled or FIGURE.fullmatch(filled[0]):
@@ -233,6 +212,7 @@ def _is_header(sample: list[list[str]]) -> bool:
     return bool(
         (named and _go_one_way(steps))
         or (len(steps) > 1 and (steps == 1).all() and "".join(over_figures).isdecimal())
+        or _counts_up_alone(sample)
         or any(len(values) >= 5 * len(set(values)) for _, values in labels)
     )
 
@@ -262,9 +242,11 @@ def _is_over_figures(sample: list[list[str]]) -> bool:
     """Whether the first row has words of its own over several columns of figures."""
     columns = [column for column in _columns(sample) if column[0]]
     words = [top for top, _, figures in columns if figures]
+    # Dashes alone are units, but beside a name they are a row's gaps.
+    said = {cell for cell in sample[0] if cell and not re.fullmatch(PLACEHOLDERS, cell)}
     return (
         len(words) >= 2
-        and not all(re.fullmatch(PLACEHOLDERS, word) for word in words)
+        and not (said and said.isdisjoint(words))
         and not count_figures(sample[0])
         and not any(top in values for top, values, _ in columns)
     )

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -11,35 +11,28 @@ from fuzzyrough._base.spelling import spell
 from fuzzyrough._base.warnings import FuzzyRoughWarning
 from fuzzyrough._files.model import DEFAULT_MAX_BYTES, FilePath, LoadedTable, ReadOptions
 
+from .arff import read_arff
 from .arrow import read_feather, read_parquet, read_parquet_folder
+from .columns import without_marked
 from .delimited import read_delimited
 from .excel import read_workbook
 from .labelled import read_spss, read_stata
-from .libsvm import is_libsvm, read_libsvm
-from .matlab import MATLAB_START, read_matlab
-from .stored import without_marked
+from .matrices import MATLAB_START, is_libsvm, read_libsvm, read_matlab
 from .unpacking import as_utf8, read_bytes
-from .weka import read_arff
 
-#: How each binary format starts, and its reader.
-_BINARY = {
-    "parquet": (rb"PAR1\x15", read_parquet),
-    "feather": (rb"ARROW1\0\0|FEA1\0", read_feather),
-    "xlsx": (rb"PK\x03\x04|\xd0\xcf\x11\xe0", read_workbook),
-    "stata": (rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01", read_stata),
-    "spss": (rb"\$FL[23]@", read_spss),
-    "matlab": (MATLAB_START, read_matlab),
+#: Each format's reader, how it starts if it is binary, and the options that it has no use for.
+_FORMATS = {
+    "csv": (read_delimited, None, "sheet"),
+    "arff": (read_arff, None, "delimiter header sheet"),
+    "libsvm": (read_libsvm, None, "delimiter header skip_rows sheet"),
+    "parquet": (read_parquet, rb"PAR1\x15", "delimiter header skip_rows encoding sheet"),
+    "feather": (read_feather, rb"ARROW1\0\0|FEA1\0", "delimiter header skip_rows encoding sheet"),
+    "xlsx": (read_workbook, rb"PK\x03\x04|\xd0\xcf\x11\xe0", "delimiter encoding"),
+    "stata": (read_stata, rb"<stata_dta>|[h-s][\x01\x02]\x01", "delimiter header skip_rows sheet"),
+    "spss": (read_spss, rb"\$FL[23]@", "delimiter header skip_rows sheet"),
+    "matlab": (read_matlab, MATLAB_START, "delimiter header skip_rows encoding sheet"),
 }
-_TEXT = {"csv": read_delimited, "arff": read_arff, "libsvm": read_libsvm}
 _ROWS_ARE_SAMPLES = ("arff", "libsvm", "stata", "spss")
-#: The formats that some options apply to.
-_ONLY_FOR = {
-    "delimiter": ("csv",),
-    "header": ("csv", "xlsx"),
-    "skip_rows": ("csv", "xlsx", "arff"),
-    "encoding": (*_TEXT, "stata", "spss"),
-    "sheet": ("xlsx",),
-}
 _MOST_WARNED = 10
 #: How some formats that are not read start, and what to say of them.
 _REFUSED = {
@@ -147,47 +140,44 @@ def load(path: FilePath, options: ReadOptions | None = None, *, whole: bool = Tr
     Unless the `whole` table is needed, the caller must `check` the columns that it uses.
     """
     options = options or ReadOptions()
-    table = LoadedTable(source=None if path == "-" else Path(path).absolute())
+    table = LoadedTable(None if path == "-" else Path(path).absolute(), options)
+    table.decimal = options.decimal
     if table.source and table.source.is_dir():
         format = "parquet"
-        read_parquet_folder(table.source, options, table)
+        read_parquet_folder(table.source, table)
     else:
-        format = _read_file(options, table)
+        format = _read_file(table)
     table.check(table.faults if whole else ())
     if table.frame.empty:
         raise ValueError("the file has no rows of data")
     if options.marks:
-        columns = {name: without_marked(each, options, table) for name, each in table.frame.items()}
+        columns = {name: without_marked(each, table) for name, each in table.frame.items()}
         table.frame = pd.DataFrame(columns, copy=False)
     table.warnings += [
         f"{spell(option)} has no effect on the {format} format"
-        for option, formats in _ONLY_FOR.items()
-        if getattr(options, option) is not None and format not in formats and not options.transpose
+        for option in _FORMATS[format][2].split()
+        if getattr(options, option) is not None and not options.transpose
     ]
     table.warnings = _folded([*dict.fromkeys(table.warnings)])
     return table
 
 
-def _read_file(options: ReadOptions, table: LoadedTable) -> str:
+def _read_file(table: LoadedTable) -> str:
     """Fills in the table, and returns the format."""
-    data = read_bytes(options, table)
+    data, options = read_bytes(table), table.options
     if not data:
         raise ValueError("the file is empty")
     for signature, advice in _REFUSED.items():
         if re.match(signature, data):
             raise ValueError(f"this is {advice}")
-    signed = (name for name, (signature, _) in _BINARY.items() if re.match(signature, data))
+    signed = (name for name, (_, start, _) in _FORMATS.items() if start and re.match(start, data))
     format = options.format or next(signed, "")
-    reader: Callable[[bytes, ReadOptions, LoadedTable], None]
-    if format in _BINARY:
-        reader = _BINARY[format][1]
-    else:
-        data = as_utf8(data, options, table)
+    if not (format and _FORMATS[format][1]):
+        data = as_utf8(data, table)
         format = format or _text_format(data, options)
-        reader = _TEXT[format]
     if options.transpose and format in _ROWS_ARE_SAMPLES:
         raise ValueError(f"the {format} format has its samples in rows; drop {spell('transpose')}")
-    reader(data, options, table)
+    _FORMATS[format][0](data, table)
     return format
 
 

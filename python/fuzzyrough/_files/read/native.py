@@ -4,7 +4,6 @@ It gives what `dialect.split` would, or declines. It declines rows of differing 
 quoting, which Arrow reads in another way and without line numbers for the message.
 """
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -19,7 +18,6 @@ from .cells import Cells, as_mask, as_one_cell, is_blank, is_text
 from .dialect import swallowed_rows
 from .numerals import as_array
 
-_LINE_END = r"\r\n?|\n"
 #: Each thread parses a block at a time. Every column of every block has a fixed cost, so the
 #: blocks of a wide table are larger.
 _BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN, _LARGEST_BLOCK = 2**21, 2**12, 2**28
@@ -94,7 +92,7 @@ class Body:
         lines: pd.Index = pd.RangeIndex(len(columns[0]), name="line") + self.first_line
         for column in filter(is_text, columns if self.has_quotes else []):
             if pc.any(pc.match_substring_regex(column, r"[\r\n]")).as_py():
-                breaks = pc.count_substring_regex(column, _LINE_END).to_numpy()
+                breaks = pc.count_substring_regex(column, r"\r\n?|\n").to_numpy()
                 tall = column.filter(breaks > 1).to_pylist()
                 if self.delimiter == " " or swallowed_rows(tall, self.delimiter, self.length):
                     return None
@@ -119,9 +117,3 @@ def _is_plainly_quoted(text: memoryview, delimiter: str) -> bool:
         cell = cell.replace("| *", "|")
     pattern = rf"\A{cell}(?:[{ends}]{cell})*\z"
     return bool(as_mask(pc.match_substring_regex(as_one_cell(text), pattern))[0])
-
-
-def line_start(text: bytes, line: int) -> int:
-    ends = re.finditer(_LINE_END.encode(), text)
-    starts = [0, *(end.end() for _, end in zip(range(line - 1), ends, strict=False))]
-    return starts[-1]

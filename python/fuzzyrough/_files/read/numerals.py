@@ -15,7 +15,6 @@ from fuzzyrough._base.spelling import spell
 from fuzzyrough._files.model import TEXT, LoadedTable, quoted
 
 _PLAIN = r"[-+]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[iI]nf(?:inity)?|INF)"
-DECIMAL_COMMAS = "decimal commas"
 #: What makes a number a limit: <0.2, ≥5 or 65+.
 BOUND = r"^(?:[<>]=?|[≤≥]) *|\+$"
 _CODE = r"^[0-9]+(?:[.,][0-9]+)?\+?$"
@@ -43,6 +42,11 @@ def usual_decimal(sample: Iterable[str]) -> str | None:
     point, comma = (text.str.fullmatch(_pattern(mark)) for mark in ".,")
     lead = (point & ~comma).sum() - (comma & ~point).sum()
     return "." if lead > 0 else "," if lead < 0 else None
+
+
+def plain_mark(table: LoadedTable) -> str | None:
+    """The mark that needs no second look. Between semicolons, a point may group thousands."""
+    return table.decimal or (None if table.delimiter == ";" else ".")
 
 
 def plain_numbers(text: Any, decimal: str | None) -> Any:
@@ -91,52 +95,43 @@ def whole_if_possible(floats: NDArray[Any]) -> NDArray[Any]:
     return floats.astype(np.int64) if is_whole else floats
 
 
-def parse_numbers(
-    text: pd.Series, decimal: str | None, usual: str | None, table: LoadedTable
-) -> pd.Series:
-    """Return the cells that are numbers. `decimal` is the user's mark, `usual` the file's."""
+def parse_numbers(text: pd.Series, table: LoadedTable) -> pd.Series:
+    """Return the cells that are numbers."""
     text = _respell(text[text.str.contains(r"[0-9０-９]|(?i:inf)")])
     if text.empty:
         return pd.Series(dtype="float64")
     matches = {mark: text[text.str.fullmatch(_pattern(mark))] for mark in ".,"}
-    lead = len(matches["."]) - len(matches[","])
-    if not decimal and lead <= 0 and usual != ("," if lead else "."):
-        _refuse_doubtful(matches[","], usual, bool(lead), table)
-    decimal = "." if lead > 0 else decimal or ("," if lead else usual or ".")
+    lead, given = len(matches["."]) - len(matches[","]), table.options.decimal
+    decimal = "." if lead > 0 else given or ("," if lead else table.decimal or ".")
+    marks = "" if given or lead > 0 else _doubtful_marks(bool(lead), table)
+    if marks and len(doubtful := matches[","][matches[","].str.contains(f"[{marks}]")]):
+        raise ValueError(
+            f"{doubtful.index.name} {doubtful.index[0]}, column {quoted(text.name)}: the mark in "
+            f"{quoted(doubtful.iloc[0])} may or may not set off decimals; give {spell('decimal')}"
+        )
     if matches[decimal].str.contains(_OTHER_MARK[decimal], regex=False).any():
         table.assume(f"{_OTHER_MARK[decimal]!r} groups thousands")
     numbers = matches[decimal].str.replace(f"[{_OTHER_MARK[decimal]}{_SPACERS}]", "", regex=True)
     if numbers.str.contains(",").any():
-        table.assume(DECIMAL_COMMAS)
+        table.assume("decimal commas")
     values = as_numbers(pa.array(numbers.str.replace(",", ".")))
     return pd.Series(as_array(values), index=numbers.index)
 
 
-def _refuse_doubtful(
-    numbers: pd.Series, usual: str | None, has_commas: bool, table: LoadedTable
-) -> None:
-    """`has_commas` if only decimal commas make numbers of them all."""
-    if has_commas:
-        # In a file of points, "1,2" may be a list of answers.
-        marks = "," if usual else ""
-    elif usual:
-        # Such a list may be all that speaks for commas, unless a spreadsheet chose the semicolons.
-        marks = "" if table.delimiter in (";", None) else "."
-    else:
-        marks = ".," if table.delimiter == ";" else ","
-    if marks and len(doubtful := numbers[numbers.str.contains(f"[{marks}]")]):
-        raise ValueError(
-            f"{doubtful.index.name} {doubtful.index[0]}, column {quoted(numbers.name)}: the mark "
-            f"in {quoted(doubtful.iloc[0])} may or may not set off decimals; "
-            f"give the decimal mark with {spell('decimal')}"
-        )
+def _doubtful_marks(needs_commas: bool, table: LoadedTable) -> str:
+    """The marks that neither the column nor its file explains. "1,2" may be a list of answers."""
+    if needs_commas:
+        return "," if table.decimal == "." else ""
+    if table.decimal is None:
+        return ".," if table.delimiter == ";" else ","
+    # Such lists may be all that speaks for commas, unless a spreadsheet chose the delimiter.
+    return "." if table.decimal == "," and table.delimiter not in (";", None) else ""
 
 
 def _respell(text: pd.Series) -> pd.Series:
     if text.str.contains("[^ -~]").any():
         for lookalike, meant in _LOOKALIKES.items():
             text = text.str.replace(lookalike, meant, regex=False)
-    text = text.str.replace(BOUND, "", regex=True)
     # A unit can go only if every cell has it: 12% and 0.12 are not on one scale.
     for unit in _UNITS:
         if len(text) and unit in text.iloc[0] and text.str.contains(unit, regex=False).all():
@@ -144,6 +139,11 @@ def _respell(text: pd.Series) -> pd.Series:
     if text.str.endswith((")", "-")).any():
         for negative in (r"^\(([0-9.,]+)\)$", r"^([0-9.,]+)-$"):
             text = text.str.replace(negative, r"-\1", regex=True)
+    if (is_limit := text.str.contains(BOUND)).any():
+        # Where they outnumber the numbers, as <30 and >30 do, limits name classes.
+        numbers = text[~is_limit & text.str.fullmatch("[-+0-9.,eE]+")]
+        if text[is_limit].nunique() <= numbers.nunique():
+            return text.str.replace(BOUND, "", regex=True)
     return text
 
 

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from fuzzyrough._files.model import LoadedTable, ReadOptions, quoted
+from fuzzyrough._files.model import LoadedTable, quoted
 
 from .cells import Cells, Row, as_mask, collect, is_blank, is_text, present
 from .layout import FIGURE, Layout, count_figures, report_left_out
@@ -20,29 +21,32 @@ _PROSE = re.compile(r":(?:\s|$)|^(?:[*†#©]|```)|^(?:\S+\s+){3}\S")
 _TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
 
 
-def gather(rows: Iterable[Row], layout: Layout, options: ReadOptions, table: LoadedTable) -> Cells:
-    if not options.all_rows:
+def gather(rows: Iterable[Row], layout: Layout, table: LoadedTable) -> Cells:
+    if not table.options.all_rows:
         rows = without_notes(rows, layout, table)
-    return without_odd_rows(collect(layout.fit(rows), layout.width), layout, options, table)
+    return without_odd_rows(collect(layout.fit(rows), layout.width), layout, table)
 
 
 def may_be_note(row: list[str], layout: Layout) -> bool:
     """Whether the row is a phrase, such as "Source: the survey", with at most a number to it."""
-    filled = list(islice(filter(str.strip, row), 3))
-    if not 0 < len(filled) < min(3, layout.width) or FIGURE.fullmatch(phrase := filled[-1].strip()):
-        return False
-    if len(row) == 1:
-        return " " in phrase or bool(_PROSE.search(phrase))
-    # With its full width it could be a row of gaps, so it must be unlike the column's first cell.
-    top = "".join(layout.body[0][1][row.index(filled[-1]) :][:1]).strip()
-    is_prose = _PROSE.search(phrase) and not _PROSE.search(top)
-    return layout.width > 2 and bool(is_prose or (" " in phrase and FIGURE.fullmatch(top)))
+    filled = list(islice(filter(None, map(str.strip, row)), 3))
+    is_short = 0 < len(filled) < min(3, layout.width) and (len(row) == 1 or layout.width > 2)
+    is_phrase = is_short and (" " in filled[-1] or _PROSE.search(filled[-1]))
+    return bool(is_phrase and not FIGURE.fullmatch(filled[-1]))
+
+
+def _opens_notes(row: list[str], layout: Layout) -> bool:
+    """A line of full width could be a row of gaps, so it must be unlike its column's first cell."""
+    (k, phrase), *others = ((k, cell.strip()) for k, cell in enumerate(row) if cell.strip())
+    top = "".join(layout.body[0][1][k : k + 1]).strip()
+    is_unlike = FIGURE.fullmatch(top) or (_PROSE.search(phrase) and not _PROSE.search(top))
+    return not others and bool(len(row) == 1 or is_unlike)
 
 
 def without_notes(rows: Iterable[Row], layout: Layout, table: LoadedTable) -> Iterator[Row]:
     held: list[Row] = []
     for line, row in rows:
-        if may_be_note(row, layout) and (held or sum(map(bool, row)) == 1):
+        if may_be_note(row, layout) and (held or _opens_notes(row, layout)):
             held.append((line, row))
             continue
         # The title of a further block need not have the table's width.
@@ -57,11 +61,9 @@ def without_notes(rows: Iterable[Row], layout: Layout, table: LoadedTable) -> It
         report_left_out(f"the notes from line {line} on: {quoted(''.join(row))}", table)
 
 
-def without_odd_rows(
-    cells: Cells, layout: Layout, options: ReadOptions, table: LoadedTable
-) -> Cells:
+def without_odd_rows(cells: Cells, layout: Layout, table: LoadedTable) -> Cells:
     cells = cells.without(_blank_rows(cells))
-    if options.all_rows:
+    if table.options.all_rows:
         return cells
     if (repeats := _repeats(cells, layout.header)).any():
         line = cells.places[repeats][0]
@@ -70,7 +72,7 @@ def without_odd_rows(
         titles = np.append(repeats[1:], False) & is_lone
         units = [_repeats(cells, row) for row in layout.left_out]
         cells = cells.without(np.any([repeats, titles, *units], axis=0))
-    if _ends_in_totals(cells) and _adds_up(cells, options):
+    if _ends_in_totals(cells) and _adds_up(cells, table):
         report_left_out(f"line {cells.places[-1]}, which looks like a row of totals", table)
         cells = cells.without(as_mask(cells.places == cells.places[-1]))
     return cells
@@ -112,10 +114,11 @@ def _ends_in_totals(cells: Cells) -> bool:
     )
 
 
-def _adds_up(cells: Cells, options: ReadOptions) -> bool:
+def _adds_up(cells: Cells, table: LoadedTable) -> bool:
     """A firm may be called Total too. Rounding can leave a sum a little short."""
+    scratch = LoadedTable(None, replace(table.options, decimal=table.decimal or "."))
     texts = (present(pc.utf8_trim_whitespace(each), cells.places, "") for each in cells.columns)
-    numbers = (parse_numbers(each, options.decimal or ",", "", LoadedTable(None)) for each in texts)
+    numbers = (parse_numbers(each, scratch) for each in texts)
     ending = [each for each in numbers if cells.places[-1] in each.index]
     return not ending or any(
         abs(each.iloc[-1]) >= 0.99 * abs(each.iloc[:-1].sum()) > 0 for each in ending

@@ -2,7 +2,7 @@
 
 import re
 
-from fuzzyrough._files.model import LoadedTable, ReadOptions
+from fuzzyrough._files.model import LoadedTable
 
 from .cells import Row, tidy
 from .columns import Declaration, Kind
@@ -27,8 +27,8 @@ _MOST_TITLES = 5
 _PREFIXED = re.compile(r"(?=[^#])([cmiw]?)([CDST]?)#(.+)")
 
 
-def orange_layout(head: list[Row], options: ReadOptions, table: LoadedTable) -> Layout | None:
-    if options.header is False or options.transpose:
+def orange_layout(head: list[Row], table: LoadedTable) -> Layout | None:
+    if table.options.header is False or table.options.transpose:
         return None
     width = usual_length(head)
     for start, (line, row) in enumerate(head[:-2][: _MOST_TITLES + 1]):

@@ -19,8 +19,9 @@ _TELLING_PAIRS = 5
 _SAMPLES = re.compile(r"sample|subject|patient|name|(\b|_)id(\b|_)|gene|probe", re.IGNORECASE)
 
 
-def mark_row_names(written: list[str], table: LoadedTable, is_transposed: bool) -> None:
+def mark_row_names(written: list[str], table: LoadedTable) -> None:
     """`written` are the columns' names as the file has them."""
+    is_transposed = table.options.transpose
     for position, (spelt, name) in enumerate(zip(written, table.frame.columns, strict=True)):
         is_sample_line = is_transposed and not position
         if not (is_sample_line or _INDEX.fullmatch(spelt) or _MAYBE_INDEX.fullmatch(spelt)):

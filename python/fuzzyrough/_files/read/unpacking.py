@@ -19,7 +19,7 @@ import pyarrow as pa
 
 from fuzzyrough._base.checks import listing
 from fuzzyrough._base.spelling import spell
-from fuzzyrough._files.model import LoadedTable, ReadOptions, quoted
+from fuzzyrough._files.model import LoadedTable, quoted
 
 from .cells import as_one_cell
 
@@ -29,7 +29,7 @@ _STREAMS: dict[str, tuple[bytes, Callable[[Any], Any]]] = {
     "bzip2": (rb"BZh[1-9](?:1AY&SY|\x17rE8P)", bz2.open),
     "xz": (rb"\xfd7zXZ\0", lzma.open),
     # A skippable frame may come first.
-    "zstd": (rb"\x28\xb5\x2f\xfd|[P-_]\*M\x18", partial(pa.input_stream, compression="zstd")),
+    "zstd": (rb"\(\xb5/\xfd|[P-_]\*M\x18", partial(pa.input_stream, compression="zstd")),
 }
 _DAMAGED = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError)
 #: Enough for a gzipped file in a zip archive that was compressed for a download.
@@ -42,16 +42,16 @@ _DESCRIPTION = re.compile(
 )
 
 
-def read_bytes(options: ReadOptions, table: LoadedTable) -> bytes:
+def read_bytes(table: LoadedTable) -> bytes:
     data = table.source.read_bytes() if table.source else sys.stdin.buffer.read()
-    member = options.member
+    member = table.options.member
     for _ in range(_MOST_LAYERS):
         kind = next((kind for kind, (start, _) in _STREAMS.items() if re.match(start, data)), "zip")
         try:
             if kind != "zip":
-                data = _unpack(partial(_open_stream, kind, data), options)
+                data = _unpack(_STREAMS[kind][1], partial(io.BytesIO, data), table)
             elif archive := _plain_archive(data):
-                data = _unpack(partial(archive.open, _chosen_member(archive, member)), options)
+                data = _unpack(archive.open, partial(_chosen_member, archive, member), table)
                 member = None
         except _DAMAGED as error:
             raise ValueError(
@@ -62,16 +62,16 @@ def read_bytes(options: ReadOptions, table: LoadedTable) -> bytes:
     return data
 
 
-def as_utf8(data: bytes, options: ReadOptions, table: LoadedTable) -> bytes:
+def as_utf8(data: bytes, table: LoadedTable) -> bytes:
     """The text in the encoding that the parsers take."""
-    if options.encoding or not _is_utf8(data):
-        encoding = options.encoding or chardet.detect(
+    if table.options.encoding or not _is_utf8(data):
+        encoding = table.options.encoding or chardet.detect(
             data, False, chardet.EncodingEra.MODERN_WEB, max_bytes=len(data), prefer_superset=True
         ).get("encoding")
         advice = f"give the right {spell('encoding')}"
         if encoding is None:
             raise ValueError(f"this is not text, nor any other known format; if it is, {advice}")
-        if not (options.encoding or encoding.lower().startswith("utf")):
+        if not (table.options.encoding or encoding.lower().startswith("utf")):
             table.warnings.append(f"the encoding seems {encoding}; if letters look wrong, {advice}")
         try:
             data = data.decode(encoding).encode()
@@ -89,31 +89,24 @@ def _is_utf8(data: bytes) -> bool:
     return b"\0" not in data[:16]
 
 
-def _open_stream(kind: str, data: bytes) -> Any:
-    return _STREAMS[kind][1](io.BytesIO(data))
-
-
-def _unpack(opener: Callable[[], Any], options: ReadOptions) -> bytes:
+def _unpack(opener: Callable[[Any], Any], source: Callable[[], Any], table: LoadedTable) -> bytes:
     kept, size = io.BytesIO(), 0
-    with opener() as stream:
+    with opener(source()) as stream:
         while step := stream.read(_STEP_BYTES):
             size += len(step)
-            options.check_size(size)
+            table.check_size(size)
             if size <= _UNMEASURED_BYTES:
                 kept.write(step)
     if size <= _UNMEASURED_BYTES:
         return kept.getvalue()
     kept.close()
-    with opener() as stream:
+    with opener(source()) as stream:
         return bytes(stream.read(size))
 
 
 def _plain_archive(data: bytes) -> zipfile.ZipFile | None:
     """None for anything else, and for a workbook, which is a zip archive too."""
     if not data.startswith(b"PK\x03\x04"):
-        return None
-    if b".xml" in data[:100] and not zipfile.is_zipfile(io.BytesIO(data)):
-        # A workbook that is cut short, which its own reader reports.
         return None
     archive = zipfile.ZipFile(io.BytesIO(data))
     return None if {"[Content_Types].xml", "content.xml"} & {*archive.namelist()} else archive

@@ -1,5 +1,6 @@
 """Write chosen columns so that they read back the same."""
 
+import csv
 from collections.abc import Sequence
 from typing import BinaryIO
 
@@ -26,8 +27,6 @@ def write_columns(
     """In the format that the name of `path` asks for. `verbatim` leaves formulas unguarded."""
     check_destination(table.source, path, table=True)
     names = list(dict.fromkeys(columns))
-    if not names:
-        raise ValueError("there are no columns to write")
     table.check(names)
     if unknown := [name for name in names if name not in table.frame]:
         raise ValueError(f"the table has no column {quoted(unknown[0])}")
@@ -68,17 +67,18 @@ def _write_text(
         if cells.dtype == TEXT and not verbatim:
             cells = _guarded(cells, values.isna() | (values.dtype.kind == "O"))
         columns[name] = cells
-    texts = [header, *(cells for cells in columns.values() if cells.dtype == TEXT)]
+    texts = pd.concat([header, *(cells for cells in columns.values() if cells.dtype == TEXT)])
+    # Alone on its line, a phrase would be split at its spaces.
+    is_split = len(names) == 1 and texts.str.contains(r"[\s,;|]").any()
     _with_every_row(pd.DataFrame(columns)).to_csv(
         stream,
         # The spreadsheet that saved semicolons expects them back.
         sep="\t" if suffix.startswith(".tsv") else ";" if table.delimiter == ";" else ",",
         header=names if verbatim else _guarded(header, True).tolist(),
         index=False,
-        # Alone on its line, a phrase would be split at its spaces.
-        quoting=int(len(names) == 1 and any(each.str.contains(r"[\s,;|]").any() for each in texts)),
+        quoting=csv.QUOTE_ALL if is_split else csv.QUOTE_MINIMAL,
         # Python quotes only the line-end characters that it is told to write.
-        lineterminator="\r\n" if any(each.str.contains("\r").any() for each in texts) else "\n",
+        lineterminator="\r\n" if texts.str.contains("\r").any() else "\n",
         compression={"method": "gzip", "filename": "", "mtime": 0} if ".gz" in suffix else None,
     )
 

@@ -1,26 +1,33 @@
-"""ARFF, and KEEL's dialect of it."""
+"""ARFF, and KEEL's dialect of it, by Weka's rules and in linear time."""
 
-import math
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fuzzyrough._files.model import LoadedTable, ReadOptions, quoted
+from fuzzyrough._files.model import TEXT, LoadedTable, quoted
 
-from .arff_syntax import QUOTED, Instance, parse_list, parse_row, unquote
-from .cells import Cells, Row, collect, tidy, unique_names, with_gaps
+from .cells import Row, collect, tidy, unique_names, with_gaps
 from .columns import Declaration, typed_column
 from .dialect import lines_of
+from .matrices import sparse_columns
 from .numerals import as_array, plain_numbers
-from .stored import sparse_columns
 
-_NAME = rf"""{QUOTED}|[^\s{{'"%][^\s{{]*+"""
+#: Every repeat is possessive, so that no text is looked at twice.
+_QUOTED = r"""'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+\""""
+#: Weka takes any % for a comment. Here 50% stays a value, as other programs write it.
+_WORD = r"""[^\s,{}%'"](?:[^\s,{}%]|%(?!\s++[^\s,}]))*+"""
+_TOKEN = re.compile(rf"\s*+({_QUOTED}|[,{{}}]|{_WORD}|%.*+|\S.*+)", re.DOTALL)
+_IS_QUOTED = re.compile(_QUOTED, re.DOTALL)
+_SPECIAL = re.compile(r"""[\s{}%'"]""")
+_ESCAPE = re.compile(r"\\(?:u([0-9a-cA-Ce-fE-F][0-9a-fA-F]{3})|([0-7]{1,3})|(.))", re.DOTALL)
+_CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f"}
+_NAME = rf"""{_QUOTED}|[^\s{{'"%][^\s{{]*+"""
 _ATTRIBUTE = re.compile(
     rf"@attribute\s++({_NAME})\s*+(?:(\{{.*)|(numeric|real|integer|string|date)\b\s*+({_NAME})?)",
     re.IGNORECASE,
@@ -39,40 +46,40 @@ _Lines = Iterator[tuple[int, str]]
 _Row = tuple[int, list[str] | dict[int, str]]
 
 
-def read_arff(text: bytes, options: ReadOptions, table: LoadedTable) -> None:
-    content = (
-        (number, stripped)
-        for number, line in enumerate(lines_of(text), 1)
-        if (stripped := line.strip()) and stripped[0] != "%" and number > (options.skip_rows or 0)
-    )
+class Instance(NamedTuple):
+    #: As written, with their quotes. In a sparse row, each follows its index.
+    values: list[str]
+    is_sparse: bool = False
+    weight: str = ""
+
+
+def read_arff(text: bytes, table: LoadedTable) -> None:
+    lines = islice(enumerate(map(str.strip, lines_of(text)), 1), table.options.skip_rows, None)
+    content = ((number, line) for number, line in lines if line and line[0] != "%")
     written, declared, outputs = _read_header(content)
-    weights: dict[int, str] = {}
+    weights, table.decimal = dict[int, str](), table.decimal or "."
     rows: Iterable[_Row] = _rows(content, declared, weights)
     first, names = list(islice(rows, 1)), unique_names(written, table)
     rows, sparse = chain(first, rows), {}
     if first and isinstance(first[0][1], dict):
-        rows = list(rows)
-        sparse = _sparse(rows, declared, options)
+        sparse = _sparse(rows := list(rows), declared, table)
     dense = [k for k in range(len(names)) if k not in sparse]
-    cells = collect(_dense(rows, dense, declared, options), len(dense))
-    texts = {
-        names[k]: (column, declared[k]) for k, column in zip(dense, cells.columns, strict=True)
-    }
+    cells = collect(_dense(rows, dense, declared, table), len(dense))
+    texts = {names[k]: (cells.columns[i], declared[k]) for i, k in enumerate(dense)}
     columns = {name: sparse.get(k) for k, name in enumerate(names)}
     if weights:
         table.set_weight(weight := unique_names([*names, "weight"], LoadedTable(None))[-1])
-        stated = collect(((line, [weights.get(line, "1")]) for line in cells.places), 1)
+        stated = pa.chunked_array([[weights.get(line, "1") for line in cells.places]])
         # First, so that the last column is still the class.
-        texts[weight], columns = (stated.columns[0], Declaration("numeric")), {weight: 0} | columns
+        texts[weight], columns = (stated, Declaration("numeric")), {weight: None} | columns
     for name, (column, declaration) in texts.items():
-        columns[name] = typed_column(column, name, cells.places, declaration, ".", options, table)
+        columns[name] = typed_column(column, name, cells.places, declaration, table)
     table.frame = pd.DataFrame(columns, copy=False)
 
-    def spelt() -> pd.DataFrame:
-        plain = [pc.replace_substring(column, _LITERAL_MARK, "?") for column, _ in texts.values()]
-        return pd.DataFrame(columns | dict(Cells(plain, cells.places).frame([*texts])), copy=False)
+    def spelt(column: Any) -> Any:
+        return pd.array(pc.replace_substring(column, _LITERAL_MARK, "?"), TEXT)
 
-    table.spell = spelt
+    table.spell = lambda: pd.DataFrame(columns | {k: spelt(v[0]) for k, v in texts.items()})
     if outputs in names:
         table.target = outputs
     elif outputs:
@@ -102,7 +109,8 @@ def _read_header(content: _Lines) -> tuple[list[str], list[Declaration], str]:
 
 
 def _nominal(text: str, line: int) -> Declaration:
-    values = parse_list(text)
+    tokens = _tokens(text) or []
+    values = _values(tokens[1 : tokens.index("}")]) if "}" in tokens else None
     if values is None:
         raise ValueError(f"line {line}: cannot read the values {quoted(text)}")
     labels = (tidy(unquote(value)) for value in values if value not in _MISSING)
@@ -148,10 +156,10 @@ def _rows(content: _Lines, declared: list[Declaration], weights: dict[int, str])
             yield line, values
 
 
-def _sparse(rows: list[_Row], declared: list[Declaration], options: ReadOptions) -> dict[int, Any]:
+def _sparse(rows: list[_Row], declared: list[Declaration], table: LoadedTable) -> dict[int, Any]:
     """The columns of plain numbers by position, but for the last, which is usually the class."""
     # Flags stay the categories that they are declared to be, as long as those fit.
-    flags = ["0", "1"] if 8 * len(rows) * len(declared) > options.max_bytes else False
+    flags = ["0", "1"] if 8 * len(rows) * len(declared) > table.options.max_bytes else False
     wanted = {
         k for k, d in enumerate(declared[:-1]) if d.kind == "numeric" or d.categories == flags
     }
@@ -162,22 +170,22 @@ def _sparse(rows: list[_Row], declared: list[Declaration], options: ReadOptions)
         if position in wanted
     ]
     text = with_gaps(pa.array([value for _, _, value in cells], pa.string()), _MISSING)
-    if (numbers := plain_numbers(text, options.decimal or ".")) is None:
+    if (numbers := plain_numbers(text, table.decimal)) is None:
         return {}
     places = np.array([cell[:2] for cell in cells], np.int64).reshape(-1, 2).T
     shape = len(rows), max(wanted, default=-1) + 1
-    columns = sparse_columns(np.asarray(as_array(numbers)), places[0], places[1], shape, options)
+    columns = sparse_columns(np.asarray(as_array(numbers)), places[0], places[1], shape, table)
     return {position: column for position, column in enumerate(columns) if position in wanted}
 
 
 def _dense(
-    rows: Iterable[_Row], wanted: list[int], declared: list[Declaration], options: ReadOptions
+    rows: Iterable[_Row], wanted: list[int], declared: list[Declaration], table: LoadedTable
 ) -> Iterator[Row]:
     omitted = [(each.categories or ["0"])[0] for each in declared]
     omitted = [_LITERAL_MARK if value == "?" else value for value in omitted]
     for count, (line, values) in enumerate(rows, 1):
         if isinstance(values, dict):
-            options.check_size(8 * len(wanted) * count)
+            table.check_size(8 * len(wanted) * count)
             yield line, [values.get(k, omitted[k]) for k in wanted]
         else:
             yield line, values if len(values) == len(wanted) else [values[k] for k in wanted]
@@ -196,9 +204,54 @@ def _by_position(row: Instance, width: int) -> list[str] | dict[int, str] | None
 
 
 def _checked_weight(text: str, line: int) -> str:
-    try:
-        if 0 <= float(text) < math.inf:
-            return text
-    except ValueError:
-        pass
-    raise ValueError(f"line {line}: a weight must be a number of 0 or more, not {quoted(text)}")
+    if not 0 <= pd.to_numeric(text, errors="coerce") < np.inf:
+        raise ValueError(f"line {line}: a weight must be a number of 0 or more, not {quoted(text)}")
+    return text
+
+
+def parse_row(text: str) -> Instance | None:
+    """None if its quotes or braces do not pair up."""
+    if not _SPECIAL.search(text):
+        return Instance(text.split(","))
+    tokens, weight = _tokens(text), ""
+    if tokens is None:
+        return None
+    if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
+        weight, tokens = tokens[-2], tokens[: -4 if tokens[-4] == "," else -3]
+    is_sparse = tokens[:1] == ["{"] and tokens[-1] == "}"
+    values = _values(tokens[1:-1] if is_sparse else tokens)
+    return None if values is None else Instance(values, is_sparse, weight)
+
+
+def unquote(value: str) -> str:
+    if not value.startswith(("'", '"')):
+        return value
+    return _ESCAPE.sub(_unescape, value[1:-1])
+
+
+def _unescape(match: re.Match[str]) -> str:
+    code, octal, letter = match.groups()
+    if letter:
+        return _CONTROLS.get(letter, letter)
+    return chr(int(code, 16) if code else int(octal, 8))
+
+
+def _tokens(text: str) -> list[str] | None:
+    tokens: list[str] = _TOKEN.findall(text.rstrip())
+    if tokens and tokens[-1][0] == "%":
+        tokens.pop()
+    # An open quote takes the rest of the line, so it can only be the last.
+    is_open = tokens and tokens[-1][0] in "'\"" and not _IS_QUOTED.fullmatch(tokens[-1])
+    return None if is_open else tokens
+
+
+def _values(tokens: list[str]) -> list[str] | None:
+    """Commas, spaces and tabs all separate values, and nothing between commas is an empty one."""
+    if "{" in tokens or "}" in tokens:
+        return None
+    values, previous = [], ","
+    for token in [*tokens, ","] if tokens else []:
+        if token != "," or previous == ",":
+            values.append("" if token == "," else token)
+        previous = token
+    return values

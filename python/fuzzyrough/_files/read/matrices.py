@@ -1,0 +1,138 @@
+"""Formats that hold a matrix of numbers and a vector of labels: libsvm's and MATLAB's."""
+
+import io
+import re
+import struct
+import zlib
+from collections.abc import Iterator
+from itertools import islice, pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fuzzyrough._base.checks import listing
+from fuzzyrough._base.extras import require
+from fuzzyrough._files.model import LoadedTable, refusing
+
+from .dialect import lines_of
+from .numerals import whole_if_possible
+
+#: What pandas takes for a sparse column, however empty.
+_COLUMN_BYTES = 2**11
+_LABEL = re.compile(r"[-+.,\deE]+")
+_PAIR = re.compile(r"(?:\d+|qid):[-+.\w]+")
+_TIME_OF_DAY = re.compile(r"[012]?\d:[0-5]\d")
+_SAMPLE_LINES, _SAMPLE_CHARACTERS = 50, 1000
+#: Version 4 has no signature, only the header of its first matrix: a type, three sizes and a name.
+MATLAB_START = (
+    rb"(?s)MATLAB .{117}(?:\0[\x01\x02]IM|[\x01\x02]\0MI)"
+    rb"|(?:.\0{3}|\0\0[\x03\x04].).{8}\0{4}(?:.\0{3}|\0{3}.)[A-Za-z]\w*\0"
+)
+#: The names that the public collections use, in any letter case.
+_SAMPLES, _LABELS = ("x", "fea", "data", "features"), ("y", "gnd", "label", "labels", "target")
+_HEADER_BYTES, _COMPRESSED = 128, 15
+#: zlib unpacks this to 16 MB at most.
+_STEP_BYTES = 2**14
+
+
+def sparse_columns(
+    values: Any, rows: Any, columns: Any, shape: tuple[int, int], table: LoadedTable
+) -> Iterator[Any]:
+    """From the cells that are not 0, each with its row and its column, row by row."""
+    table.check_size(_COLUMN_BYTES * int(shape[1]))
+    order = np.argsort(columns, kind="stable")
+    values, rows = values[order], rows[order].astype(np.int32)
+    # pandas' own `from_spmatrix` fills with NaN from version 3 on, and it names no index type.
+    empty = pd.arrays.SparseArray(values[:0], fill_value=0)
+    index_of: Any = type(empty.sp_index)
+    for start, end in pairwise(np.searchsorted(columns[order], np.arange(shape[1] + 1)).tolist()):
+        index = index_of(shape[0], rows[start:end])
+        yield pd.arrays.SparseArray(values[start:end], sparse_index=index, dtype=empty.dtype)
+
+
+def is_libsvm(text: bytes) -> bool:
+    pairs = []
+    for line in islice(lines_of(text), _SAMPLE_LINES):
+        words = line[:_SAMPLE_CHARACTERS].partition("#")[0].split()
+        if len(line) > _SAMPLE_CHARACTERS:
+            del words[-1:]
+        if words and not (_LABEL.fullmatch(words[0]) and all(map(_PAIR.fullmatch, words[1:]))):
+            return False
+        pairs += words[1:]
+    return not all(map(_TIME_OF_DAY.fullmatch, pairs))
+
+
+def read_libsvm(text: bytes, table: LoadedTable) -> None:
+    datasets = require("sklearn.datasets", "a libsvm file")
+    lines = io.BytesIO(text if b"\n" in text else text.replace(b"\r", b"\n"))
+    with refusing("libsvm, with one label and rising indices a line"):
+        X, y = datasets.load_svmlight_file(lines, zero_based=True)
+    # A column is named by its index in the file, which usually counts from 1.
+    first, cells = 0 if (X.indices == 0).any() else 1, X.tocoo()
+    arrays = sparse_columns(cells.data, cells.row, cells.col, X.shape, table)
+    columns = {f"feature_{index}": array for index, array in enumerate(arrays) if index >= first}
+    table.frame = pd.DataFrame(columns | {"label": whole_if_possible(np.asarray(y))}, copy=False)
+    table.target, table.implied = "label", r"feature_\d+"
+
+
+def read_matlab(data: bytes, table: LoadedTable) -> None:
+    scipy_io = require("scipy.io", "a MATLAB file")
+    if data.startswith(b"MATLAB 7.3"):
+        raise ValueError("this MATLAB file is HDF5; save it again with save(..., '-v7')")
+    with refusing("a MATLAB file"):
+        if data.startswith(b"MATLAB"):
+            _check_unpacked_size(data, table)
+        stored = scipy_io.loadmat(io.BytesIO(data))
+    shapes = {name: value.shape for name, value in stored.items() if hasattr(value, "shape")}
+    x_name, y_name = (
+        next((name for wanted in usual for name in shapes if name.lower() == wanted), None)
+        for usual in (_SAMPLES, _LABELS)
+    )
+    if x_name is None or len(shapes[x_name]) != 2:
+        raise ValueError(f"expected a matrix X and labels Y, but found {listing(shapes) or 'none'}")
+    X = _dense(stored[x_name], table)
+    y = _labels(_dense(stored[y_name], table), y_name) if y_name else []
+    if X.dtype.kind not in "biuf":
+        raise ValueError(f"{x_name} must be a matrix of real numbers")
+    if table.options.transpose or (y_name and len(y) != len(X) and len(y) == X.shape[1]):
+        X = X.T
+        table.assume(f"samples in the columns of {x_name}")
+    names = [f"{x_name}{i}" for i in range(1, X.shape[1] + 1)]
+    # MATLAB stores whole doubles in the narrowest type that holds them.
+    table.frame = pd.DataFrame(X.astype(np.float64, order="F"), columns=names, copy=False)
+    if y_name:
+        if len(y) != len(X):
+            raise ValueError(f"{x_name} has {len(X):,} samples, but {y_name} {len(y):,} labels")
+        table.frame[y_name], table.target = y, y_name
+
+
+def _check_unpacked_size(data: bytes, table: LoadedTable) -> None:
+    """Counts the compressed variables without keeping them."""
+    tag = struct.Struct("<II" if data[_HEADER_BYTES - 2 : _HEADER_BYTES] == b"IM" else ">II")
+    start, size = _HEADER_BYTES, 0
+    while start + tag.size <= len(data):
+        kind, length = tag.unpack_from(data, start)
+        start, end = start + tag.size, min(start + tag.size + length, len(data))
+        stream = zlib.decompressobj()
+        while kind == _COMPRESSED and start < end:
+            size += len(stream.decompress(data[start : min(start + _STEP_BYTES, end)]))
+            table.check_size(size)
+            start += _STEP_BYTES
+        start = end
+
+
+def _dense(matrix: Any, table: LoadedTable) -> Any:
+    table.check_size(8 * int(np.prod(matrix.shape, dtype=float)))
+    return matrix.toarray() if hasattr(matrix, "toarray") else matrix
+
+
+def _labels(stored: Any, name: str) -> Any:
+    if sum(length > 1 for length in stored.shape) > 1:
+        raise ValueError(f"{name} must hold one label a sample, but its size is {stored.shape}")
+    labels = stored.ravel()
+    if labels.dtype.kind in "biuf":
+        return whole_if_possible(labels.astype(np.float64))
+    if labels.dtype.kind not in "OU":
+        raise ValueError(f"{name} must hold numbers or text")
+    return [" ".join(map(str, np.ravel(label))).strip() or None for label in labels]
