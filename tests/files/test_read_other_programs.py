@@ -62,10 +62,13 @@ def test_libsvm(loaded):
     assert {*table.frame.dtypes[:-1]} == {pd.SparseDtype(float, 0)}
     assert values(loaded("1 1:-9\n2 2:1\n", missing="-9").frame)["feature_1"] == [None, 0]
     assert list(loaded("1 0:1 1:2\n").frame) == ["feature_0", "feature_1", "label"]
+    assert values(loaded("1 1:1 2000000000:3\n0 1:2\n", max_bytes=10_000).frame) == {
+        "feature_1": [1, 2],
+        "feature_2000000000": [3, 0],
+        "label": [1, 0],
+    }
     with pytest.raises(ValueError, match="--max-bytes"):
-        loaded("1 1:1 2000000000:1\n")
-    with pytest.raises(ValueError, match="--max-bytes"):
-        loaded("1 1:1 250000:1\n0 2:1\n", max_bytes=2**22)
+        loaded("1 1:1 9000:1\n", max_bytes=10**6)
     with pytest.raises(ValueError, match="one label"):
         loaded("1,2 1:1 2:1\n")
 

@@ -50,7 +50,7 @@ def tables(draw, kinds=tuple(KINDS)):
 def plain(values):
     """Gaps as None, and durations as seconds, which is all that some formats can say."""
     cells = (None if pd.isna(value) else value for value in values)
-    return [cell.total_seconds() if isinstance(cell, timedelta) else cell for cell in cells]
+    return [cell / timedelta(seconds=1) if isinstance(cell, timedelta) else cell for cell in cells]
 
 
 def read_back(table, path):

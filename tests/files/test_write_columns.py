@@ -127,11 +127,6 @@ def test_destinations_are_checked_before_any_work(tmp_path):
         check_destination("in.csv", tmp_path)
 
 
-def test_an_unknown_column_is_named(loaded, tmp_path):
-    with pytest.raises(ValueError, match="no column 'z'"):
-        write_columns(loaded(TEXT), ["z"], tmp_path / "out.csv")
-
-
 @pytest.mark.parametrize("text", ["<r>markup</r>", "x" * 40_000], ids=["markup", "long"])
 def test_text_that_a_sheet_cannot_hold_is_refused(loaded, tmp_path, text):
     with pytest.raises(ValueError, match="cannot hold the text"):

@@ -76,7 +76,7 @@ class Problem:
         layout = f" Assumed: {'; '.join(file.assumed)}." if file.assumed else ""
         sentences = [
             f"Read {counted(len(frame), 'row')} and {counted(frame.shape[1], 'column')}, "
-            f"with {counted(int(frame.isna().sum().sum()), 'missing cell')}.{layout}",
+            f"with {counted(_count_gaps(frame), 'missing cell')}.{layout}",
             f"Target: {listing(self.targets) or 'none'}{self.reason}. Task: {kind}.",
             f"Nominal columns: {listing(nominal, _MOST_NAMED) or 'none'}.",
         ]
@@ -89,12 +89,21 @@ class Problem:
         return sentences
 
 
+def _count_gaps(frame: "pd.DataFrame") -> int:
+    import pandas as pd
+
+    # The gaps of a sparse column are among the values that it stores.
+    arrays = (getattr(column.array, "sp_values", column.array) for _, column in frame.items())
+    return sum(int(pd.isna(array).sum()) for array in arrays)
+
+
 def pose(file: "LoadedTable", flags: ColumnFlags, method: str | None = None) -> Problem:
     frame, columns = file.frame, list(file.frame.columns)
     needs_target = method not in METHODS or method in SUPERVISED
     targets, reason = _targets(file, flags.target, needs_target)
     weight = flags.sample_weight and find_column(flags.sample_weight, columns, "--sample-weight")
-    if not weight and file.weight not in targets:
+    named = ",".join([*targets, *(vars(flags)["exclude"] or ())]).casefold().split(",")
+    if not weight and file.weight and file.weight.casefold() not in named:
         weight = file.weight
     X = frame.drop(columns=[*targets, *([weight] if weight else [])])
     if {*X.columns} <= file.not_features.keys():

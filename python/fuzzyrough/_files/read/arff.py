@@ -87,9 +87,7 @@ def read_arff(text: bytes, table: LoadedTable) -> None:
 
 
 def _read_header(content: _Lines) -> tuple[list[str], list[Declaration], str]:
-    names: list[str] = []
-    declared: list[Declaration] = []
-    outputs = ""
+    names, declared, outputs = list[str](), list[Declaration](), ""
     for line, text in content:
         keyword = re.split(r"[\s%]", text, maxsplit=1)[0].lower()
         if keyword == "@data" and names:
@@ -147,7 +145,9 @@ def _rows(content: _Lines, declared: list[Declaration], weights: dict[int, str])
                 f"hold spaces or commas, not {quoted(text)}"
             )
         if row.weight:
-            weights[line] = _checked_weight(row.weight, line)
+            if not 0 <= pd.to_numeric(row.weight, errors="coerce") < np.inf:
+                raise ValueError(f"line {line}: a weight must be a number of 0 or more")
+            weights[line] = row.weight
         if isinstance(values, dict):
             yield line, {position: cell(position, value) for position, value in values.items()}
         elif "'" in text or '"' in text or "" in values:
@@ -160,9 +160,8 @@ def _sparse(rows: list[_Row], declared: list[Declaration], table: LoadedTable) -
     """The columns of plain numbers by position, but for the last, which is usually the class."""
     # Flags stay the categories that they are declared to be, as long as those fit.
     flags = ["0", "1"] if 8 * len(rows) * len(declared) > table.options.max_bytes else False
-    wanted = {
-        k for k, d in enumerate(declared[:-1]) if d.kind == "numeric" or d.categories == flags
-    }
+    numeric = (k for k, d in enumerate(declared) if d.kind == "numeric" or d.categories == flags)
+    wanted = {*numeric} - {len(declared) - 1}
     cells = [
         (row, position, value)
         for row, (_, values) in enumerate(rows)
@@ -173,9 +172,8 @@ def _sparse(rows: list[_Row], declared: list[Declaration], table: LoadedTable) -
     if (numbers := plain_numbers(text, table.decimal)) is None:
         return {}
     places = np.array([cell[:2] for cell in cells], np.int64).reshape(-1, 2).T
-    shape = len(rows), max(wanted, default=-1) + 1
-    columns = sparse_columns(np.asarray(as_array(numbers)), places[0], places[1], shape, table)
-    return {position: column for position, column in enumerate(columns) if position in wanted}
+    values = np.asarray(as_array(numbers))
+    return dict(sparse_columns(values, places, len(rows), sorted(wanted), table))
 
 
 def _dense(
@@ -201,12 +199,6 @@ def _by_position(row: Instance, width: int) -> list[str] | dict[int, str] | None
     if len(words) % 2 or max(indices, default=0) >= width:
         return None
     return dict(zip(indices, words[1::2], strict=True))
-
-
-def _checked_weight(text: str, line: int) -> str:
-    if not 0 <= pd.to_numeric(text, errors="coerce") < np.inf:
-        raise ValueError(f"line {line}: a weight must be a number of 0 or more, not {quoted(text)}")
-    return text
 
 
 def parse_row(text: str) -> Instance | None:

@@ -35,11 +35,12 @@ def read_parquet_folder(folder: Path, table: LoadedTable) -> None:
 
     parts, size = [], 0
     with refusing("a folder of Parquet files"):
-        for file in ds.dataset(folder, format="parquet", partitioning="hive").get_fragments():
+        found = ds.dataset(folder, format="parquet", partitioning="hive")
+        for file in found.get_fragments():
             part = _parquet_table(Path(file.path).read_bytes(), table, size)
-            for name, value in ds.get_partition_keys(file.partition_expression).items():
-                if name not in part.column_names:
-                    part = part.append_column(name, pa.repeat(value, len(part)))
+            keys = ds.get_partition_keys(file.partition_expression)
+            for name in (n for n in found.schema.names if n in keys.keys() - part.column_names):
+                part = part.append_column(name, pa.repeat(keys[name], len(part)))
             parts.append(part)
             size += part.nbytes
         whole = pa.concat_tables(parts, promote_options="permissive")

@@ -49,12 +49,12 @@ def read_delimited(text: bytes, table: LoadedTable) -> None:
 
 
 def _read_natively(text: bytes, layout: Layout, table: LoadedTable) -> bool:
-    if not layout.body or (length := usual_length(layout.body)) < layout.needed:
+    if not layout.body or usual_length(layout.body) < layout.needed:
         return False
     delimiter, first_line = str(table.delimiter), layout.body[0][0]
     start = sum(len(line.encode()) for line in islice(lines_of(text), first_line - 1))
     end = _end_of_data(text, start, layout, table)
-    body = Body.of(text, slice(start, end), first_line, delimiter, length, layout.width)
+    body = Body.of(text, slice(start, end), delimiter, layout)
     if body is None:
         return False
     if text[end:].strip():
@@ -90,9 +90,9 @@ def _with_numbers(body: Body, layout: Layout, table: LoadedTable) -> Cells | Non
     if trial is None:
         return None
     mark, gaps = plain_mark(table), [*MISSING, *table.options.marks]
-    types: dict[int, Any] = {}
+    types, markers = dict[int, Any](), pa.array(gaps, pa.large_string())
     for i, column in enumerate(trial.columns):
-        numbers = plain_numbers(spelt := with_gaps(column, gaps), mark)
+        numbers = plain_numbers(spelt := with_gaps(column, markers), mark)
         is_plain = numbers is not None and numbers.null_count < len(numbers)
         if is_plain and not merges_codes(spelt, numbers):
             types[i] = numbers.type

@@ -124,9 +124,7 @@ def read_table(
     options = {name: value for name, value in locals().items() if name != "path"}
     table = load(path, ReadOptions(**options))
     if table.weight is not None:
-        table.warnings.append(
-            f"the file weights its rows: pass column {table.weight!r} as sample_weight"
-        )
+        table.warnings.append(f"the file weights its rows: pass {table.weight!r} as sample_weight")
     if table.not_features:
         table.frame.attrs["fuzzyrough"] = {"not_features": list(table.not_features)}
     for message in table.warnings:

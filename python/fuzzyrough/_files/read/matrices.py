@@ -20,6 +20,8 @@ from .numerals import whole_if_possible
 
 #: What pandas takes for a sparse column, however empty.
 _COLUMN_BYTES = 2**11
+#: So many are quickly made, even if the file has fewer bytes than that.
+_FEW_COLUMNS = 2**14
 _LABEL = re.compile(r"[-+.,\deE]+")
 _PAIR = re.compile(r"(?:\d+|qid):[-+.\w]+")
 _TIME_OF_DAY = re.compile(r"[012]?\d:[0-5]\d")
@@ -37,18 +39,19 @@ _STEP_BYTES = 2**14
 
 
 def sparse_columns(
-    values: Any, rows: Any, columns: Any, shape: tuple[int, int], table: LoadedTable
-) -> Iterator[Any]:
-    """From the cells that are not 0, each with its row and its column, row by row."""
-    table.check_size(_COLUMN_BYTES * int(shape[1]))
-    order = np.argsort(columns, kind="stable")
-    values, rows = values[order], rows[order].astype(np.int32)
+    values: Any, places: Any, n_rows: int, wanted: Any, table: LoadedTable
+) -> Iterator[tuple[int, Any]]:
+    """From the cells that are not 0, row by row. `places` are their rows and their columns."""
+    table.check_size(_COLUMN_BYTES * len(wanted))
+    order = np.argsort(places[1], kind="stable")
+    values, rows, columns = values[order], places[0][order].astype(np.int32), places[1][order]
     # pandas' own `from_spmatrix` fills with NaN from version 3 on, and it names no index type.
     empty = pd.arrays.SparseArray(values[:0], fill_value=0)
     index_of: Any = type(empty.sp_index)
-    for start, end in pairwise(np.searchsorted(columns[order], np.arange(shape[1] + 1)).tolist()):
-        index = index_of(shape[0], rows[start:end])
-        yield pd.arrays.SparseArray(values[start:end], sparse_index=index, dtype=empty.dtype)
+    starts = [*np.searchsorted(columns, wanted), len(columns)]
+    for k, (start, end) in zip(wanted, pairwise(starts), strict=True):
+        index = index_of(n_rows, rows[start:end])
+        yield k, pd.arrays.SparseArray(values[start:end], sparse_index=index, dtype=empty.dtype)
 
 
 def is_libsvm(text: bytes) -> bool:
@@ -69,9 +72,12 @@ def read_libsvm(text: bytes, table: LoadedTable) -> None:
     with refusing("libsvm, with one label and rising indices a line"):
         X, y = datasets.load_svmlight_file(lines, zero_based=True)
     # A column is named by its index in the file, which usually counts from 1.
-    first, cells = 0 if (X.indices == 0).any() else 1, X.tocoo()
-    arrays = sparse_columns(cells.data, cells.row, cells.col, X.shape, table)
-    columns = {f"feature_{index}": array for index, array in enumerate(arrays) if index >= first}
+    cells, wanted = X.tocoo(), range(0 if (X.indices == 0).any() else 1, X.shape[1])
+    if len(wanted) > max(len(text), _FEW_COLUMNS):
+        wanted = np.unique(cells.col).tolist()
+        table.assume("no column for an index that never occurs")
+    arrays = sparse_columns(cells.data, (cells.row, cells.col), len(y), wanted, table)
+    columns = {f"feature_{index}": array for index, array in arrays}
     table.frame = pd.DataFrame(columns | {"label": whole_if_possible(np.asarray(y))}, copy=False)
     table.target, table.implied = "label", r"feature_\d+"
 

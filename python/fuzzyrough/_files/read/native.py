@@ -16,6 +16,7 @@ import pyarrow.csv
 
 from .cells import Cells, as_mask, as_one_cell, is_blank, is_text
 from .dialect import swallowed_rows
+from .layout import Layout, usual_length
 from .numerals import as_array
 
 #: Each thread parses a block at a time. Every column of every block has a fixed cost, so the
@@ -34,9 +35,7 @@ class Body:
     has_quotes: bool
 
     @classmethod
-    def of(
-        cls, text: bytes, span: slice, first_line: int, delimiter: str, length: int, width: int
-    ) -> "Body | None":
+    def of(cls, text: bytes, span: slice, delimiter: str, layout: Layout) -> "Body | None":
         view, has_quotes = memoryview(text)[span], text.find(b'"', span.start, span.stop) >= 0
         if delimiter == " ":
             single = _with_single_spaces(bytes(view))
@@ -45,7 +44,8 @@ class Body:
             view = memoryview(single)
         if not delimiter.isascii() or (has_quotes and not _is_plainly_quoted(view, delimiter)):
             return None
-        return cls(view, first_line, delimiter, length, width, has_quotes)
+        length = usual_length(layout.body)
+        return cls(view, layout.body[0][0], delimiter, length, layout.width, has_quotes)
 
     def parse(
         self, types: Mapping[int, Any] | None = None, gaps: Sequence[str] = (), decimal: str = "."

@@ -18,7 +18,7 @@ _PLAIN = r"[-+]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[iI]nf(?
 #: What makes a number a limit: <0.2, ≥5 or 65+.
 BOUND = r"^(?:[<>]=?|[≤≥]) *|\+$"
 _CODE = r"^[0-9]+(?:[.,][0-9]+)?\+?$"
-_SAMPLE_CELLS = 50_000
+_SAMPLE_CELLS, _CODE_ROWS = 50_000, 10_000
 #: A cast that fails is slow on every cell, so it is first tried on this many.
 _TRIAL_CELLS = 500
 _SPACERS = " '’"
@@ -71,6 +71,7 @@ def merges_codes(text: Any, numbers: Any) -> bool:
     Both spellings must recur, since a slip of the hand makes no code, unless they are so long that
     they differ in digits which a float does not hold.
     """
+    text, numbers = text[:_CODE_ROWS], numbers[:_CODE_ROWS]
     n_numbers = len(pc.unique(numbers))
     if n_numbers == len(numbers) or n_numbers == len(pc.unique(text)):
         return False

@@ -62,14 +62,16 @@ def without_notes(rows: Iterable[Row], layout: Layout, table: LoadedTable) -> It
 
 
 def without_odd_rows(cells: Cells, layout: Layout, table: LoadedTable) -> Cells:
-    cells = cells.without(_blank_rows(cells))
+    cells = cells.without(_in_every(map(is_blank, cells.columns), cells))
     if table.options.all_rows:
         return cells
     if (repeats := _repeats(cells, layout.header)).any():
         line = cells.places[repeats][0]
         report_left_out(f"the header's repeats, the first on line {line}, and any titles", table)
-        is_lone = sum(~is_blank(column) for column in cells.columns) == 1
-        titles = np.append(repeats[1:], False) & is_lone
+        titles = np.append(repeats[1:], False)
+        for k in np.flatnonzero(titles):
+            filled = [cell for column in cells.columns if (cell := column[k].as_py().strip())]
+            titles[k] = len(filled) == 1 and not count_figures(filled)
         units = [_repeats(cells, row) for row in layout.left_out]
         cells = cells.without(np.any([repeats, titles, *units], axis=0))
     if _ends_in_totals(cells) and _adds_up(cells, table):
@@ -80,29 +82,23 @@ def without_odd_rows(cells: Cells, layout: Layout, table: LoadedTable) -> Cells:
 
 def may_have_odd_rows(cells: Cells, layout: Layout) -> bool:
     """For cells that are partly numbers already, of which only the text could tell for sure."""
-    return bool(
-        _blank_rows(cells).any() or _repeats(cells, layout.header).any() or _ends_in_totals(cells)
-    )
+    is_odd = _in_every(map(is_blank, cells.columns), cells) | _repeats(cells, layout.header)
+    return bool(is_odd.any()) or _ends_in_totals(cells)
 
 
-def _blank_rows(cells: Cells) -> NDArray[np.bool_]:
-    blank = np.ones(len(cells.places), dtype=bool)
-    for column in cells.columns:
-        blank &= is_blank(column)
-        if not blank.any():
+def _in_every(masks: Iterable[NDArray[np.bool_]], cells: Cells) -> NDArray[np.bool_]:
+    """The first column or two usually settle it."""
+    found = np.ones(len(cells.places), dtype=bool)
+    for mask in masks:
+        if not (found := found & mask).any():
             break
-    return blank
+    return found
 
 
 def _repeats(cells: Cells, header: list[str] | None) -> NDArray[np.bool_]:
     texts = [pair for pair in zip(cells.columns, header or [], strict=False) if is_text(pair[0])]
     can_tell = header and texts and len(header) > 1 and count_figures(header) < len(header)
-    repeats = np.full(len(cells.places), bool(can_tell))
-    for column, name in texts:
-        if not repeats.any():
-            break
-        repeats &= as_mask(pc.equal(column, name))
-    return repeats
+    return _in_every((as_mask(pc.equal(*pair)) for pair in texts), cells) & bool(can_tell)
 
 
 def _ends_in_totals(cells: Cells) -> bool:

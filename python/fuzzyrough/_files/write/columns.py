@@ -9,12 +9,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from fuzzyrough._files.model import TEXT, WEIGHT_KEY, FilePath, LoadedTable, quoted
+from fuzzyrough._files.model import TEXT, WEIGHT_KEY, FilePath, LoadedTable
 from fuzzyrough._files.read.cells import MISSING
 
 from .destination import atomic_write, check_destination, table_suffix
 from .excel import write_xlsx
 
+_SECOND = pd.Timedelta(seconds=1)
 _FORMULA = r"\s*(?:[=@]|[-+][-+.\s]*[^-+.\s])"
 _SIGNED_NUMBER = r"\s*[-+](?i:[$€£]?[0-9., ]+(?:e[-+]?[0-9]+|%)?|inf|infinity)\s*"
 #: By the kind of number: leading zeros, or more digits than a float holds.
@@ -28,8 +29,6 @@ def write_columns(
     check_destination(table.source, path, table=True)
     names = list(dict.fromkeys(columns))
     table.check(names)
-    if unknown := [name for name in names if name not in table.frame]:
-        raise ValueError(f"the table has no column {quoted(unknown[0])}")
     suffix = table_suffix(path)
     with atomic_write(path) as stream:
         if suffix == ".parquet":
@@ -63,13 +62,15 @@ def _write_text(
         elif values.dtype.kind == "O":
             cells = _values(table, name).astype(object).map(str, na_action="ignore").astype(TEXT)
         else:
-            cells = values.dt.total_seconds() if values.dtype.kind == "m" else _values(table, name)
+            cells = values / _SECOND if values.dtype.kind == "m" else _values(table, name)
         if cells.dtype == TEXT and not verbatim:
             cells = _guarded(cells, values.isna() | (values.dtype.kind == "O"))
         columns[name] = cells
     texts = pd.concat([header, *(cells for cells in columns.values() if cells.dtype == TEXT)])
-    # Alone on its line, a phrase would be split at its spaces.
-    is_split = len(names) == 1 and texts.str.contains(r"[\s,;|]").any()
+    # Alone on its line, a phrase or a date with its time would be split at its spaces.
+    is_split = len(names) == 1 and (
+        values.dtype.kind == "M" or texts.str.contains("[ \t,;|]").any()
+    )
     _with_every_row(pd.DataFrame(columns)).to_csv(
         stream,
         # The spreadsheet that saved semicolons expects them back.

@@ -52,7 +52,7 @@ def _sheet_value(value: Any) -> object:
         return _Exact(value)
     # A sheet's times are whole milliseconds, in no time zone, and miscount the days of 1900.
     if isinstance(value, timedelta):
-        seconds = value.total_seconds()
+        seconds = value / timedelta(seconds=1)
         return timedelta(seconds=seconds) if round(seconds, 3) == seconds else _Exact(seconds)
     if isinstance(value, date) and value.year > 1900:
         moment = pd.Timestamp(value)
