@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -67,8 +68,8 @@ def test_what_the_run_took_for_categories_is_written_as_such(run, suffix):
     Path("saved.json").write_text(run(line).out)
     run(f"apply saved.json in.csv -o new.{suffix}")
     for name in ("out", "new"):
-        path = f"{name}.{suffix}"
-        frame = pd.read_excel(path, dtype=object) if suffix == "xlsx" else pd.read_parquet(path)
+        read = partial(pd.read_excel, engine="openpyxl", dtype=object)
+        frame = (read if suffix == "xlsx" else pd.read_parquet)(f"{name}.{suffix}")
         assert ({*frame["code"]}, {*frame["y"]}) == ({"1.1", "1.10", "2", "3"}, {"1", "2", "3+"})
 
 

@@ -40,7 +40,7 @@ def read_delimited(text: bytes, table: LoadedTable) -> None:
             head = first_rows(rows := delimited_rows(text, table), table)
         layout = orange_layout(head, table) or find_layout(head, table)
         top = chain(layout.body, islice(delimited_rows(text, table), len(head), _PROBE_ROWS))
-        corner = (cell for _, row in top for cell in row[:_PROBE_COLUMNS])
+        corner = chain.from_iterable(row[:_PROBE_COLUMNS] for _, row in top)
         table.decimal = table.decimal or usual_decimal(corner)
         if not _read_natively(text, layout, table):
             fill_table(gather(chain(layout.body, rows), layout, table), layout, table)

@@ -166,7 +166,7 @@ def usual_length(rows: list[Row]) -> int:
 
 
 def count_figures(cells: list[str]) -> int:
-    return sum(bool(FIGURE.fullmatch(cell)) for cell in cells)
+    return sum(map(bool, map(FIGURE.fullmatch, cells)))
 
 
 def _count_titles(sample: list[list[str]]) -> int:

@@ -45,13 +45,15 @@ def sparse_columns(
     table.check_size(_COLUMN_BYTES * len(wanted))
     order = np.argsort(places[1], kind="stable")
     values, rows, columns = values[order], places[0][order].astype(np.int32), places[1][order]
-    # pandas' own `from_spmatrix` fills with NaN from version 3 on, and it names no index type.
-    empty = pd.arrays.SparseArray(values[:0], fill_value=0)
-    index_of: Any = type(empty.sp_index)
+    # Not `DataFrame.sparse.from_spmatrix`, which fills with NaN from pandas 3 on.
+    empty: Any = pd.arrays.SparseArray(values[:0], fill_value=0)
     starts = [*np.searchsorted(columns, wanted), len(columns)]
     for k, (start, end) in zip(wanted, pairwise(starts), strict=True):
-        index = index_of(n_rows, rows[start:end])
-        yield k, pd.arrays.SparseArray(values[start:end], sparse_index=index, dtype=empty.dtype)
+        if hasattr(empty, "from_indices"):
+            yield k, empty.from_indices(values[start:end], rows[start:end], n_rows, fill_value=0)
+        else:
+            index = type(empty.sp_index)(n_rows, rows[start:end])
+            yield k, type(empty)(values[start:end], sparse_index=index, dtype=empty.dtype)
 
 
 def is_libsvm(text: bytes) -> bool:
