@@ -15,7 +15,6 @@ from fuzzyrough._files.read.cells import MISSING
 from .destination import atomic_write, check_destination, table_suffix
 from .excel import write_xlsx
 
-_SECOND = pd.Timedelta(seconds=1)
 _FORMULA = r"\s*(?:[=@]|[-+][-+.\s]*[^-+.\s])"
 _SIGNED_NUMBER = r"\s*[-+](?i:[$€£]?[0-9., ]+(?:e[-+]?[0-9]+|%)?|inf|infinity)\s*"
 #: By the kind of number: leading zeros, or more digits than a float holds.
@@ -61,8 +60,10 @@ def _write_text(
             cells = cells.where(values.notna() | is_kept)
         elif values.dtype.kind == "O":
             cells = _values(table, name).astype(object).map(str, na_action="ignore").astype(TEXT)
+        elif values.dtype.kind == "m":
+            cells = pd.to_timedelta(values) / pd.Timedelta(seconds=1)
         else:
-            cells = values / _SECOND if values.dtype.kind == "m" else _values(table, name)
+            cells = _values(table, name)
         if cells.dtype == TEXT and not verbatim:
             cells = _guarded(cells, values.isna() | (values.dtype.kind == "O"))
         columns[name] = cells
