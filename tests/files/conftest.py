@@ -1,9 +1,11 @@
 import json
+import re
 import shlex
 from types import SimpleNamespace
 
 import pytest
 
+from fuzzyrough._base.spelling import spelt_as_flags
 from fuzzyrough._cli import main
 from fuzzyrough._files import ReadOptions, load
 
@@ -23,8 +25,13 @@ def save(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def loaded(save):
-    """Load a file with the given content and options."""
-    return lambda content, **options: load(save(content), ReadOptions(**options))
+    """Load a file with the given content and options. Messages name flags, as a command's do."""
+
+    def loaded(content, **options):
+        with spelt_as_flags():
+            return load(save(content), ReadOptions(**options))
+
+    return loaded
 
 
 @pytest.fixture
@@ -42,11 +49,13 @@ def run(capsys, tmp_path, monkeypatch):
 
 @pytest.fixture
 def selected(run):
-    """What `select --json` prints for a file, with its messages as "err"."""
+    """What `select --json` prints for a file, with its messages and the columns "left_out"."""
 
     def selected(path, flags=""):
         done = run(f"select {shlex.quote(str(path))} {flags} --json")
         assert done.status == 0, done.err
-        return json.loads(done.out) | {"err": done.err}
+        told = re.search("Not used as features: (.*)", done.err)
+        left_out = re.findall(r"'(.*?)' \(", told[1]) if told else []
+        return json.loads(done.out) | {"err": done.err, "left_out": left_out}
 
     return selected

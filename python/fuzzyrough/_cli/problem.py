@@ -15,6 +15,7 @@ from fuzzyrough._settings.methods import METHODS, SUPERVISED
 from fuzzyrough._settings.options import Options
 from fuzzyrough._table.building import read_selectable
 from fuzzyrough._table.table import Table
+from fuzzyrough._table.target import is_quantity
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -77,7 +78,7 @@ class Problem:
         layout = f" Assumed: {'; '.join(file.assumed)}." if file.assumed else ""
         sentences = [
             f"Read {counted(len(frame), 'row')} and {counted(frame.shape[1], 'column')}, "
-            f"with {counted(int(frame.isna().sum().sum()), 'missing cell')}.{layout}",
+            f"with {counted(_count_gaps(frame), 'missing cell')}.{layout}",
             f"Target: {listing(self.targets) or 'none'}{self.reason}. Task: {kind}.",
             f"Nominal columns: {listing(nominal, _MOST_NAMED) or 'none'}.",
         ]
@@ -90,12 +91,21 @@ class Problem:
         return sentences
 
 
+def _count_gaps(frame: "pd.DataFrame") -> int:
+    import pandas as pd
+
+    # The gaps of a sparse column are among the values that it stores.
+    arrays = (getattr(column.array, "sp_values", column.array) for _, column in frame.items())
+    return sum(int(pd.isna(array).sum()) for array in arrays)
+
+
 def pose(file: "LoadedTable", flags: ColumnFlags, method: str | None = None) -> Problem:
     frame, columns = file.frame, list(file.frame.columns)
     needs_target = method not in METHODS or method in SUPERVISED
     targets, reason = _targets(file, flags.target, needs_target)
     weight = flags.sample_weight and find_column(flags.sample_weight, columns, "--sample-weight")
-    if not weight and file.weight not in targets:
+    named = ",".join([*targets, *(vars(flags)["exclude"] or ())]).casefold().split(",")
+    if not weight and file.weight and file.weight.casefold() not in named:
         weight = file.weight
     X = frame.drop(columns=[*targets, *([weight] if weight else [])])
     if {*X.columns} <= file.not_features.keys():
@@ -104,11 +114,13 @@ def pose(file: "LoadedTable", flags: ColumnFlags, method: str | None = None) -> 
     X.attrs["fuzzyrough"] = {"not_features": [*file.not_features]}
     y: Any = frame[targets] if targets else None
     if len(targets) == 1:
-        is_classes = vars(flags)["task"] == "classification"
-        y = _spelt_apart(file, targets[0], _SAME_NUMBER) if is_classes else frame[targets[0]]
+        task = vars(flags)["task"]
+        if task == "classification" or (task is None and _has_stray_class(file, targets[0])):
+            keep_apart(file, targets[0], is_target=True)
+        y = frame[targets[0]]
     roles, names = _roles(flags, list(X.columns), y)
     for name in _nominal_columns(roles, list(X.columns)):
-        X[name] = _spelt_apart(file, name)
+        X[name] = keep_apart(file, name)
     return Problem(file, X, y, targets, frame[weight] if weight else None, roles, names, reason)
 
 
@@ -134,18 +146,29 @@ def _nominal_columns(roles: dict[str, Any], columns: list[str]) -> list[str]:
     return [name for name in columns if name in named]
 
 
-def _spelt_apart(file: "LoadedTable", name: str, ignored: str | None = None) -> "pd.Series[Any]":
-    """The column, but as text if reading it as numbers merged 1.1 and 1.10, or lost 3+."""
+def _has_stray_class(file: "LoadedTable", name: str) -> bool:
+    """Whether text such as 3+ recurs among whole numbers that are classes."""
+    stray, values = file.lossy.get(name), file.frame[name]
+    if not stray or values.dtype.kind not in "if" or (values % 1).any():
+        return False
+    recurs = file.cells[name].str.strip().isin(stray).sum() > len(stray)
+    return bool(recurs) and not is_quantity(values.to_numpy(float))
+
+
+def keep_apart(file: "LoadedTable", name: str, *, is_target: bool = False) -> "pd.Series[Any]":
+    """Make the column categories, if reading it as numbers merged 1.1 and 1.10, or lost 3+."""
     values = file.frame[name]
-    if values.dtype.kind not in "iuf":
+    if values.dtype.kind not in "iuf" or file.cells[name].dtype != "string":
         return values
-    spelt, stray = file.cells[name].astype("string").str.strip(), file.lossy.get(name, [])
+    spelt, stray = file.cells[name].str.strip(), file.lossy.get(name, [])
     spelt = spelt.where(values.notna() | spelt.isin(stray))
     if stray:
         tell(f"Column {name!r} holds categories, so it keeps {listing(stray)} after all.")
-    if ignored:
-        spelt = spelt.str.replace(ignored, "", regex=True)
-    return spelt.astype("category") if spelt.nunique() > values.nunique() else values
+    if is_target:
+        spelt = spelt.str.replace(_SAME_NUMBER, "", regex=True)
+    if stray or spelt.nunique() > values.nunique():
+        file.frame[name] = spelt.astype(object).astype("category")
+    return file.frame[name]
 
 
 def _roles(

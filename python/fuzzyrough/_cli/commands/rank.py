@@ -10,7 +10,7 @@ from fuzzyrough._cli.delivery import deliver, with_all_warnings
 from fuzzyrough._cli.flags import options as flags
 from fuzzyrough._cli.flags.reading import ReadFlags
 from fuzzyrough._cli.problem import pose
-from fuzzyrough._cli.saving import check_outputs
+from fuzzyrough._cli.saving import Verbatim, check_outputs
 from fuzzyrough._cli.terminal import show, show_json
 from fuzzyrough._result.views.report import ranking_page
 from fuzzyrough._result.views.text import describe_ranking
@@ -22,6 +22,7 @@ def rank(
     json: flags.Json = False,
     report: flags.Report = None,
     output: flags.Output = None,
+    verbatim: Verbatim = False,
     n_jobs: flags.Jobs = None,
     scheduler: flags.Scheduler = None,
     progress: flags.Progress = None,
@@ -53,4 +54,4 @@ def rank(
             show(describe_ranking(ranking, with_warnings=False))
 
     make_page = partial(ranking_page, ranking)
-    deliver(ranking.selection, problem, table, print_result, make_page, output, report)
+    deliver(ranking.selection, problem, table, print_result, make_page, output, report, verbatim)

@@ -7,7 +7,7 @@ from fuzzyrough._cli.flags import options as flags
 from fuzzyrough._cli.flags.measure import MeasureFlags
 from fuzzyrough._cli.flags.reading import ReadFlags
 from fuzzyrough._cli.problem import pose
-from fuzzyrough._cli.saving import check_outputs
+from fuzzyrough._cli.saving import Verbatim, check_outputs
 from fuzzyrough._cli.terminal import show, show_json
 from fuzzyrough._result.misfits import find_misfits
 from fuzzyrough._result.views.report import Origin, page
@@ -21,6 +21,7 @@ def select(
     json: flags.Json = False,
     report: flags.Report = None,
     output: flags.Output = None,
+    verbatim: Verbatim = False,
     n_jobs: flags.Jobs = None,
     scheduler: flags.Scheduler = None,
     progress: flags.Progress = None,
@@ -56,4 +57,4 @@ def select(
     def make_page(origin: Origin) -> str:
         return page(selection, find_misfits(table, selection.features, control.threads), origin)
 
-    deliver(selection, problem, table, print_result, make_page, output, report)
+    deliver(selection, problem, table, print_result, make_page, output, report, verbatim)

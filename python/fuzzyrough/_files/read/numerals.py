@@ -15,7 +15,10 @@ from fuzzyrough._base.spelling import spell
 from fuzzyrough._files.model import TEXT, LoadedTable, quoted
 
 _PLAIN = r"[-+]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[iI]nf(?:inity)?|INF)"
-_SAMPLE_CELLS = 50_000
+#: What makes a number a limit: <0.2, ≥5 or 65+.
+BOUND = r"^(?:[<>]=?|[≤≥]) *|\+$"
+_CODE = r"^[0-9]+(?:[.,][0-9]+)?\+?$"
+_SAMPLE_CELLS, _CODE_ROWS = 50_000, 10_000
 #: A cast that fails is slow on every cell, so it is first tried on this many.
 _TRIAL_CELLS = 500
 _SPACERS = " '’"
@@ -41,6 +44,11 @@ def usual_decimal(sample: Iterable[str]) -> str | None:
     return "." if lead > 0 else "," if lead < 0 else None
 
 
+def plain_mark(table: LoadedTable) -> str | None:
+    """The mark that needs no second look. Between semicolons, a point may group thousands."""
+    return table.decimal or (None if table.delimiter == ";" else ".")
+
+
 def plain_numbers(text: Any, decimal: str | None) -> Any:
     """The usual column, of nothing but gaps and numbers such as -1.5e3, as Arrow's numbers.
 
@@ -51,15 +59,34 @@ def plain_numbers(text: Any, decimal: str | None) -> Any:
     if decimal != "." and pc.any(pc.match_substring(text, ".")).as_py():
         return None
     try:
-        numbers = _cast(pc.replace_substring(text, ",", ".") if decimal == "," else text)
+        numbers = as_numbers(pc.replace_substring(text, ",", ".") if decimal == "," else text)
     except pa.ArrowInvalid:
         return None
     return None if pc.any(pc.is_nan(numbers)).as_py() else numbers
 
 
-def as_array(numbers: Any) -> NDArray[Any]:
-    """Floats if there are gaps, and never a read-only view of Arrow's memory."""
+def merges_codes(text: Any, numbers: Any) -> bool:
+    """Whether codes such as 038 and 38, or 1.1 and 1.10, became one number.
+
+    Both spellings must recur, since a slip of the hand makes no code, unless they are so long that
+    they differ in digits which a float does not hold.
+    """
+    text, numbers = text[:_CODE_ROWS], numbers[:_CODE_ROWS]
+    n_numbers = len(pc.unique(numbers))
+    if n_numbers == len(numbers) or n_numbers == len(pc.unique(text)):
+        return False
+    cells = pa.table({"text": text, "number": numbers}).drop_null().to_pandas()
+    cells = cells[cells.duplicated() | (cells["number"].abs() >= 2**53)].drop_duplicates()
+    codes = cells[cells["text"].str.match(_CODE)].replace({"text": r"[.,]0+$"}, "", regex=True)
+    return bool(codes["text"].nunique() > codes["number"].nunique())
+
+
+def as_array(numbers: Any) -> Any:
+    """Floats if there are gaps and floats are exact. Never a read-only view of Arrow's memory."""
     values = np.asarray(numbers.to_numpy(zero_copy_only=False))
+    has_gaps = numbers.null_count and pa.types.is_integer(numbers.type)
+    if has_gaps and np.fmax.reduce(np.abs(values)) >= 2**53:
+        return pd.arrays.IntegerArray(np.array(numbers.fill_null(0)), np.isnan(values))
     return values if values.flags.writeable else values.copy()
 
 
@@ -69,56 +96,37 @@ def whole_if_possible(floats: NDArray[Any]) -> NDArray[Any]:
     return floats.astype(np.int64) if is_whole else floats
 
 
-def parse_numbers(
-    text: pd.Series, decimal: str | None, usual: str | None, table: LoadedTable
-) -> pd.Series:
-    """Return the cells that are numbers. `decimal` is an order, `usual` only breaks a tie."""
-    text = text[text.str.contains(r"[0-9０-９]|(?i:inf)")]
+def parse_numbers(text: pd.Series, table: LoadedTable) -> pd.Series:
+    """Return the cells that are numbers."""
+    text = _respell(text[text.str.contains(r"[0-9０-９]|(?i:inf)")])
     if text.empty:
         return pd.Series(dtype="float64")
-    text = _respell(text)
     matches = {mark: text[text.str.fullmatch(_pattern(mark))] for mark in ".,"}
-    if decimal is None:
-        lead = len(matches["."]) - len(matches[","])
-        decimal = "." if lead > 0 else "," if lead < 0 else usual
-        if decimal == "," and usual:
-            _report_mixed(matches[","], usual, bool(lead), table)
-    if decimal is None:
-        _refuse_doubtful(matches[","], table)
-    decimal = decimal or "."
+    lead, given = len(matches["."]) - len(matches[","]), table.options.decimal
+    decimal = "." if lead > 0 else given or ("," if lead else table.decimal or ".")
+    marks = "" if given or lead > 0 else _doubtful_marks(bool(lead), table)
+    if marks and len(doubtful := matches[","][matches[","].str.contains(f"[{marks}]")]):
+        raise ValueError(
+            f"{doubtful.index.name} {doubtful.index[0]}, column {quoted(text.name)}: the mark in "
+            f"{quoted(doubtful.iloc[0])} may or may not set off decimals; give {spell('decimal')}"
+        )
     if matches[decimal].str.contains(_OTHER_MARK[decimal], regex=False).any():
         table.assume(f"{_OTHER_MARK[decimal]!r} groups thousands")
     numbers = matches[decimal].str.replace(f"[{_OTHER_MARK[decimal]}{_SPACERS}]", "", regex=True)
     if numbers.str.contains(",").any():
         table.assume("decimal commas")
-    values = _cast(pa.array(numbers.str.replace(",", ".")))
+    values = as_numbers(pa.array(numbers.str.replace(",", ".")))
     return pd.Series(as_array(values), index=numbers.index)
 
 
-def _report_mixed(numbers: pd.Series, usual: str, is_proved: bool, table: LoadedTable) -> None:
-    """A list of answers, such as "1,2", passes for a decimal comma in a file of points."""
-    if usual == ".":
-        mark, reading = ",", "a decimal comma, although other columns have points"
-    elif not is_proved and table.delimiter not in (";", None):
-        mark, reading = ".", "thousands, since other columns seem to have decimal commas"
-    else:
-        return
-    if len(marked := numbers[numbers.str.contains(mark, regex=False)]):
-        table.warnings.append(
-            f"column {quoted(numbers.name)}: {quoted(marked.iloc[0])} is read as having {reading}; "
-            f"if that is wrong, give {spell('decimal')}"
-        )
-
-
-def _refuse_doubtful(numbers: pd.Series, table: LoadedTable) -> None:
-    # Where semicolons separate cells, a point often groups thousands.
-    doubtful = numbers[numbers.str.contains("[.,]" if table.delimiter == ";" else ",")]
-    if len(doubtful):
-        raise ValueError(
-            f"{doubtful.index.name} {doubtful.index[0]}, column {quoted(numbers.name)}: the mark "
-            f"in {quoted(doubtful.iloc[0])} may set off decimals or thousands; "
-            f"give the decimal mark with {spell('decimal')}"
-        )
+def _doubtful_marks(needs_commas: bool, table: LoadedTable) -> str:
+    """The marks that neither the column nor its file explains. "1,2" may be a list of answers."""
+    if needs_commas:
+        return "," if table.decimal == "." else ""
+    if table.decimal is None:
+        return ".," if table.delimiter == ";" else ","
+    # Such lists may be all that speaks for commas, unless a spreadsheet chose the delimiter.
+    return "." if table.decimal == "," and table.delimiter not in (";", None) else ""
 
 
 def _respell(text: pd.Series) -> pd.Series:
@@ -132,10 +140,15 @@ def _respell(text: pd.Series) -> pd.Series:
     if text.str.endswith((")", "-")).any():
         for negative in (r"^\(([0-9.,]+)\)$", r"^([0-9.,]+)-$"):
             text = text.str.replace(negative, r"-\1", regex=True)
+    if (is_limit := text.str.contains(BOUND)).any():
+        # Where they outnumber the numbers, as <30 and >30 do, limits name classes.
+        numbers = text[~is_limit & text.str.fullmatch("[-+0-9.,eE]+")]
+        if text[is_limit].nunique() <= numbers.nunique():
+            return text.str.replace(BOUND, "", regex=True)
     return text
 
 
-def _cast(text: Any) -> Any:
+def as_numbers(text: Any) -> Any:
     # Floats first, since the cast to integers would also take 0x1F.
     floats = pc.cast(text, pa.float64())
     if floats.equals(pc.floor(floats)):
