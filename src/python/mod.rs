@@ -41,7 +41,7 @@ mod _core {
     #[pymodule_export]
     use super::regression::{Basis, Block, deviates, earlier_neighbours, fit_basis, forward};
     #[pymodule_export]
-    use super::regression::{kriging_weights, orthonormaliser, two_tails};
+    use super::regression::{drop_costs, kriging_weights, orthonormaliser, two_tails};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -345,6 +345,16 @@ pub(super) fn orthonormaliser<'py>(
     matrix(py, py.detach(|| least_squares::orthonormaliser(gram)), [gram.size; 2])
 }
 
+#[pyfunction]
+pub(super) fn drop_costs<'py>(
+    sums: PyReadonlyArray2<'py, f64>,
+    owners: PyReadonlyArray2<i64>,
+    count: usize,
+) -> PyResult<Floats<'py>> {
+    let costs = least_squares::drop_costs(gram(&sums)?, owners.as_slice()?.as_chunks().0, count);
+    Ok(PyArray1::from_vec(sums.py(), costs))
+}
+
 /// The chance that a normal deviate lies further from 0.
 #[pyfunction]
 pub(super) fn two_tails<'py>(deviates: Given<'py, f64>) -> Floats<'py> {

@@ -118,7 +118,8 @@ pub(crate) struct Forward<'a> {
     pub(crate) given: &'a [usize],
     /// For each line: its column, or any number that it shares with no other line.
     pub(crate) owners: &'a [i64],
-    /// What it must gain while its column is out, and once it is in. Infinity bars it.
+    /// What it must gain; and what it must if a line of its column is in, or gains that much at the
+    /// start. Infinity bars it.
     pub(crate) penalties: &'a [[f64; 2]],
     pub(crate) rows: f64,
     pub(crate) most: usize,
@@ -144,9 +145,17 @@ impl Forward<'_> {
         while factor.taken.len() < (kept + PATIENCE + 1).min(start + self.most) {
             let (shares, freedom) =
                 (self.shares(&residuals), self.rows - factor.taken.len() as f64);
+            let gain = |line: usize| freedom * shares[line] / factor.left[line];
+            if factor.taken.len() == start {
+                let passes =
+                    |&line: &usize| factor.is_new(line) && gain(line) > self.penalties[line][0];
+                (0..self.gram.size)
+                    .filter(passes)
+                    .for_each(|line| self.admit(line, &mut penalties));
+            }
             let mut best = (f64::NEG_INFINITY, 0);
             for line in (0..self.gram.size).filter(|&line| factor.is_new(line)) {
-                let profit = freedom * shares[line] / factor.left[line] - penalties[line];
+                let profit = gain(line) - penalties[line];
                 // The first of two copies wins, whatever the rounding.
                 if shares[line] > 0.0 && profit - 1e-7 * (freedom + 1.0) > best.0 {
                     best = (profit, line);
@@ -195,4 +204,28 @@ impl Forward<'_> {
         }
         shares
     }
+}
+
+/// For each of `count` items, the goals' sum of squares that comes without its lines; and then that
+/// with all lines. `owners` has two items for each line, and the rest of `gram` are the goals.
+pub(crate) fn drop_costs(gram: Gram, owners: &[[i64; 2]], count: usize) -> Vec<f64> {
+    let (size, goals) = (owners.len(), owners.len()..gram.size);
+    let sums = Vec::from_iter((0..size).flat_map(|line| &gram.row(line)[..size]).copied());
+    let axes = orthonormaliser(Gram { sums: &sums, size });
+    // The inverse of the lines' matrix, with the goals' slopes as further rows and columns.
+    let (mut inverse, mut costs) = (vec![0.0; gram.size * gram.size], vec![0.0; count + 1]);
+    for axis in axes.chunks(size) {
+        let along = |goal| axis.iter().zip(gram.row(goal)).map(|(a, b)| a * b).sum::<f64>();
+        let axis = Vec::from_iter(axis.iter().copied().chain(goals.clone().map(along)));
+        for (row, &factor) in inverse.chunks_mut(gram.size).zip(&axis).filter(|(_, x)| **x != 0.0) {
+            add_scaled(row, factor, &axis);
+        }
+    }
+    let inverse = Gram { sums: &inverse, size: gram.size };
+    for (item, cost) in (0..).zip(&mut costs[..count]) {
+        let without = Factor::of(inverse, (0..size).filter(|&line| owners[line].contains(&item)));
+        *cost = goals.clone().map(|goal| inverse.row(goal)[goal] - without.left[goal]).sum();
+    }
+    costs[count] = goals.map(|goal| gram.row(goal)[goal] - inverse.row(goal)[goal]).sum();
+    costs
 }

@@ -20,7 +20,6 @@ from fuzzyrough._models.rules.short.model import learn_list, probabilities
 from fuzzyrough._models.rules.short.wording import thresholds, worded_list
 from fuzzyrough._models.rules.weights import repeated_rows
 from fuzzyrough._models.rules.wording import worded_cuts, worded_rules
-from fuzzyrough._settings.options import Options
 from fuzzyrough._table.building import marked_columns
 from fuzzyrough._table.schema import original_columns
 from fuzzyrough._table.sources import open_table
@@ -180,7 +179,7 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
 
     def _fit_short(self, X: Any, y: Any, sample_weight: Any) -> None:
         schema, values, labels, classes = self._read_with_classes(X, y, self.nominal)
-        marked = marked_columns(X, open_table(X), Options(), [])
+        marked = marked_columns(X, open_table(X))
         rules = learn_list(schema, values, classes, sample_weight, self.max_rules, marked)
         if len(rules) == 1:
             warnings.warn(no_rule_found("method"), FuzzyRoughWarning, stacklevel=3)

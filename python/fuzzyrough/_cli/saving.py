@@ -9,14 +9,12 @@ import typer
 from fuzzyrough._cli.problem import Problem
 from fuzzyrough._cli.terminal import counted, tell
 from fuzzyrough._result.selection import Selection
+from fuzzyrough._settings.methods import DESIGN
 from fuzzyrough._table.table import Table
 
 if TYPE_CHECKING:
     from fuzzyrough._files import LoadedTable
     from fuzzyrough._result.views.report import Origin
-
-#: The options whose columns say how the rows were gathered. A reduced file keeps those.
-_DESIGN_OPTIONS = ("row_groups", "time")
 
 Verbatim = Annotated[
     bool, typer.Option("--verbatim", help="In a CSV, put no apostrophe before text such as =1+1.")
@@ -37,7 +35,7 @@ def check_outputs(source: str, *, table: str | None = None, page: str | None = N
 
 def design_columns(selection: Selection, weight: object) -> list[str]:
     """The columns that a reduced file keeps besides the chosen ones and the target."""
-    given = [weight, *map(selection.settings.get, _DESIGN_OPTIONS)]
+    given = [weight, *map(selection.settings.get, DESIGN)]
     names = (
         name for each in given for name in (each if isinstance(each, list | tuple) else [each])
     )

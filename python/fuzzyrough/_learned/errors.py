@@ -1,5 +1,6 @@
 """Importances and the skill: ratios of sums of squared errors, with their standard errors."""
 
+import itertools
 from dataclasses import dataclass
 from functools import partial
 
@@ -103,10 +104,9 @@ def skill(regression: Regression, fixed: list[Fit], full: list[Fit]) -> tuple[fl
 
 
 def _held_out(lines: Floats, part: Part) -> Floats:
-    """From a line for each fold, each row's own."""
-    return np.concatenate(
-        [line[a:b] for line, a, b in zip(lines, part.bounds, part.bounds[1:], strict=False)]
-    )
+    """From a line for each fold, each row's own. Neighbouring folds may have been joined."""
+    bounds = itertools.pairwise(part.bounds[:: (len(part.bounds) - 1) // len(lines)])
+    return np.concatenate([line[start:end] for line, (start, end) in zip(lines, bounds, strict=True)])
 
 
 def _held_out_moments(losses: _Losses, part: Part) -> list[Floats]:

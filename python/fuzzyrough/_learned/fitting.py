@@ -252,7 +252,9 @@ class Run:
     def skill(self) -> tuple[float, float]:
         """Each fold selects its terms, learns its relation and chooses its columns without its rows."""
         regression, selector, models = self.regression, self.selector, []
-        for fold in range(tuning.FOLDS):
+        size = 1 + bool(self.judge) * sum(regression.n_rows >= rows for rows in tuning.FEWER_FOLDS_FROM)
+        held_out = [range(start, start + size) for start in range(0, tuning.FOLDS, size)]
+        for fold in held_out:
             sums, judge = regression.without(fold), self.judge
             model = Model(selector.select(sums))
             if judge:
@@ -277,7 +279,7 @@ class Run:
             )
             models.append((self.chooser.lines(model), lines))
         regression.include(line for _, lines in models for line in lines)
-        folds = [*map(regression.without, range(tuning.FOLDS))]
+        folds = [*map(regression.without, held_out)]
         full = [
             errors.fitted(regression, sums, *model)
             for sums, model in zip(folds, models, strict=True)

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from fuzzyrough._base.types import Floats, Indices, Mask
+from fuzzyrough._core import drop_costs
 from fuzzyrough._learned import tuning
 from fuzzyrough._learned.regression import Lines, Sums
 from fuzzyrough._learned.relation.search import Space
 from fuzzyrough._learned.relation.widths import Learner, Weights
-from fuzzyrough._learned.selection import Selector, drop_costs
+from fuzzyrough._learned.selection import Selector
 
 
 @dataclass(frozen=True)
@@ -42,9 +43,12 @@ class Judge:
 class Chooser:
     def __init__(self, selector: Selector, wanted: Wanted) -> None:
         self.selector, self.wanted = selector, wanted
+        self._last_item = int(wanted.items.max(initial=0))
 
     def allowed(self, items: list[int]) -> Mask:
-        return np.isin(self.wanted.items, items)
+        is_listed = np.zeros(max([self._last_item, *items]) + 1, dtype=bool)
+        is_listed[items] = True
+        return is_listed[self.wanted.items]
 
     def only(self, model: Model, items: list[int]) -> Model:
         is_allowed = self.allowed(items)
@@ -77,16 +81,16 @@ class Chooser:
         items = [k for k in self.items_of(model) if k in wanted.kept or k not in barred]
         model, size = self.only(model, items), len(items)
         in_relation, loss = self._relation_costs(model, judge)
-        total = drop_costs(sums, self.selector.regression.fixed, goals, [])[1] or 1
+        total = sums.fit(self.selector.regression.fixed, goals)[1].trace() or 1
         while len(model.items) > max(len(wanted.kept), wanted.fewest):
             lines, free = self.lines(model), model.items[len(wanted.kept) :]
+            places = np.full(self._last_item + 1, -1)
+            places[free] = range(len(free))
             owners = np.full((len(lines), 2), -1)
-            owners[len(lines) - len(model.terms) :] = wanted.items[
-                self.selector.owners_of(model.terms)
-            ]
-            costs, left = drop_costs(sums, lines, goals, [(owners == k).any(axis=1) for k in free])
-            worth = np.maximum(costs / total, [in_relation.get(item, 0) for item in free])
-            left = min(left / total, loss)
+            owners[len(lines) - len(model.terms) :] = places[wanted.items[self.selector.owners_of(model.terms)]]
+            costs = drop_costs(sums.among(lines + goals), owners, len(free)) / total
+            worth = np.maximum(costs[:-1], [in_relation.get(item, 0) for item in free])
+            left = min(costs[-1], loss)
             least = min(
                 tuning.LEAST_GAIN * left, tuning.LEAST_GAIN_IN_ROWS * (1 - left) / sums.n_rows
             )

@@ -107,11 +107,12 @@ class Regression:
         _fill(gram, self._bands[-1].sum(axis=0))
         self.sums = Sums(gram, slots, self.sums.n_rows)
 
-    def without(self, fold: int) -> Sums:
+    def without(self, folds: Lines) -> Sums:
         own = np.empty_like(self.sums.gram)
         for band in self._bands:
-            _fill(own, band[fold])
-        return Sums(self.sums.gram - own, self.sums.slots, self.sums.n_rows - self._sizes[fold])
+            _fill(own, band[[*folds]].sum(axis=0))
+        rows = self.sums.n_rows - self._sizes[[*folds]].sum()
+        return Sums(self.sums.gram - own, self.sums.slots, rows)
 
     def residuals(self, lines: Lines, goals: Lines) -> tuple[list[int], Floats]:
         """Some lines, and their slopes that give what `lines` leave of each goal."""

@@ -9,7 +9,7 @@ from fuzzyrough._learned import tuning
 from fuzzyrough._learned.chance import cauchy, chi_squared_at, p_values
 from fuzzyrough._learned.filters import Dependence
 from fuzzyrough._learned.products import nominated, product_lines
-from fuzzyrough._learned.regression import Candidates, Lines, Regression, Sums, times
+from fuzzyrough._learned.regression import Candidates, Lines, Regression, Sums
 from fuzzyrough._learned.score_test import by_column, screen, test_all, test_goals
 from fuzzyrough._learned.study import ROWS_PER_TERM, Study
 
@@ -46,13 +46,15 @@ class Selector:
         self._update()
 
     def columns_of(self, lines: Lines) -> list[int]:
-        owners = (self.products.get(line) or [int(self.terms.owners[line])] for line in lines)
-        return [*dict.fromkeys(column for columns in owners for column in columns)]
+        return [*dict.fromkeys(self.owners_of(lines).ravel().tolist())]
 
     def owners_of(self, lines: Lines) -> Indices:
         """Two columns for each line, which are equal unless it is a product."""
-        pairs = [self.products.get(line) or [self.terms.owners[line]] * 2 for line in lines]
-        return np.array(pairs, dtype=np.intp).reshape(-1, 2)
+        at = np.array(lines, dtype=np.intp)
+        owners = np.repeat(self.terms.owners.take(at, mode="clip"), 2).reshape(-1, 2)
+        for k in np.flatnonzero(at >= len(self.terms.owners)).tolist():
+            owners[k] = self.products[lines[k]]
+        return owners
 
     def test(self, *, fully: bool = True) -> bool:
         """Tests all terms beside the chosen ones. Returns whether any passes."""
@@ -210,18 +212,3 @@ def started(study: Study, kept: list[int]) -> tuple[Selector, Floats]:
     selector = Selector(Regression(study, study.rows.refiltered(stages)), kept)
     selector.test()
     return selector, first.deviates
-
-
-def drop_costs(sums: Sums, lines: Lines, goals: Lines, sets: list[Mask]) -> tuple[Floats, float]:
-    """The goals' mean squared error that comes without each set of the lines; and that with all."""
-    axes = sums.orthonormaliser(lines)
-    along = times(axes, sums.among(lines, goals))
-    scale, slopes = len(goals) * sums.n_rows, times(axes.T, along)
-    inverse, costs = times(axes.T, axes), np.zeros(len(sets))
-    for k, members in enumerate(sets):
-        if (at := np.flatnonzero(members)).size == 1:
-            costs[k] = np.square(slopes[at]).sum() / (inverse[at[0], at[0]] or 1)
-        elif at.size:
-            own = Sums(inverse, np.arange(len(lines)), 0).orthonormaliser(at.tolist())
-            costs[k] = np.square(times(own, slopes[at])).sum()
-    return costs / scale, float(sums.among(goals).trace() - np.square(along).sum()) / scale

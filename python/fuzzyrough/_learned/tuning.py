@@ -12,13 +12,15 @@ SECOND_LOOK = 0.05
 INTERACTION_SHARE, INTERACTION_LEVEL = 0.2, 0.01
 #: A column is worth its place if it removes this share of the error that is left, or adds to the
 #: skill as much as so many average rows do. The second lets more rows show weaker columns.
-LEAST_GAIN, LEAST_GAIN_IN_ROWS = 0.013, 18
+LEAST_GAIN, LEAST_GAIN_IN_ROWS = 0.006, 15
 #: Fewer groups, stretches of time or regions say too little about the variance of a sum.
 FEWEST_CLUSTERS = 12
 
 # Work budgets
 
-FOLDS = 5
+FOLDS = 6
+#: Learning the relation anew is dear, so from so many rows on its folds are joined in twos, and threes.
+FEWER_FOLDS_FROM = 1200, 6000
 #: The rounds of testing all terms and selecting among the best.
 ROUNDS = 4
 #: The terms that one round hands to the forward selection, and the most that this takes.

@@ -29,6 +29,9 @@ def identifiers(source: Source, columns: Columns) -> list[int]:
     is_varied = (probe[:, 1:] > probe[:, :-1]).sum(axis=1) >= _PROBE_ROWS - 3
     named, counters = [], []
     for column in used[is_varied & (np.floor(probe) == probe).all(axis=1)].tolist():
+        # Codes are dense, and whole numbers without a tie span as much.
+        if np.ptp(values[:, column]) < _DISTINCT_SHARE * rows - 1:
+            continue
         cells, name = source.cells(column), str(source.names[column])
         if isinstance(cells, Categories):
             is_name = len(cells.labels) >= _DISTINCT_SHARE * rows

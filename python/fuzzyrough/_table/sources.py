@@ -159,17 +159,23 @@ def _from_pandas(frame: Any) -> Source:
     if not frame.columns.is_unique:
         repeated = [name for name, count in Counter(names).items() if count > 1]
         raise ValueError(f"column names must be unique; these repeat: {listing(repeated)}")
-    dtypes = Counter(frame.dtypes)
+    # By name is several times as fast, but only text is sure to be taken as one column's name.
+    types, is_flat = frame.dtypes.tolist(), all(type(name) is str for name in names)
+    dtypes = Counter(type(dtype) if _is_categorical(dtype) else dtype for dtype in types)
     is_plain = all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in dtypes)
     is_sparse = 2 * sum(count for dtype, count in dtypes.items() if _is_sparse(dtype)) > len(names)
     return Source(
         names,
         len(frame),
-        lambda k: _pandas_cells(frame.iloc[:, k], f"column {names[k]!r}"),
+        lambda k: _pandas_cells(frame[names[k]] if is_flat else frame.iloc[:, k], f"column {names[k]!r}"),
         frame.to_numpy(np.float64) if is_plain else None,
-        lambda k: frame.iloc[:, k].iloc.__getitem__ if frame.dtypes.iloc[k].kind in "mM" else None,
+        lambda k: frame.iloc[:, k].iloc.__getitem__ if types[k].kind in "mM" else None,
         _sparse_columns(frame) if is_sparse else None,
     )
+
+
+def _is_categorical(dtype: Any) -> bool:
+    return isinstance(dtype, sys.modules["pandas"].CategoricalDtype)
 
 
 def _is_sparse(dtype: Any) -> bool:
@@ -191,11 +197,14 @@ def _sparse_columns(frame: Any) -> tuple[Sparse, list[int]]:
 
 def _pandas_cells(series: Any, what: str) -> Cells:
     pandas, dtype = sys.modules["pandas"], series.dtype
-    if isinstance(dtype, pandas.CategoricalDtype | pandas.StringDtype) or dtype.kind in "bU":
+    if _is_categorical(dtype):
+        codes, distinct = pandas.factorize(series.array.codes)
+        known = [*dtype.categories.tolist(), None]
+        labels = categories_of([known[code] for code in distinct.tolist()], what).labels
+        return Categories(codes, labels, known[:-1] if dtype.ordered else None)
+    if isinstance(dtype, pandas.StringDtype) or dtype.kind in "bU":
         codes, distinct = pandas.factorize(series, use_na_sentinel=False)
-        labels = categories_of(distinct.tolist(), what).labels
-        order = dtype.categories.tolist() if getattr(dtype, "ordered", False) else None
-        return Categories(codes, labels, order)
+        return Categories(codes, categories_of(distinct.tolist(), what).labels)
     if isinstance(dtype, np.dtype):
         return from_array(series.to_numpy(), what)
     if isinstance(dtype, pandas.PeriodDtype):

@@ -22,7 +22,7 @@ def correlations(ours: Singles, theirs: Singles) -> Floats:
 
 
 def pruned(learner: Learner, weights: Weights, kept: Collection[int]) -> Weights:
-    queries, references = (learner.sampler.draw(tuning.REFERENCES) for _ in range(2))
+    queries, references = map(learner.sampler.draw, (tuning.COMPARED_ROWS, tuning.REFERENCES))
     distances = learner.distances
     means, suspects = distances.mean(axis=1) + 1e-3, [k for k in weights if k not in kept]
     allowance = None

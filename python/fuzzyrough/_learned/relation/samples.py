@@ -28,22 +28,21 @@ class Sampler:
         self._members = np.concatenate([np.tile(part, 2) for part in np.split(members, ends[:-1])])
         self._starts = 2 * (ends - self._counts)
         self._plans: dict[int, tuple[Indices, Indices, Singles]] = {}
-        self.all = self._sample(rows.astype(np.uint32), self._masses[rows])
+        self.all = Sample(rows.astype(np.uint32), _averaging_one(self._masses[rows]))
 
     def draw(self, size: int) -> Sample:
+        return self.draws(size, 1)[0]
+
+    def draws(self, size: int, count: int) -> list[Sample]:
         if size >= len(self.all.rows):
-            return self.all
+            return [self.all] * count
         if size not in self._plans:
             self._plans[size] = self._plan(size)
         quotas, places, factors = self._plans[size]
         # The members are shuffled, so any run of them is a random sample.
-        starts = self._starts + (self._rng.random(len(quotas)) * self._counts).astype(np.intp)
-        rows = self._members.take(starts.repeat(quotas) + places)
-        return self._sample(rows, self._masses.take(rows) * factors)
-
-    @staticmethod
-    def _sample(rows: NDArray[np.uint32], masses: Singles) -> Sample:
-        return Sample(rows, masses * np.float32(len(rows) / (masses.sum() or 1)))
+        offsets = (self._rng.random((count, len(quotas))) * self._counts).astype(np.intp)
+        rows = self._members.take((self._starts + offsets).repeat(quotas, axis=1) + places)
+        return [*map(Sample, rows, _averaging_one(self._masses.take(rows) * factors))]
 
     def _plan(self, size: int) -> tuple[Indices, Indices, Singles]:
         """Each stratum's quota; and each row's place in its run, and how many it stands for."""
@@ -54,3 +53,8 @@ class Sampler:
         strata = np.repeat(np.arange(len(quotas)), quotas)
         places = np.arange(len(strata)) - (np.cumsum(quotas) - quotas)[strata]
         return quotas, places, (self._counts / quotas).astype(np.float32)[strata]
+
+
+def _averaging_one(masses: Singles) -> Singles:
+    scaled: Singles = masses / masses.mean(axis=-1, keepdims=True).clip(min=1e-30)
+    return scaled

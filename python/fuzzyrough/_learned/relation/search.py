@@ -77,9 +77,9 @@ class Space:
         total = np.average(np.square(found).sum(axis=0), weights=self._masses)
         return np.ascontiguousarray(found / np.sqrt(total or 1), dtype=np.float32)
 
-    def learner(self, without: int | None = None) -> Learner:
-        """On the rows outside one fold, or on all."""
-        rows = np.flatnonzero(self._folds != without)
+    def learner(self, without: Lines = ()) -> Learner:
+        """On the rows outside some folds."""
+        rows = np.flatnonzero(~np.isin(self._folds, without))
         n_units = len(np.unique(self._points.units[rows]))
         if n_units == len(rows):
             n_units = max(n_units, round(self._regression.n_rows * len(rows) / len(self._folds)))
@@ -97,7 +97,8 @@ class Space:
 
         That shows interactions of three or so columns, none of which shows alone.
         """
-        count, references = len(self.columns), tuning.REFERENCES
+        count = len(self.columns)
+        references = max(tuning.SCAN_REFERENCES, tuning.SCANNED_PAIRS // len(self._rows))
         if is_thorough:
             references = max(references, tuning.THOROUGH_BUDGET // (count * len(self._rows)))
         learner = replace(learner, points=replace(self._points, targets=self._left_by(beside)))
@@ -122,7 +123,7 @@ class Space:
             if number == tuning.ROUNDS or not others or (number and not entering):
                 break
             by = [self._places[column] for column in others]
-            entering = self._passing(others, learner.promise(weights, by, tuning.SCAN_REFERENCES))
+            entering = self._passing(others, learner.promise(weights, by, tuning.SCAN_REFERENCES // 2))
             tried.update(entering)
         return self.outer(
             pruned(learner, weights, [self._places.get(column, -1) for column in kept])
@@ -134,7 +135,7 @@ class Space:
         return [columns[k] for k in best.tolist() if promise[k] > threshold]
 
     def losses(self, learner: Learner, models: list[Weights]) -> Floats:
-        queries, references = (learner.sampler.draw(tuning.REFERENCES) for _ in range(2))
+        queries, references = map(learner.sampler.draw, (tuning.COMPARED_ROWS, tuning.REFERENCES))
         return learner.losses([*map(self.inner, models)], queries, references)
 
     def refitted(self, learner: Learner, weights: Weights) -> Weights:

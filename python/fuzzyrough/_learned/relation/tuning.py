@@ -12,10 +12,13 @@ JOINT_WEIGHT = 2.2
 #: On useless binary columns with a rare value, the derivative varied up to 1 + this times as much
 #: as its terms suggest.
 TIE_CAUTION = 3
-#: The rows that others are predicted from: in a scan beside the fitted columns, and elsewhere.
-SCAN_REFERENCES, REFERENCES = 384, 1024
-#: If no term was selected, the joint scan may cost so many pairs of rows times columns.
-THOROUGH_BUDGET = 2**31
+#: The rows that others are predicted from: in a scan or a step of the fit, and elsewhere.
+SCAN_REFERENCES, REFERENCES = 512, 1024
+#: The rows on which two relations are compared.
+COMPARED_ROWS = 512
+#: The pairs of rows in a scan. If no term was selected, the joint scan may instead cost so many
+#: pairs times columns.
+SCANNED_PAIRS, THOROUGH_BUDGET = 2**21, 2**31
 
 # The fit. Twice the steps or the references chose no better columns.
 

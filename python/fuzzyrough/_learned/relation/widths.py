@@ -23,7 +23,7 @@ _MOMENTUM, _MEMORY = 0.7, 0.95
 class Schedule(NamedTuple):
     steps: int
     queries: int = tuning.BATCH
-    references: int = tuning.REFERENCES
+    references: int = tuning.SCAN_REFERENCES
     penalty: float = tuning.PENALTY
 
 
@@ -75,8 +75,8 @@ class Learner:
         columns, roots, steps = [*start], np.sqrt([*start.values()]), schedule.steps
         first, second, mean = np.zeros((3, len(start)))
         penalty = schedule.penalty / (self.n_units + tuning.PENALTY_ROWS)
-        for step in range(1, steps + 1):
-            queries, references = map(self.sampler.draw, (schedule.queries, schedule.references))
+        samples = (self.sampler.draws(size, steps) for size in (schedule.queries, schedule.references))
+        for step, (queries, references) in enumerate(zip(*samples, strict=True), 1):
             weights = np.square(roots, dtype=np.float32)[None]
             slopes = self.run(columns, weights, queries, references, columns)[-2 - len(start) : -2]
             slope = np.einsum("kn,n->k", slopes, queries.masses) / len(queries.rows)
