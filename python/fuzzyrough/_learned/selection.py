@@ -38,6 +38,8 @@ class Selector:
         #: For each product's line: its two columns, the level that it must pass, its inflation.
         self.products: dict[int, tuple[int, int]] = {}
         self._product_level, self._product_inflations = 1.0, np.zeros(0)
+        #: The two terms of each product, in the same order.
+        self.pairs: Indices = np.zeros((0, 2), dtype=np.intp)
         #: Each product's p-value when it was nominated, and for each column the products tried.
         self.product_p_values, self.n_tried = np.zeros(0), np.ones(len(self.terms.columns))
         #: The selected lines; and the deviates of all terms beside them, as they were last tested.
@@ -92,7 +94,7 @@ class Selector:
         pairs, self.n_tried = nominated(regression, given, strength)
         if not len(pairs):
             return
-        lines = regression.rows.add(partial(product_lines, pairs))
+        self.pairs, lines = pairs, regression.rows.add(partial(product_lines, pairs))
         regression.include(lines)
         self.products = {
             line: (a, b)
