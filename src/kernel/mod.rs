@@ -39,12 +39,13 @@
 //! |---|---|
 //! | `partition` | Columns whose relation is equality, in O(n) a lane |
 //! | `sweep` | A single column, in O(n log n) |
+//! | `outward` | Ranked conflicts under a single column, without sorting them |
 //! | `pairs` | Any job: it lists the related pairs, and each updates a whole panel |
 //! | `dense` | Sums where most pairs are related: it compares whole leaves |
 //! | `nearest` | The largest conflict: it searches for each row's nearest rivals |
 //! | `screen` | Sums and conflicts, for a caller that wants only the best lanes |
 //!
-//! [`plan`] takes the first two where they apply, which needs the plain [`Pairing`]. The others
+//! [`plan`] takes the first three where they apply, which needs the plain [`Pairing`]. The others
 //! work on a tree over the base, and [`cost`] chooses among them. Where sharing that tree does
 //! not pay, [`plan`] makes a job of each lane.
 //!

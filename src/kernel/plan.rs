@@ -5,7 +5,7 @@ use super::index::settled::split_rows;
 use super::index::tree::Tree;
 use super::job::{Change, Job, Screen, Way};
 use super::results::{Block, Reduction};
-use super::routes::{dense, nearest, pairs, partition, screen, sweep, unrivalled};
+use super::routes::{dense, nearest, outward, pairs, partition, screen, sweep, unrivalled};
 use crate::Result;
 
 /// Groups with more columns than this, on average, separate so many rows that each repays a tree.
@@ -28,6 +28,8 @@ pub(crate) fn run(job: &Job) -> Result<bool> {
         return partition::run(job).map(|()| false);
     } else if sweep::applies(job) {
         return sweep::run(job).map(|()| false);
+    } else if outward::applies(job) {
+        return outward::run(job).map(|()| false);
     } else if is_long_line(job) {
         return each_lane_alone(job).map(|()| false);
     }

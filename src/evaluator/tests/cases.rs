@@ -82,6 +82,12 @@ impl Case {
         Self { table, relation, tnorm, matrices, decision, references: None }
     }
 
+    pub fn with_equal_weights(mut self) -> Self {
+        let rows = self.table.rows();
+        self.decision.p = vec![1.0 / rows as f64; rows];
+        Self { table: self.table.with_weights(&vec![1.0; rows]).unwrap(), ..self }
+    }
+
     pub fn matrix(&self, subset: &[usize]) -> Matrix {
         naive::combine(self.table.rows(), self.tnorm, subset.iter().map(|&a| &self.matrices[a]))
     }

@@ -6,6 +6,7 @@ mod naive;
 mod of_classes;
 mod own_measure;
 mod pairing;
+mod ranked;
 mod settled;
 
 use fastrand::Rng;

@@ -22,10 +22,24 @@ pub(crate) struct Live {
     /// The relation under the base. When columns are dropped: without the farthest column.
     related: [f64; CAPACITY],
     /// When columns are dropped: the largest distance in any column.
-    pub(crate) farthest: [f64; CAPACITY],
+    farthest: [f64; CAPACITY],
+}
+
+/// One of the [`Live`] rows.
+#[derive(Clone, Copy)]
+pub(crate) struct Pair {
+    pub(crate) other: usize,
+    pub(crate) related: f64,
+    pub(crate) farthest: f64,
 }
 
 impl Live {
+    #[inline(always)]
+    pub(crate) fn each(&self) -> impl Iterator<Item = Pair> {
+        let pairs = self.pairs().zip(&self.farthest);
+        pairs.map(|((other, related), &farthest)| Pair { other, related, farthest })
+    }
+
     /// Lowers each row's relation by its entry in `by`, and keeps the rows left above `floor`.
     pub(crate) fn lower(&mut self, by: &[f64], floor: f64) {
         let mut kept = 0;

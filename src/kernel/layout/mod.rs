@@ -1,6 +1,7 @@
 //! Copies of the candidates' columns, each in the order that one route reads.
 
 pub(super) mod added;
+mod network;
 pub(super) mod paired;
 pub(super) mod panel;
 pub(super) mod ranked;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use rayon::prelude::*;
 
-use crate::kernel::index::walk::Live;
+use crate::kernel::index::walk::{Live, Pair};
 use crate::kernel::job::{Change, Job};
 use crate::kernel::simd::{
     LANES, Norm, Pack, capped, joined, narrowed, outlined, widened, with_norm,
@@ -163,26 +163,76 @@ impl<'a> Panel<'a> {
         mut each: impl FnMut(usize, usize, f64x8<S>),
     ) {
         let ours = &strip.points[query * strip.packs..][..strip.packs];
-        for (number, ((other, related), &farthest)) in live.pairs().zip(&live.farthest).enumerate()
-        {
-            let theirs = &strip.points[other * strip.packs..][..strip.packs];
+        for (number, pair) in live.each().enumerate() {
+            let theirs = &strip.points[pair.other * strip.packs..][..strip.packs];
             for (pack, ((ours, theirs), cap)) in
                 ours.iter().zip(theirs).zip(&strip.caps).enumerate()
             {
-                let apart = (ours.load(simd) - theirs.load(simd)).abs();
-                let mut distance = capped(apart, cap.load(simd));
-                for &(lane, column) in strip.others.iter().filter(|(lane, _)| lane / LANES == pack)
-                {
-                    let (i, j) = (self.rows[query] as usize, self.rows[other] as usize);
-                    distance[lane % LANES] = 1.0 - column.similarity(i, j);
-                }
-                let related = f64x8::splat(simd, related);
-                let changed = match self.dropping {
-                    true => widened(self.tnorm, related, f64x8::splat(simd, farthest), distance),
-                    false => narrowed(self.tnorm, related, distance),
-                };
-                each(number, pack, changed.max(0.0));
+                let distance = capped((ours.load(simd) - theirs.load(simd)).abs(), cap.load(simd));
+                let distance = self.with_others(strip, pack, [query, pair.other], distance);
+                each(number, pack, self.changed(pair, distance).max(0.0));
             }
+        }
+    }
+
+    /// Calls `each` with every pair's item and its R in one of the panel's packs of lanes. An
+    /// unrelated pair may come out below 0.
+    #[inline(always)]
+    pub(crate) fn relate_pack<S: Simd, T>(
+        &self,
+        simd: S,
+        pack: usize,
+        query: usize,
+        pairs: impl Iterator<Item = (Pair, T)>,
+        mut each: impl FnMut(T, f64x8<S>),
+    ) {
+        let Some(strip) = self.strips.get(pack / STRIP_PACKS) else {
+            for (pair, item) in pairs {
+                each(item, f64x8::splat(simd, pair.related));
+            }
+            return;
+        };
+        let (pack, packs) = (pack % STRIP_PACKS, strip.packs);
+        let points = &strip.points[pack..];
+        let (ours, cap) = (points[query * packs].load(simd), strip.caps[pack].load(simd));
+        if self.dropping || !strip.others.is_empty() {
+            for (pair, item) in pairs {
+                let distance = capped((ours - points[pair.other * packs].load(simd)).abs(), cap);
+                let distance = self.with_others(strip, pack, [query, pair.other], distance);
+                each(item, self.changed(pair, distance));
+            }
+            return;
+        }
+        with_norm!(self.tnorm, N => for (pair, item) in pairs {
+            let distance = capped((ours - points[pair.other * packs].load(simd)).abs(), cap);
+            each(item, narrowed(N::KIND, f64x8::splat(simd, pair.related), distance));
+        })
+    }
+
+    /// Enters the distances between two positions in the lanes of `pack` that are no axes.
+    #[inline(always)]
+    fn with_others<S: Simd>(
+        &self,
+        strip: &Strip,
+        pack: usize,
+        [query, other]: [usize; 2],
+        mut distance: f64x8<S>,
+    ) -> f64x8<S> {
+        for &(lane, column) in strip.others.iter().filter(|(lane, _)| lane / LANES == pack) {
+            let (i, j) = (self.rows[query] as usize, self.rows[other] as usize);
+            distance[lane % LANES] = 1.0 - column.similarity(i, j);
+        }
+        distance
+    }
+
+    /// The pair's relation with each lane's column, at `distance`, added or dropped.
+    #[inline(always)]
+    fn changed<S: Simd>(&self, pair: Pair, distance: f64x8<S>) -> f64x8<S> {
+        let simd = distance.simd;
+        let related = f64x8::splat(simd, pair.related);
+        match self.dropping {
+            true => widened(self.tnorm, related, f64x8::splat(simd, pair.farthest), distance),
+            false => narrowed(self.tnorm, related, distance),
         }
     }
 }

@@ -1,10 +1,32 @@
 //! A column's rows in ascending order, by a radix sort on short keys.
 
+use crate::relation::Axis;
+
 const DIGIT_BITS: usize = 11;
 const DIGITS: usize = 3;
 
+/// A column's rows in ascending order, and those where it is missing.
+pub(crate) struct Line {
+    pub(crate) points: Vec<f64>,
+    pub(crate) rows: Vec<usize>,
+    pub(crate) missing: Vec<usize>,
+    pub(crate) cap: f64,
+}
+
+impl Line {
+    pub(crate) fn new(axis: &Axis, rows: usize, shuffle: Option<&[u32]>) -> Self {
+        let point_of = axis.points();
+        let read = |row| point_of(shuffle.map_or(row, |shuffle| shuffle[row] as usize));
+        let unsorted: Vec<f64> = (0..rows).map(read).collect();
+        let missing = (0..rows).filter(|&row| axis.has_gaps && unsorted[row].is_nan()).collect();
+        let rows = ascending(&unsorted);
+        let points = rows.iter().map(|&row| unsorted[row]).collect();
+        Self { points, rows, missing, cap: axis.cap }
+    }
+}
+
 /// The rows whose points are not NaN, lowest first.
-pub(crate) fn ascending(points: &[f64]) -> Vec<usize> {
+fn ascending(points: &[f64]) -> Vec<usize> {
     let lowest = points.iter().fold(f64::INFINITY, |low, &x| if x < low { x } else { low });
     // The bits of floats that are not negative are in the order of their values.
     let key = |row: usize| u64::from(((points[row] - lowest) as f32).abs().to_bits()) << 32;

@@ -3,6 +3,7 @@
 mod blocks;
 pub(super) mod dense;
 pub(super) mod nearest;
+pub(super) mod outward;
 pub(super) mod pairs;
 pub(super) mod partition;
 pub(super) mod screen;

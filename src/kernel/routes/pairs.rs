@@ -5,10 +5,10 @@ use crate::kernel::index::classes::{Route, by_class};
 use crate::kernel::index::reach::{Query, queries};
 use crate::kernel::index::settled::{settle, unsettled};
 use crate::kernel::index::tree::Tree;
-use crate::kernel::index::walk::{BATCH, Walk};
+use crate::kernel::index::walk::{BATCH, Pair, Walk};
 use crate::kernel::job::{Job, PANEL_LANES};
 use crate::kernel::layout::panel::Panel;
-use crate::kernel::layout::ranked::{Conflicts, Ranks};
+use crate::kernel::layout::ranked::{Conflicts, Ranks, Rival};
 use crate::kernel::results::{Block, Reduction, Results};
 use crate::kernel::simd::LANES;
 use crate::relation::Fitted;
@@ -94,7 +94,7 @@ impl Worker<'_> {
         Ok(())
     }
 
-    /// Runs `search` for each row, which says whether it met a rival.
+    /// Runs `search` for each row, which says whether it met a rival that counts.
     fn each_unsettled(
         &mut self,
         leaf: Branch,
@@ -188,23 +188,20 @@ impl Worker<'_> {
 
     fn ranked_conflict(&mut self, query: Query, ranks: &Ranks) -> bool {
         let (panel, width) = (self.panel, self.panel.width());
-        self.conflicts.clear(width);
+        self.conflicts.rivals.clear();
         while self.walk.advance(query, 0.0, BATCH) {
             self.relate_targets(query);
-            let (live, alike) = (&self.walk.live, &self.alike);
-            let rows = self.conflicts.grow(live.pairs().map(|(other, _)| self.tree.weights[other]));
-            panel.for_each(
-                query.position,
-                live,
-                #[inline(always)]
-                |k, lane, related| {
-                    let conflicts = related.map(|related| related - alike[k]);
-                    rows[k * width + lane..][..LANES].copy_from_slice(&conflicts);
-                },
-            );
+            let (rivals, weights) = (&mut self.conflicts.rivals, &self.tree.weights[..]);
+            let rival =
+                |(pair, &alike): (Pair, _)| Rival { pair, alike, weight: weights[pair.other] };
+            let found = self.walk.live.each().zip(&self.alike).map(rival);
+            match self.job.space.target {
+                None => rivals.extend(found),
+                Some(_) => rivals.extend(found.filter(|rival| rival.pair.related > rival.alike)),
+            }
         }
         let averages = &mut self.results.strongest[query.place * width..][..panel.lanes.len()];
-        self.conflicts.average(ranks, self.job.level, averages)
+        self.conflicts.average(ranks, panel, query.position, self.job.level, averages)
     }
 
     fn add_batch(&mut self, query: Query) {

@@ -6,9 +6,8 @@ use rayon::prelude::*;
 
 use crate::Result;
 use crate::kernel::job::{Change, Job};
-use crate::kernel::layout::sorted::ascending;
+use crate::kernel::layout::sorted::Line;
 use crate::kernel::results::{Reduction, Results};
-use crate::relation::Axis;
 
 pub(crate) fn applies(job: &Job) -> bool {
     let Change::Add { columns, .. } = job.change else { return false };
@@ -52,25 +51,7 @@ pub(crate) fn run(job: &Job) -> Result<()> {
     })
 }
 
-/// A column's rows in ascending order, and those where it is missing.
-struct Line {
-    points: Vec<f64>,
-    rows: Vec<usize>,
-    missing: Vec<usize>,
-    cap: f64,
-}
-
 impl Line {
-    fn new(axis: &Axis, rows: usize, shuffle: Option<&[u32]>) -> Self {
-        let point_of = axis.points();
-        let read = |row| point_of(shuffle.map_or(row, |shuffle| shuffle[row] as usize));
-        let unsorted: Vec<f64> = (0..rows).map(read).collect();
-        let missing = (0..rows).filter(|&row| axis.has_gaps && unsorted[row].is_nan()).collect();
-        let rows = ascending(&unsorted);
-        let points = rows.iter().map(|&row| unsorted[row]).collect();
-        Self { points, rows, missing, cap: axis.cap }
-    }
-
     /// Sweeps for `N` classes at a time.
     fn class_sums<const N: usize>(&self, job: &Job, results: &mut Results) -> Result<()> {
         let (target, weights) = (&job.space.table.target, &job.space.weights);
