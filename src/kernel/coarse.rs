@@ -5,7 +5,7 @@ use fearless_simd::{Level, dispatch, i16x32, prelude::*};
 use rayon::prelude::*;
 
 use crate::memory::Buffer;
-use crate::relation::Fitted;
+use crate::relation::{Axis, Fitted};
 use crate::{Cancel, Result};
 
 /// The columns of a strip.
@@ -64,6 +64,11 @@ impl Grain {
         (self.limit, self.factor) != (ONE, 1)
     }
 
+    /// Whether the axis is of numbers, and takes steps of 1 / [`ONE`].
+    pub(super) fn fits(axis: &Axis) -> bool {
+        axis.categories.is_none() && axis.radius * f64::from(ONE) < REACH
+    }
+
     pub(super) fn of(column: &Fitted) -> Self {
         let (one, largest) = (f64::from(ONE), f64::from(i16::MAX));
         // What does not fit relates all rows, and is off by anything up to a whole width.
@@ -98,14 +103,16 @@ impl Coarse {
         let strips = columns.par_chunks(STRIP).zip(points.par_chunks_mut(rows));
         let strips = strips.map(|(columns, points)| {
             let mut strip = Strip::default();
-            for (lane, column) in columns.iter().enumerate() {
-                cancel.check()?;
-                let grain = Grain::of(column);
+            let grains = Vec::from_iter(columns.iter().map(Grain::of));
+            for (lane, (column, grain)) in columns.iter().zip(&grains).enumerate() {
                 (strip.limits.0[lane], strip.factors.0[lane]) = (grain.limit, grain.factor);
                 strip.errors[lane] = grain.error;
                 strip.is_scaled |= grain.is_scaled();
                 strip.has_gaps |= column.axis().is_some_and(|axis| axis.has_gaps);
-                dispatch!(level, _ => round(column, &grain, lane, points));
+            }
+            for (k, points) in points.chunks_mut(STRIP).enumerate() {
+                cancel.check()?;
+                dispatch!(level, simd => round(simd, columns, &grains, k * STRIP, points));
             }
             Ok(strip)
         });
@@ -113,20 +120,39 @@ impl Coarse {
     }
 }
 
+/// The nearest integer, wrapped around, to a value below 2⁵¹.
 #[inline(always)]
-fn round(column: &Fitted, grain: &Grain, lane: usize, points: &mut [Shorts]) {
+pub(super) fn nearest_short(value: f64) -> i16 {
     /// Adding this leaves the nearest integer in the low bits, and vectorises where a cast does not.
     const ROUNDER: f64 = (3_u64 << 51) as f64;
-    let Some(axis) = column.axis().filter(|_| grain.scale > 0.0) else { return };
-    let (center, scale, shift) = (axis.center, axis.scale, ROUNDER + grain.shift);
-    for (points, values) in points.chunks_mut(64).zip(axis.values.chunks(64)) {
-        let mut rounded = [0; 64];
-        for (rounded, value) in rounded.iter_mut().zip(values) {
-            let point = ((value - center) * scale * grain.scale + shift).to_bits() as i16;
+    (value + ROUNDER).to_bits() as i16
+}
+
+/// Fills up to [`STRIP`] `points`, from the row `first` on.
+#[inline(always)]
+fn round<S: Simd>(
+    simd: S,
+    columns: &[Fitted],
+    grains: &[Grain],
+    first: usize,
+    points: &mut [Shorts],
+) {
+    let mut square = [Shorts::default(); STRIP];
+    for ((column, grain), rounded) in columns.iter().zip(grains).zip(&mut square) {
+        let Some(axis) = column.axis().filter(|_| grain.scale > 0.0) else { continue };
+        let (center, scale) = (axis.center, axis.scale);
+        for (rounded, value) in rounded.0.iter_mut().zip(&axis.values[first..]) {
+            let point = nearest_short((value - center) * scale * grain.scale + grain.shift);
             *rounded = if value.is_nan() { GAP } else { point };
         }
-        for (points, rounded) in points.iter_mut().zip(rounded) {
-            points.0[lane % STRIP] = rounded;
+    }
+    // Interleaving the halves of a square, once for each bit of its side, transposes it.
+    for _ in 0..STRIP.ilog2() {
+        let before = square;
+        for (k, both) in square.as_chunks_mut().0.iter_mut().enumerate() {
+            let (low, high) = before[k].load(simd).interleave(before[k + STRIP / 2].load(simd));
+            *both = [Shorts(low.to_array()), Shorts(high.to_array())];
         }
     }
+    points.copy_from_slice(&square[..points.len()]);
 }

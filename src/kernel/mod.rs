@@ -29,6 +29,7 @@
 //! | floor | A relation below which no row can raise a maximum |
 //! | settled | A row that the base has freed of rivals, so that later steps skip it |
 //! | coarse | The table rounded to 16 bits |
+//! | sketch | A tree's own points in 16 bits |
 //! | screen | To estimate all lanes on the coarse table, with proven margins |
 //! | block, sink | The results of some rows for some lanes, and the function that takes them |
 //! | part | A share of a job, for one of several machines |

@@ -70,8 +70,12 @@ pub(super) fn outlined<S: Simd, T>(simd: S, body: impl FnOnce() -> T) -> T {
 /// Limits distances to `cap`, and makes those that are negative or NaN (a missing cell) 0.
 #[inline(always)]
 pub(crate) fn capped<S: Simd>(distance: f64x8<S>, cap: f64x8<S>) -> f64x8<S> {
-    let zero = f64x8::splat(distance.simd, 0.0);
-    distance.simd_gt(zero).select(distance.min(cap), zero)
+    let mut lanes = distance.to_array();
+    for lane in &mut lanes {
+        // This compiles to one maximum on x86, where a vector's `select` takes three instructions.
+        *lane = if *lane > 0.0 { *lane } else { 0.0 };
+    }
+    f64x8::load_array(distance.simd, lanes).min(cap)
 }
 
 /// min(|difference|, limit), for a difference that is not NaN. AVX-512 has one instruction for it.

@@ -12,7 +12,6 @@ use super::terms::{NANOSECONDS, Term};
 use crate::kernel::coarse::Grain;
 use crate::kernel::index::tree::Tree;
 use crate::kernel::job::{Change, Job, Part, Way};
-use crate::kernel::layout::paired::strips_of;
 use crate::kernel::pairing::Pairing;
 use crate::kernel::results::Reduction;
 use crate::kernel::space::Space;
@@ -145,7 +144,7 @@ impl Call<'_> {
             match self.way {
                 Way::Pairs => work.by_pairs(lanes, only),
                 Way::Dense | Way::Nearest => work.by_leaves(lanes, only),
-                Way::Screen => work.by_screen(strips_of(&job).len(), is_scaled, only),
+                Way::Screen => work.by_screen(&job, is_scaled, only),
             }
         })
     }

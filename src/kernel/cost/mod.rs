@@ -19,7 +19,7 @@ use crate::kernel::index::exclusion::Exclusion;
 use crate::kernel::index::reach::{Between, above, queries};
 use crate::kernel::index::tree::Tree;
 use crate::kernel::job::{Job, PANEL_LANES, Screen, Way};
-use crate::kernel::layout::paired::strips_of;
+use crate::kernel::layout::paired::{halves_of, strips_of};
 use crate::kernel::results::Reduction;
 use crate::kernel::routes::{dense, nearest, screen};
 use crate::kernel::simd::{LANES, with_norm};
@@ -62,7 +62,7 @@ pub(super) fn cheapest(job: &Job, tree: &Tree) -> Way {
     let left =
         contenders + every * grains.iter().filter(|grain| grain.error > USEFUL_ERROR).count();
     let is_scaled = grains.iter().any(Grain::is_scaled);
-    let screening = work.by_screen(strips_of(job).len(), is_scaled, price);
+    let screening = work.by_screen(job, is_scaled, price);
     if screening + if left > 0 { exact(left).1 } else { 0.0 } < cost { Way::Screen } else { way }
 }
 
@@ -140,13 +140,16 @@ impl Work {
         }
     }
 
-    fn by_screen(&self, strips: usize, is_scaled: bool, price: impl Price) -> f64 {
+    fn by_screen(&self, job: &Job, is_scaled: bool, price: impl Price) -> f64 {
+        let used = strips_of(job);
+        let halves: usize = used.iter().map(|&strip| halves_of(job, strip)).sum();
+        let strips = used.len();
         // Rows are taken two at a time.
         let steps = self.pairs.min(self.visits * LEAF_ROWS as f64 / 2.0);
         let per_step = price(if is_scaled { Term::ScreenScaledStep } else { Term::ScreenStep });
         let per_strip = price(Term::ScreenVisitStrip) * self.visits + steps * per_step;
         let per_row = price(Term::ScreenRow) + price(Term::ScreenRowStrip) * strips as f64;
         self.around(strips * STRIP, per_row, price(Term::ScreenVisit), price)
-            + strips as f64 * per_strip
+            + halves as f64 / 2.0 * per_strip
     }
 }

@@ -7,5 +7,6 @@ pub(super) mod exclusion;
 pub(super) mod likeness;
 pub(super) mod reach;
 pub(super) mod settled;
+pub(super) mod sketch;
 pub(super) mod tree;
 pub(super) mod walk;

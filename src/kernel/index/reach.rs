@@ -147,6 +147,26 @@ impl<'a> Between<'a> {
     }
 }
 
+/// Of the `open` queries of our leaf, at least those that have a row of theirs above their floor;
+/// and at least those rows.
+#[inline(always)]
+pub(crate) fn within_reach<S: Simd, N: Norm>(
+    simd: S,
+    tree: &Tree,
+    (ours, theirs): (usize, usize),
+    open: u64,
+    floor: impl Fn(usize) -> f64,
+) -> (u64, u64) {
+    let sketched = tree.sketched(ours, theirs).filter(|_| N::KIND == TNorm::Lukasiewicz);
+    let Some(sketched) = sketched else { return (open, u64::MAX) };
+    let (mut queries, mut rows) = (0, 0);
+    for place in places(open) {
+        let near = sketched.near(simd, place, floor(place));
+        (queries, rows) = (queries | u64::from(near != 0) << place, rows | near);
+    }
+    (queries, rows)
+}
+
 /// The distance from each point to the nearest place between a `low` and a `high` one.
 #[inline(always)]
 pub(crate) fn to_box<S: Simd>(point: f64x8<S>, [low, high]: &[Pack; 2], cap: f64x8<S>) -> f64x8<S> {

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::arrange::{PARALLEL_ROWS, SPLIT_AXES, arrange_by_gaps, child_size};
 use super::branch::{Branch, LEAF_ROWS, PerRow, extent};
 use super::likeness::Likeness;
+use super::sketch::{Sketch, Sketched};
 use crate::Result;
 use crate::kernel::job::{Change, Job};
 use crate::kernel::results::Reduction;
@@ -54,6 +55,7 @@ pub(crate) struct Tree<'a> {
     pub(crate) others: Vec<&'a Fitted>,
     /// By leaf, then by axis: the points of the leaf's rows.
     points: Buffer<PerRow>,
+    pub(crate) sketch: Option<Sketch>,
     /// By node, then by axis: each child's lowest and highest point.
     pub(crate) boxes: Vec<[Pack; 2]>,
 }
@@ -103,6 +105,7 @@ impl<'a> Tree<'a> {
             axes,
             others,
             points: Buffer::Heap(Vec::new()),
+            sketch: None,
             boxes: Vec::new(),
         };
         let mut start = 0;
@@ -131,6 +134,7 @@ impl<'a> Tree<'a> {
             tree.moments = rows.map(|(&row, p)| z[row as usize] * p).collect();
         }
         tree.points = tree.gather(&tree.axes, &tree.order, job)?;
+        tree.sketch = Sketch::new(job, &tree.axes, &tree.points)?;
         tree.fill_boxes(job.level);
         Ok(tree)
     }
@@ -202,6 +206,13 @@ impl<'a> Tree<'a> {
     #[inline(always)]
     pub(crate) fn points_of(&self, leaf: usize) -> &[PerRow] {
         &self.points[leaf * self.axes.len()..][..self.axes.len()]
+    }
+
+    /// Two leaves in 16 bits, if the tree has a sketch and that holds for them.
+    #[inline(always)]
+    pub(crate) fn sketched(&self, ours: usize, theirs: usize) -> Option<Sketched<'_>> {
+        let sketch = self.sketch.as_ref()?;
+        (!self.is_rough[ours] && !self.is_rough[theirs]).then(|| sketch.between(ours, theirs))
     }
 
     /// The row at which added columns are read, for each position.

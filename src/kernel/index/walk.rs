@@ -4,7 +4,7 @@ use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 
 use super::branch::{Branch, LEAF_ROWS, PerRow};
 use super::exclusion::Exclusion;
-use super::reach::{Between, Query, above, places, to_children};
+use super::reach::{Between, Query, above, places, to_children, within_reach};
 use super::tree::Tree;
 use crate::TNorm;
 use crate::kernel::job::{Change, Job};
@@ -160,14 +160,19 @@ impl<'a> Walk<'a> {
         leaf: Branch,
         floor: f64,
     ) {
-        let between = Between::new(self.tree, query.leaf, leaf.index as usize);
+        let leaves = (query.leaf, leaf.index as usize);
+        if !DROPPING
+            && within_reach::<S, N>(simd, self.tree, leaves, 1 << query.place, |_| floor).0 == 0
+        {
+            return;
+        }
+        let between = Between::new(self.tree, leaves.0, leaves.1);
         let (mut related, farthest) =
             between.relate_without::<S, N, DROPPING>(simd, query.place, floor);
         if let Some(likeness) = self.tree.likeness.as_ref().filter(|_| self.seeks_conflicts) {
-            related =
-                likeness.lowered(simd, (query.leaf, leaf.index as usize), query.place, related);
+            related = likeness.lowered(simd, leaves, query.place, related);
         }
-        let exclusion = Exclusion::between(self.tree, query.leaf, leaf.index as usize);
+        let exclusion = Exclusion::between(self.tree, leaves.0, leaves.1);
         let alive = above(&related, floor) & leaf.rows() & !exclusion.left_out(simd, query.place);
         let (related, farthest) = (PerRow::of(related), PerRow::of(farthest));
         let (mut len, live) = (self.live.len, &mut self.live);

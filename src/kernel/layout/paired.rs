@@ -21,6 +21,11 @@ pub(crate) fn strips_of(job: &Job) -> Vec<usize> {
     (0..is_used.len()).filter(|&strip| is_used[strip]).collect()
 }
 
+/// How many halves of a strip hold any column.
+pub(crate) fn halves_of(job: &Job, strip: usize) -> usize {
+    (job.space.columns.len() - strip * STRIP).div_ceil(STRIP / 2).min(2)
+}
+
 /// The points of the `used` strips in the tree's order: by leaf, then by strip.
 pub(crate) fn paired(
     job: &Job,

@@ -8,7 +8,7 @@ use fearless_simd::{dispatch, f64x8, prelude::*};
 use crate::kernel::index::branch::{Branch, Degrees, LEAF_PACKS, LEAF_ROWS, PerRow};
 use crate::kernel::index::classes::{Route, by_class};
 use crate::kernel::index::exclusion::Exclusion;
-use crate::kernel::index::reach::{Between, any_above, queries};
+use crate::kernel::index::reach::{Between, any_above, places, queries, within_reach};
 use crate::kernel::index::tree::Tree;
 use crate::kernel::job::Job;
 use crate::kernel::layout::added::Added;
@@ -80,12 +80,12 @@ struct Worker<'a> {
 impl Route for Worker<'_> {
     fn add(&mut self, leaf: Branch, open: u64, others: Branch) -> u64 {
         dispatch!(self.job.level, simd => with_norm!(self.job.space.tnorm, N => {
-            outlined(simd, #[inline(always)] || self.relate::<_, N>(simd, leaf, others));
+            let near = outlined(simd, #[inline(always)] || self.relate::<_, N>(simd, leaf, open, others));
             for side in self.sides.iter_mut().filter(|side| side.len > 0) {
                 outlined(simd, #[inline(always)] || side.accumulate::<_, N>(simd, self.added, leaf, others));
             }
-        }));
-        if self.sides.last().is_some_and(|side| side.len > 0) { open } else { 0 }
+            if self.sides.last().is_some_and(|side| side.len > 0) { near } else { 0 }
+        }))
     }
 
     fn close_class(&mut self, leaf: Branch, met: u64, is_own: bool) {
@@ -106,16 +106,25 @@ impl Route for Worker<'_> {
 }
 
 impl Worker<'_> {
-    /// Lists the related rows of `others`.
+    /// Lists the related rows of `others`. Returns at least the `open` queries that have any.
     #[inline(always)]
-    fn relate<S: Simd, N: Norm>(&mut self, simd: S, leaf: Branch, others: Branch) {
+    fn relate<S: Simd, N: Norm>(
+        &mut self,
+        simd: S,
+        leaf: Branch,
+        open: u64,
+        others: Branch,
+    ) -> u64 {
         let (tree, leaves) = (self.tree, (others.index as usize, leaf.index as usize));
         let between = Between::new(tree, leaves.0, leaves.1);
         let exclusion = Exclusion::between(tree, leaves.0, leaves.1);
-        let Some((first, rest)) = self.sides.split_first_mut() else { return };
+        let Some((first, rest)) = self.sides.split_first_mut() else { return 0 };
         first.len = 0;
         rest.iter_mut().for_each(|second| second.len = 0);
-        for (place, &weight) in tree.weights[others.positions()].iter().enumerate() {
+        let (near, rows) = within_reach::<S, N>(simd, tree, (leaves.1, leaves.0), open, |_| 0.0);
+        let weights = &tree.weights[others.positions()];
+        for place in places(rows & others.rows()) {
+            let weight = weights[place];
             let mut found =
                 exclusion.cleared(simd, place, between.relate::<S, N>(simd, place, 0.0));
             first.push::<S, N>(found, place, weight);
@@ -129,6 +138,7 @@ impl Worker<'_> {
             };
             second.push::<S, N>(found, place, weight);
         }
+        near
     }
 }
 

@@ -10,7 +10,7 @@ use crate::Result;
 use crate::kernel::index::branch::{Branch, LEAF_ROWS, PerRow};
 use crate::kernel::index::exclusion::Exclusion;
 use crate::kernel::index::reach::{
-    Between, above_each, any_above, largest, places, queries, to_box, to_children,
+    Between, above_each, any_above, largest, places, queries, to_box, to_children, within_reach,
 };
 use crate::kernel::index::settled::{settle, unsettled};
 use crate::kernel::index::tree::Tree;
@@ -164,7 +164,10 @@ impl Worker<'_> {
     /// Each pass goes through all queries, so that none waits for the results of the one before.
     #[inline(always)]
     fn visit<S: Simd, N: Norm>(&mut self, simd: S, leaf: Branch, open: u64, others: Branch) -> u64 {
-        let between = Between::new(self.tree, leaf.index as usize, others.index as usize);
+        let leaves = (leaf.index as usize, others.index as usize);
+        let floor = |place| self.floors.get(place);
+        let (open, _) = within_reach::<S, N>(simd, self.tree, leaves, open, floor);
+        let between = Between::new(self.tree, leaves.0, leaves.1);
         let mut met = 0;
         for place in places(open) {
             let floor = self.floors.get(place);
@@ -172,7 +175,6 @@ impl Worker<'_> {
             met |= u64::from(any_above(base, floor)) << place;
             self.bases[place % LEAF_ROWS] = PerRow::of(base);
         }
-        let leaves = (leaf.index as usize, others.index as usize);
         let exclusion = Exclusion::between(self.tree, leaves.0, leaves.1);
         if exclusion.applies() || self.tree.likeness.is_some() {
             for place in places(met) {
@@ -210,22 +212,28 @@ impl Worker<'_> {
         for word in 0..self.width.div_ceil(WORD) {
             let rising = self.rising::<S, N>(simd, place, nearest, others, word);
             let (ours, conflicts) = (&self.ours[start..], &mut self.results.strongest[start..]);
-            for lane in places(rising).map(|lane| word * WORD + lane) {
-                let mut related = points[lane].load(simd);
-                for (related, base) in related.iter_mut().zip(base) {
-                    let mut distance = (*related - ours[lane]).abs();
-                    if self.is_rough {
-                        distance = capped(distance, f64x8::splat(simd, self.added.axes[lane].cap));
+            let lanes = places(rising).map(|lane| word * WORD + lane);
+            // A loop of its own keeps the base in registers.
+            if !self.is_rough {
+                for lane in lanes {
+                    let mut found = f64x8::splat(simd, conflicts[lane]);
+                    for (theirs, base) in points[lane].0.iter().zip(base) {
+                        let distance = (-theirs.load(simd) + ours[lane]).abs();
+                        found = found.max(narrowed(N::KIND, base, distance));
                     }
-                    *related = narrowed(N::KIND, base, distance);
+                    conflicts[lane] = found.reduce_max();
                 }
-                if self.is_rough {
-                    for (axis, [ours, theirs]) in self.added.further(lane, [leaf, others]) {
-                        for (related, theirs) in related.iter_mut().zip(theirs.load(simd)) {
-                            let distance = (theirs - ours.get(place)).abs();
-                            let distance = capped(distance, f64x8::splat(simd, axis.cap));
-                            *related = narrowed(N::KIND, *related, distance);
-                        }
+                continue;
+            }
+            for lane in lanes {
+                let mut related = base;
+                let first = (self.added.axes[lane], ours[lane], &points[lane]);
+                let further = self.added.further(lane, [leaf, others]);
+                let further = further.map(|(axis, [ours, theirs])| (axis, ours.get(place), theirs));
+                for (axis, ours, theirs) in [first].into_iter().chain(further) {
+                    for (related, theirs) in related.iter_mut().zip(theirs.load(simd)) {
+                        let distance = capped((theirs - ours).abs(), f64x8::splat(simd, axis.cap));
+                        *related = narrowed(N::KIND, *related, distance);
                     }
                 }
                 let found = largest(related);

@@ -6,16 +6,18 @@
 
 use std::ops::Range;
 
-use fearless_simd::{dispatch, f32x16, f64x8, i16x32, i32x16, prelude::*, u16x32};
+use fearless_simd::{dispatch, f32x16, f64x8, i16x32, i32x16, prelude::*, u16x32, u32x16};
 
 use crate::kernel::coarse::{Coarse, GAP, ONE, STRIP, Strip};
 use crate::kernel::index::branch::{Branch, LEAF_ROWS};
 use crate::kernel::index::classes::{Route, by_class};
 use crate::kernel::index::exclusion::Exclusion;
-use crate::kernel::index::reach::{Between, places, queries};
+use crate::kernel::index::reach::{Between, places, within_reach};
 use crate::kernel::index::tree::Tree;
 use crate::kernel::job::Job;
-use crate::kernel::layout::paired::{LEAF_PAIRS, Paired, both, doubled, paired, strips_of};
+use crate::kernel::layout::paired::{
+    LEAF_PAIRS, Paired, both, doubled, halves_of, paired, strips_of,
+};
 use crate::kernel::layout::rounded::{Prepared, Side, rounding};
 use crate::kernel::results::{Block, Estimates, Margin, Reduction, Results};
 use crate::kernel::simd::{LANES, Norm, outlined, with_norm};
@@ -23,6 +25,11 @@ use crate::{Result, TNorm};
 
 /// Covers the rounding of the floats on the way, which is a few hundred times smaller.
 const SAFETY: f64 = 1.02;
+
+/// What the hot loop makes of a leaf's relations: their maximum, or their sum with or without weights.
+const LARGEST: u8 = 0;
+const WEIGHTED: u8 = 1;
+const EVEN: u8 = 2;
 
 pub(crate) fn applies(job: &Job, tree: &Tree) -> bool {
     let has_kernel = match job.reduction {
@@ -49,7 +56,7 @@ pub(crate) fn run(job: &Job, tree: &Tree, sink: &(dyn Fn(&Estimates) + Sync)) ->
         let worker = || Worker {
             job,
             tree,
-            strips: used.iter().map(|&strip| &coarse.strips[strip]).collect(),
+            strips: used.iter().map(|&k| (&coarse.strips[k], halves_of(job, k))).collect(),
             points: &points,
             ours: vec![Paired::default(); used.len() * LEAF_ROWS],
             sides: vec![Side::new(lanes.len()); 1 + usize::from(tree.is_mixed && is_sum(job))],
@@ -77,7 +84,8 @@ pub(crate) fn run(job: &Job, tree: &Tree, sink: &(dyn Fn(&Estimates) + Sync)) ->
 struct Worker<'a> {
     job: &'a Job<'a>,
     tree: &'a Tree<'a>,
-    strips: Vec<&'a Strip>,
+    /// Each with the number of its halves that are in use.
+    strips: Vec<(&'a Strip, usize)>,
     points: &'a [[Paired; LEAF_PAIRS]],
     /// By strip, then by query: its points, paired with themselves.
     ours: Vec<Paired>,
@@ -94,16 +102,24 @@ impl Route for Worker<'_> {
             for side in 0..self.sides.len() {
                 for k in 0..if self.sides[side].met == 0 { 0 } else { self.strips.len() } {
                     macro_rules! fold {
-                        ($sum:literal) => {
-                            match (self.strips[k].is_scaled, self.strips[k].has_gaps) {
-                                (false, false) => self.fold::<_, N, $sum, false, false>(simd, side, k, others),
-                                (true, false) => self.fold::<_, N, $sum, true, false>(simd, side, k, others),
-                                (false, true) => self.fold::<_, N, $sum, false, true>(simd, side, k, others),
-                                (true, true) => self.fold::<_, N, $sum, true, true>(simd, side, k, others),
+                        ($kind:ident) => {
+                            match (self.strips[k].0.is_scaled, self.strips[k].0.has_gaps) {
+                                (false, false) => self.fold::<_, N, $kind, false, false>(simd, side, k, others),
+                                (true, false) => self.fold::<_, N, $kind, true, false>(simd, side, k, others),
+                                (false, true) => self.fold::<_, N, $kind, false, true>(simd, side, k, others),
+                                (true, true) => self.fold::<_, N, $kind, true, true>(simd, side, k, others),
                             }
                         };
                     }
-                    if N::KIND == TNorm::Product || is_sum(self.job) { fold!(true) } else { fold!(false) }
+                    if const { matches!(N::KIND, TNorm::Product) } {
+                        fold!(WEIGHTED)
+                    } else if !is_sum(self.job) {
+                        fold!(LARGEST)
+                    } else if self.sides[side].even_weight.is_some() {
+                        fold!(EVEN)
+                    } else {
+                        fold!(WEIGHTED)
+                    }
                 }
             }
         }));
@@ -168,21 +184,32 @@ impl Worker<'_> {
             [first] => first.open(simd, weights),
             _ => last_weights,
         };
-        for query in queries(leaf, open) {
-            let found = between.relate::<S, N>(simd, query.place, 0.0);
-            let mut found = exclusion.cleared(simd, query.place, found);
+        if N::KIND == TNorm::Minimum
+            && !tree.is_mixed
+            && !exclusion.applies()
+            && let Some(sketched) = tree.sketched(leaves.0, leaves.1)
+        {
+            for place in places(open) {
+                last.enter_sketched(place, sketched.farthest(simd, place), &last_weights);
+            }
+            return;
+        }
+        for place in places(within_reach::<S, N>(simd, tree, leaves, open, |_| 0.0).0) {
+            let found = between.relate::<S, N>(simd, place, 0.0);
+            let mut found = exclusion.cleared(simd, place, found);
             if let [first] = rest {
-                first.enter::<S, N>(query.place, found, others, &first_weights);
+                first.enter::<S, N>(place, found, others, &first_weights);
             }
             if let Some(likeness) = &tree.likeness {
-                found = likeness.lowered(simd, leaves, query.place, found);
+                found = likeness.lowered(simd, leaves, place, found);
             }
-            last.enter::<S, N>(query.place, found, others, &last_weights);
+            last.enter::<S, N>(place, found, others, &last_weights);
         }
     }
 
-    /// The hot loop: the sums, or maxima, of one strip over one leaf.
-    fn fold<S: Simd, N: Norm, const SUM: bool, const SCALED: bool, const GAPS: bool>(
+    /// The hot loop: the sums, or maxima, of one strip over one leaf. Its vector instructions bound
+    /// it: four for two rows and half a strip, one more under the minimum, and one for weights.
+    fn fold<S: Simd, N: Norm, const KIND: u8, const SCALED: bool, const GAPS: bool>(
         &mut self,
         simd: S,
         side: usize,
@@ -193,14 +220,14 @@ impl Worker<'_> {
             simd,
             #[inline(always)]
             || {
-                let (strip, width) = (self.strips[k], self.strips.len() * STRIP);
+                let ((strip, halves), width) = (self.strips[k], self.strips.len() * STRIP);
                 let theirs = &self.points[others.index as usize * self.strips.len() + k];
                 let ours = &self.ours[k * LEAF_ROWS..][..LEAF_ROWS];
                 let (limits, factors) =
                     (doubled(simd, &strip.limits), doubled(simd, &strip.factors));
                 let (zero, one) = (i16x32::splat(simd, 0), u16x32::splat(simd, ONE as u16));
                 let Side { prepared, weights, met, sums, .. } = &mut self.sides[side];
-                let out = if SUM { &mut sums[..] } else { &mut self.results.strongest[..] };
+                let out = if KIND == LARGEST { &mut self.results.strongest } else { sums };
                 for place in places(*met) {
                     let Prepared { base, pairs, unit } = &prepared[place % LEAF_ROWS];
                     let ours = [0, 1].map(
@@ -208,10 +235,10 @@ impl Worker<'_> {
                         |half| ours[place][half].load(simd),
                     );
                     let we_lack = [ours[0].simd_eq(GAP), ours[1].simd_eq(GAP)];
-                    let (mut sums, mut largest) = ([i32x16::splat(simd, 0); 2], [zero; 2]);
+                    let (mut sums, mut shorts) = ([i32x16::splat(simd, 0); 2], [zero; 2]);
                     for pair in places(*pairs).map(|first| first / 2 % LEAF_PAIRS) {
                         let base = both(simd, base, pair);
-                        for half in 0..2 {
+                        for half in (0..2).filter(|&half| half == 0 || halves == 2) {
                             let theirs = theirs[pair][half].load(simd);
                             let mut distance = (ours[half] - theirs).unsigned_abs();
                             if SCALED {
@@ -228,12 +255,18 @@ impl Worker<'_> {
                                 }
                                 TNorm::Product => one.saturating_sub(distance),
                                 // The maximum starts at 0, so a negative relation does no harm.
-                                TNorm::Lukasiewicz if !SUM => base.cast_unsigned() - distance,
+                                TNorm::Lukasiewicz if KIND == LARGEST => {
+                                    base.cast_unsigned() - distance
+                                }
                                 TNorm::Lukasiewicz => base.cast_unsigned().saturating_sub(distance),
                             }
                             .cast_signed();
-                            if !SUM {
-                                largest[half] = largest[half].max(related);
+                            if KIND == LARGEST {
+                                shorts[half] = shorts[half].max(related);
+                            } else if KIND == EVEN {
+                                let sums = shorts[half].cast_unsigned();
+                                shorts[half] =
+                                    sums.saturating_add(related.cast_unsigned()).cast_signed();
                             } else if N::KIND == TNorm::Product {
                                 sums[half] += related.pairwise_dot_product(base);
                             } else {
@@ -243,16 +276,19 @@ impl Worker<'_> {
                         }
                     }
                     let out = out[place * width + k * STRIP..][..STRIP].as_chunks_mut::<LANES>().0;
-                    for half in 0..2 {
-                        let words: i32x16<S> = largest[half].bitcast();
-                        let whole =
-                            if SUM { sums[half] } else { (words & 0xffff).max(words >> 16) };
+                    for half in (0..2).filter(|&half| half == 0 || halves == 2) {
+                        let words: u32x16<S> = shorts[half].bitcast();
+                        let whole = match KIND {
+                            LARGEST => (words & 0xffff).max(words >> 16).cast_signed(),
+                            EVEN => ((words & 0xffff) + (words >> 16)).cast_signed(),
+                            _ => sums[half],
+                        };
                         let (low, high) = whole.to_float::<f32x16<S>>().widen();
                         for (out, found) in out[2 * half..].iter_mut().zip([low, high]) {
                             let so_far = f64x8::load_array_ref(simd, out);
-                            match SUM {
-                                true => found.mul_add(*unit, so_far),
-                                false => (found * (1.0 / f64::from(ONE))).max(so_far),
+                            match KIND {
+                                LARGEST => (found * (1.0 / f64::from(ONE))).max(so_far),
+                                _ => found.mul_add(*unit, so_far),
                             }
                             .store_array(out);
                         }
