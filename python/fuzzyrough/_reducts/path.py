@@ -88,10 +88,10 @@ class SearchPath:
         self, winner: int, score: float, items: Indices, scores: Floats
     ) -> list[tuple[int, float]]:
         is_close = (scores >= self._closest(score) - TOLERANCE) & (items != winner)
-        close, rivals = np.flatnonzero(is_close), list[tuple[int, float]]()
-        while close.size and len(rivals) < _ALTERNATIVES:
+        items, scores, rivals = items[is_close], scores[is_close], list[tuple[int, float]]()
+        for _ in range(min(_ALTERNATIVES, len(items))):
             # Rounding must not order equal scores.
-            best = close[np.argmax(scores[close] >= scores[close].max() - TOLERANCE)]
+            best = (scores >= scores.max() - TOLERANCE).argmax()
             rivals.append((int(items[best]), float(scores[best])))
-            close = close[close != best]
+            scores[best] = -np.inf
         return rivals

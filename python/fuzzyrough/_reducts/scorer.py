@@ -1,12 +1,13 @@
 """What a search sees of an evaluator."""
 
 from collections.abc import Callable, Iterable, Sequence
+from statistics import median
 from typing import TypeAlias
 
 import numpy as np
 
 from fuzzyrough._base.lazy import lazy
-from fuzzyrough._base.types import Floats, Indices
+from fuzzyrough._base.types import Floats, Indices, Mask
 from fuzzyrough._core import TOLERANCE
 from fuzzyrough._reducts.evaluator import Add, AddGroups, Evaluator
 from fuzzyrough._settings.measures import MeasureSpec
@@ -106,30 +107,35 @@ class Scorer:
         screen the candidates, and score only those that are still in the running: usually about
         so many `contenders`.
         """
-        # A group cannot be screened, so it is scored at once.
-        unknown = (
-            ~np.isin(candidates, [*self._members])
-            if self._members
-            else np.ones(len(candidates), bool)
-        )
-        scores, are_bounds = np.empty(len(candidates)), False
-        if unknown.any():
-            singles = Add(candidates[unknown])
-            scores[unknown], are_bounds = self._bounds(self.columns(base), singles, contenders)
-        if not unknown.all():
-            scores[~unknown] = self.add_each(base, candidates[~unknown])
-        unknown &= are_bounds
-        while scores.max() >= needed - TOLERANCE:
+        if not self._members:
+            scores, are_bounds = self._bounds(base, Add(candidates), contenders)
+            unknown = np.full(len(candidates), are_bounds)
+        else:
+            scores, unknown = self._bounds_of_items(base, candidates, contenders)
+        while unknown.any() and (best := scores.max()) >= needed - TOLERANCE:
             # The winner, the cutoff and each alternative may all be decided by a tie.
-            least = min(cutoff(scores), scores.max()) - 3 * TOLERANCE
+            least = min(cutoff(scores), best) - 3 * TOLERANCE
             if not (unknown & (scores >= least)).any():
                 break
             # The cutoff falls as bounds turn into scores, and each round repeats the base's work.
             asked = np.flatnonzero(unknown & (scores >= least - self._looseness))
             exact = self.add_each(base, candidates[asked])
-            self._looseness = _HEADROOM * max(float(np.median(scores[asked] - exact)), 0.0)
+            self._looseness = _HEADROOM * max(median((scores[asked] - exact).tolist()), 0.0)
             scores[asked], unknown[asked] = exact, False
         return scores
+
+    def _bounds_of_items(
+        self, base: Sequence[int], candidates: Indices, contenders: int
+    ) -> tuple[Floats, Mask]:
+        """Scores, and which of them are only bounds. A group cannot be screened."""
+        is_single = ~np.isin(candidates, [*self._members])
+        scores, are_bounds = np.empty(len(candidates)), False
+        if is_single.any():
+            singles = Add(candidates[is_single])
+            scores[is_single], are_bounds = self._bounds(self.columns(base), singles, contenders)
+        if not is_single.all():
+            scores[~is_single] = self.add_each(base, candidates[~is_single])
+        return scores, is_single & are_bounds
 
     def shuffled_copy_reaches(
         self, base: Sequence[int], candidates: Indices, seed: int, score: float

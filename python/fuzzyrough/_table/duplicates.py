@@ -10,42 +10,53 @@ _TOLERANCE = 1e-6
 #: Where the bulk of a column spans less than one part in so many, the tolerance shrinks with it.
 _BULK_SLACK = 1000
 _PROBE_ROWS = 12
+#: Among more columns than this, it pays to try one of those rows first.
+_MANY_COLUMNS = 500
 
 
 def duplicates_of(columns: Columns, column: int) -> list[int]:
     """The other columns with the relation of `column`, which must not be constant."""
-    ours = columns.values[:, column]
-    present = np.flatnonzero(~np.isnan(ours))
-    if columns.kinds[column] == UNUSED or not present.size:
+    # It is read several times, which is slow across the rows of a table.
+    ours = np.ascontiguousarray(columns.values[:, column])
+    if columns.kinds[column] == UNUSED or (ends := _ends(ours)) is None:
         return []
-    ends = present[[ours[present].argmin(), ours[present].argmax()]]
-    is_two_valued = bool(((ours == ours[ends[0]]) | (ours == ours[ends[1]])).all())
     # A few rows rule out nearly every column, so that few are compared in full.
     probe = np.concatenate([ends, np.arange(_PROBE_ROWS) * len(ours) // _PROBE_ROWS])
     is_nominal, suspects = columns.kinds == NOMINAL, columns.kinds != UNUSED
-    if not is_two_valued:
+    suspects[column] = False
+    # Only a column of two values can be a copy of one of the other kind.
+    is_strict = is_nominal.any() and not ((ours == ours[ends[0]]) | (ours == ours[ends[1]])).all()
+    if is_strict:
         suspects &= is_nominal == is_nominal[column]
-    if is_nominal[column] and not is_two_valued:
+    if is_nominal[column] and is_strict:
         cells = columns.values[probe]
         suspects &= (
             (cells[1:] == cells[:-1]) == (ours[probe][1:] == ours[probe][:-1])[:, None]
         ).all(0)
         found = [k for k in np.flatnonzero(suspects) if _same_groups(ours, columns.values[:, k])]
     else:
-        suspects &= _same_positions(ours[probe[:3]], columns.values[probe[:3]])
-        suspects[column] = False
-        if not (others := np.flatnonzero(suspects)).size:
+        if len(suspects) > _MANY_COLUMNS:
+            suspects &= _same_positions(ours[probe[:3]], columns.values[probe[:3]])
+        others = np.flatnonzero(suspects)
+        others = others[_same_positions(ours[probe], columns.values[probe[:, None], others])]
+        if not others.size:
             return []
-        others = others[_same_positions(ours[probe], columns.values[np.ix_(probe, others)])]
         rows = np.concatenate([ends, np.arange(len(ours))])
-        tolerance = _tolerances(ours[rows])[:, None] if others.size else _TOLERANCE
+        tolerance = _tolerances(ours[rows])[:, None]
         found = [
             k
             for k in others
             if _same_positions(ours[rows], columns.values[rows, k, None], tolerance)[0]
         ]
     similarity = columns.similarities.get
-    return [k for k in map(int, found) if k != column and similarity(k) == similarity(column)]
+    return [k for k in map(int, found) if similarity(k) == similarity(column)]
+
+
+def _ends(cells: Floats) -> list[np.intp] | None:
+    """The rows of the lowest and the highest cell, unless all are missing."""
+    if not np.isnan(cells[lowest := cells.argmin()]):
+        return [lowest, cells.argmax()]
+    return None if np.isnan(cells).all() else [np.nanargmin(cells), np.nanargmax(cells)]
 
 
 def _tolerances(ours: Floats) -> Floats:

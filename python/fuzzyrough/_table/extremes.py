@@ -73,7 +73,7 @@ def _ends(values: Floats) -> tuple[Floats, Floats]:
 
 
 def find_wild(cells: Floats) -> Wild | None:
-    ordered = np.sort(cells[~np.isnan(cells)])
+    ordered = _ordered(cells)
     count = len(ordered)
     if count < _FEWEST_ROWS:
         return None
@@ -92,9 +92,15 @@ def find_wild(cells: Floats) -> Wild | None:
     return Wild(float(low), float(high), count - (last - first + 1), float(example))
 
 
+def _ordered(cells: Floats) -> Floats:
+    """Without the missing cells, which a sort puts last."""
+    ordered = np.sort(cells)
+    return ordered[: ordered.searchsorted(np.nan)]
+
+
 def _inner_ends(ordered: Floats) -> tuple[int, int]:
     """The first and the last position of the cells that are not wild."""
-    count, gaps = len(ordered), np.diff(ordered)
+    count, gaps = len(ordered), ordered[1:] - ordered[:-1]
     few = max(1, int(_WILD_SHARE * count))
     most, factors = [few, few], [_WILD_GAP, _WILD_GAP]
     for side, end in enumerate(ordered[[0, -1]].tolist()):
@@ -102,12 +108,15 @@ def _inner_ends(ordered: Floats) -> tuple[int, int]:
             most[side], factors[side] = max(few, copies), _CODE_GAP
     # Each side is cut at its innermost gap that dwarfs all that could be left between.
     first, last = 0, count - 1
-    lows, highs = np.arange(1, most[0] + 1), np.arange(count - 1 - most[1], count - 1)
-    for top, bottom in ((highs[0], lows[-1]), (None, None)):
+    lows, highs = slice(1, most[0] + 1), slice(count - 1 - most[1], count - 1)
+    below, above = gaps[: most[0]] / factors[0], gaps[highs] / factors[1]
+    for top, bottom in ((highs.start, most[0]), (None, None)):
         span = ordered[last if top is None else top] - ordered[lows]
-        first = int(lows[(span > 0) & (gaps[lows - 1] / factors[0] > span)].max(initial=0))
+        cuts = ((span > 0) & (below > span)).nonzero()[0]
+        first = int(cuts[-1]) + 1 if cuts.size else 0
         span = ordered[highs] - ordered[first if bottom is None else bottom]
-        last = int(highs[(span > 0) & (gaps[highs] / factors[1] > span)].min(initial=count - 1))
+        cuts = ((span > 0) & (above > span)).nonzero()[0]
+        last = highs.start + int(cuts[0]) if cuts.size else count - 1
     return first, last
 
 
@@ -116,11 +125,15 @@ def bulk_share(cells: Floats) -> float:
 
     The commonest value counts once, so that a column of mostly zeros is judged by the rest.
     """
-    present = cells[~np.isnan(cells)]
-    distinct, counts = np.unique(present, return_counts=True)
-    if len(distinct) < _FEWEST_ROWS:
+    ordered = _ordered(cells)
+    # The last position of each value.
+    ends = np.append((ordered[1:] != ordered[:-1]).nonzero()[0], len(ordered) - 1)
+    if len(ends) < _FEWEST_ROWS:
         return np.inf
+    counts = ends + 1
+    counts[1:] -= ends[:-1] + 1
     counts[counts.argmax()] = 1
-    low, high = distinct[np.searchsorted(np.cumsum(counts), counts.sum() * np.array([0.25, 0.75]))]
-    largest = np.abs(distinct).max()
-    return float((high / largest - low / largest) / (present / largest).std())
+    reached = counts.cumsum()
+    scaled = ordered / max(-ordered[0], ordered[-1])
+    low, high = scaled[ends[reached.searchsorted([reached[-1] * 0.25, reached[-1] * 0.75])]]
+    return float((high - low) / scaled.std())

@@ -15,7 +15,7 @@ from fuzzyrough._table.table import Table
 
 #: In fewer rows, an id or a perfect predictor is easily an accident.
 _FEWEST_ROWS = 20
-_PROBE_ROWS = 12
+_FIRST_ROWS, _PROBE_ROWS = 4, 12
 _ID_SHARE = 0.9
 
 
@@ -77,7 +77,7 @@ def _ids(table: Table, numeric: Indices, nominal: Indices) -> list[int]:
     # Codes are dense, so a low largest code means few categories.
     many = [k for k in nominal.tolist() if values[:, k].max() >= _ID_SHARE * rows - 1]
     found = [k for k in many if len(np.unique(values[:, k])) >= _ID_SHARE * rows]
-    whole = numeric[values[0, numeric] % 1 == 0]
+    whole = numeric[(np.floor(values[0]) == values[0])[numeric]]
     probe = np.sort(values[:_PROBE_ROWS, whole], axis=0)
     for column in whole[((probe % 1 == 0).all(0) & (probe[1:] > probe[:-1]).all(0))].tolist():
         cells = values[:, column]
@@ -102,10 +102,15 @@ def _leaks(table: Table, numeric: Indices, nominal: Indices) -> list[int]:
     else:
         classes = table.target.classes
         largest = np.argsort(-np.bincount(classes), kind="stable")[:2]
-        one, other = (values[np.flatnonzero(classes == c)[:_PROBE_ROWS]] for c in largest)
-        apart = (one.max(0) < other.min(0)) | (other.max(0) < one.min(0))
-        found = [k for k in numeric[apart[numeric]].tolist() if _separates(values[:, k], classes)]
+        probes = [np.flatnonzero(classes == c)[:_PROBE_ROWS] for c in largest]
+        suspects = numeric[_are_apart(*(values[rows[:_FIRST_ROWS]] for rows in probes))[numeric]]
+        suspects = suspects[_are_apart(*(values[rows[:, None], suspects] for rows in probes))]
+        found = [k for k in suspects.tolist() if _separates(values[:, k], classes)]
     return sorted(found + [k for k in nominal.tolist() if _determines(values[:, k], target)])
+
+
+def _are_apart(one: Floats, other: Floats) -> np.ndarray:
+    return np.asarray((one.max(0) < other.min(0)) | (other.max(0) < one.min(0)))
 
 
 def _is_monotone(cells: Floats) -> np.ndarray:
