@@ -20,13 +20,9 @@ from sections import in_a_fresh_process, in_turns, peak_megabytes, run, seconds,
 from tables import from_keel, synthetic
 from yardstick import forward
 
-#: By method: the yardstick's measure, and our options.
-METHODS: dict[str, tuple[str, dict[str, Any]]] = {
-    "quickreduct": ("dependency", {}),
-    "vqrs": ("distance", {}),
-    "wfrs-ar": ("distance", {}),
-    "loo": ("distance", {"max_features": 5, "max_rows": None}),
-}
+#: The yardstick's measure for each method.
+MEASURES = {"quickreduct": "dependency", "vqrs": "distance", "wfrs-ar": "distance"}
+ROUNDS = 3
 
 
 def _keel(name: str) -> tuple[Any, Any]:
@@ -42,33 +38,39 @@ def _stalling() -> tuple[Any, Any]:
 
 def _tables() -> dict[str, tuple[Any, Any]]:
     return {
-        "spambase": _keel("spambase"),
-        "magic": _keel("magic"),
-        "10,000 × 32": synthetic(10_000, 32),
-        "4,000 × 200": synthetic(4_000, 200),
-        "160 × 25,000": _stalling(),
+        **{name: _keel(name) for name in ("magic", "spambase", "penbased")},
+        "12,000 × 40": synthetic(12_000, 40),
+        "160 × 25,000": synthetic(160, 25_000),
     }
 
 
-def yardstick() -> None:
-    """It takes as many steps as a whole `select` call did."""
-    tables = _tables()
+def _over_yardstick(method: str) -> None:
+    """Its time over that of a whole `select` call, for as many steps as that took."""
+    tables, ratios = _tables(), []
+    for X, y in tables.values():
+        ours = partial(fr.select, X, y, method, n_jobs=1)
+        theirs = partial(_yardstick_seconds, X, y, MEASURES[method], len(ours().indices))
+        slow, fast = in_turns(theirs, partial(seconds, ours), rounds=ROUNDS)
+        ratios.append(slow / fast)
+    each = " | ".join(f"{np.median(table):.3g}x" for table in ratios)
     print("| Method | Geometric mean |", " | ".join(tables), "|")
-    for method, (measure, options) in METHODS.items():
-        ratios = []
-        for X, y in tables.values():
-            ours = partial(fr.select, X, y, method, n_jobs=1, **options)
-            theirs = partial(_yardstick_seconds, X, y, measure, len(ours().indices))
-            slow, fast = in_turns(theirs, partial(seconds, ours), rounds=3)
-            ratios.append(slow / fast)
-        each = " | ".join(f"{np.median(table):.3g}x" for table in ratios)
-        print(
-            f"| `{method}` | {spread(np.exp(np.log(ratios).mean(axis=0)))} | {each} |", flush=True
-        )
+    print(f"| `{method}` | {spread(np.exp(np.log(ratios).mean(axis=0)))} | {each} |", flush=True)
 
 
 def _yardstick_seconds(X: Any, y: Any, measure: str, steps: int) -> float:
     return forward(X, y, measure, steps)[2]
+
+
+def quickreduct() -> None:
+    _over_yardstick("quickreduct")
+
+
+def vqrs() -> None:
+    _over_yardstick("vqrs")
+
+
+def wfrs() -> None:
+    _over_yardstick("wfrs-ar")
 
 
 def _calls() -> dict[str, Callable[[], object]]:
@@ -96,20 +98,32 @@ def _calls() -> dict[str, Callable[[], object]]:
     } | {"OWA": partial(select, X[:2000], y[:2000], "quickreduct", measure=fr.OWA())}
 
 
-def serve() -> None:
+def _million() -> dict[str, Callable[[], object]]:
+    X, y = synthetic(10**6, 32)
+    return {"1,000,000 × 32, two threads": partial(fr.select, X, y, "quickreduct", n_jobs=2)}
+
+
+def serve(calls: dict[str, Callable[[], object]]) -> None:
     """Times each call that is named on standard input."""
-    calls = _calls()
+    print("ready", flush=True)
     for name in sys.stdin:
         print(seconds(calls[name.strip()]), flush=True)
 
 
-def builds() -> None:
-    """Against the package in the folder that BASELINE names; without one, our seconds alone."""
+def _over_baseline(
+    make_calls: Callable[[], dict[str, Callable[[], object]]], rounds: Callable[[float], int]
+) -> None:
+    """Against the package in the folder that BASELINE names; without one, our seconds alone.
+
+    `rounds` is given the seconds of the first round.
+    """
     if not (baseline := os.environ.get("BASELINE")):
-        for name, call in _calls().items():
-            print(f"{name:28} {np.median([seconds(call) for _ in range(3)]):7.3f} s", flush=True)
+        for name, call in make_calls().items():
+            median = np.median([seconds(call) for _ in range(ROUNDS)])
+            print(f"{name:28} {median:7.3f} s", flush=True)
         return
-    command = [sys.executable, "-W", "ignore", "-c", "import speed; speed.serve()"]
+    script = f"import speed; speed.serve(speed.{make_calls.__name__}())"
+    command = [sys.executable, "-W", "ignore", "-X", "utf8", "-c", script]
     environment = os.environ | {
         "PYTHONPATH": os.pathsep.join([baseline, str(Path(__file__).parent)])
     }
@@ -120,34 +134,60 @@ def builds() -> None:
             print(name, file=other.stdin, flush=True)
             return float(other.stdout.readline())
 
-        for name, call in _calls().items():
+        calls = make_calls()
+        other.stdout.readline()
+        print("| Call | Seconds | The baseline's time over ours |")
+        for name, call in calls.items():
             timers = partial(theirs, name), partial(seconds, call)
             first = in_turns(*timers, rounds=1)
-            # A long call is timed well enough by one round.
-            more = [in_turns(*timers, rounds=4)] if first.sum() < 1.2 else []
+            more = [in_turns(*timers, rounds=1) for _ in range(rounds(first.sum()) - 1)]
             old, new = np.hstack([first, *more])
             print(f"| {name} | {np.median(new):.3f} | {spread(old / new)} |", flush=True)
 
 
-def peers() -> None:
-    from fast_select import ReliefF
-    from frlearn.feature_preprocessors import FRFS
-    from sklearn.datasets import load_breast_cancer
-    from sklearn.feature_selection import mutual_info_classif
+def builds() -> None:
+    # A long call is timed well enough by one round.
+    _over_baseline(_calls, lambda first: 5 if first < 1.2 else 1)
 
-    X, y = load_breast_cancer(return_X_y=True)
+
+def million() -> None:
+    _over_baseline(_million, lambda first: ROUNDS)
+
+
+def frlearn() -> None:
+    """fuzzy-rough-learn's FRFS, on a table where our call is long enough to hold steady."""
+    from frlearn.feature_preprocessors import FRFS
+
+    X, y = synthetic(3_000, 16)
     for name, (selector, measure) in {
         "its defaults, which are OWA": (FRFS(), fr.OWA()),
         "strict weights": (FRFS(owa_weights=lambda k: np.eye(1, k)[0]), None),
     }.items():
-        theirs = partial(selector, X, y)
-        ours = partial(fr.select, X, y, "quickreduct", measure=measure, n_jobs=1)
-        same = np.flatnonzero(theirs().selection).tolist() == sorted(ours().indices)
-        slow, fast = in_turns(partial(seconds, theirs), partial(seconds, ours), rounds=9)
-        print(f"wdbc, fuzzy-rough-learn with {name}: {spread(slow / fast)}, same columns: {same}")
+        ours, models = partial(fr.select, X, y, "quickreduct", measure=measure, n_jobs=1), []
+
+        def theirs(selector: Any = selector, models: list[Any] = models) -> float:
+            return seconds(lambda: models.append(selector(X, y)))
+
+        chosen = sorted(ours().indices)
+        slow, fast = in_turns(theirs, partial(_median_seconds, ours), rounds=ROUNDS)
+        print(
+            f"3,000 x 16, fuzzy-rough-learn with {name}: {spread(slow / fast)}, "
+            f"{np.median(slow):.3g} s over {np.median(fast):.3g} s, "
+            f"same columns: {np.flatnonzero(models[0].selection).tolist() == chosen}",
+            flush=True,
+        )
+
+
+def _median_seconds(work: Callable[[], object]) -> float:
+    return float(np.median([seconds(work) for _ in range(9)]))
+
+
+def peers() -> None:
+    from fast_select import ReliefF
+    from sklearn.feature_selection import mutual_info_classif
 
     # The first call compiles it.
-    ReliefF(8, backend="cpu", n_jobs=1).fit(X, y)
+    ReliefF(8, backend="cpu", n_jobs=1).fit(*synthetic(500, 32))
     X, y = synthetic(5_000, 32)
     for name, work in {
         **{m: partial(fr.select, X, y, m, n_jobs=1) for m in ("quickreduct", "learned", "loo")},
@@ -209,7 +249,7 @@ def _plot(results: dict[tuple[int, int, int], tuple[float, float]], path: Path) 
 def dask() -> None:
     from distributed import Client, LocalCluster
 
-    job = partial(fr.select, *synthetic(60_000, 32), max_features=4, max_rows=None)
+    job = partial(fr.select, *synthetic(60_000, 32), "loo", max_features=4, max_rows=None)
     options = {"threads_per_worker": 1, "dashboard_address": None, "host": "127.0.0.1"}
     with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
         timers = (partial(seconds, partial(job, n_jobs=1, client=on)) for on in (None, client))
@@ -236,4 +276,4 @@ def _loopback_bytes() -> int:
 
 
 if __name__ == "__main__":
-    run(__doc__, yardstick, builds, peers, scaling, dask)
+    run(__doc__, quickreduct, vqrs, wfrs, frlearn, million, builds, peers, scaling, dask)
