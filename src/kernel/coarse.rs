@@ -14,6 +14,8 @@ pub(crate) const STRIP: usize = 32;
 pub(super) const ONE: i16 = 1 << 12;
 /// Between points up to this far from 0, a difference that wraps around is still at least a width.
 const REACH: f64 = (i16::MAX - ONE / 2) as f64;
+/// A column is rounded so many rows at a time: the processor fetches ahead only on a long run.
+const RUN: usize = 8 * STRIP;
 /// The point of a missing cell.
 pub(super) const GAP: i16 = i16::MIN;
 
@@ -110,9 +112,9 @@ impl Coarse {
                 strip.is_scaled |= grain.is_scaled();
                 strip.has_gaps |= column.axis().is_some_and(|axis| axis.has_gaps);
             }
-            for (k, points) in points.chunks_mut(STRIP).enumerate() {
+            for (k, points) in points.chunks_mut(RUN).enumerate() {
                 cancel.check()?;
-                dispatch!(level, simd => round(simd, columns, &grains, k * STRIP, points));
+                dispatch!(level, simd => round(simd, columns, &grains, k * RUN, points));
             }
             Ok(strip)
         });
@@ -128,7 +130,7 @@ pub(super) fn nearest_short(value: f64) -> i16 {
     (value + ROUNDER).to_bits() as i16
 }
 
-/// Fills up to [`STRIP`] `points`, from the row `first` on.
+/// Fills up to [`RUN`] `points`, from the row `first` on.
 #[inline(always)]
 fn round<S: Simd>(
     simd: S,
@@ -137,22 +139,27 @@ fn round<S: Simd>(
     first: usize,
     points: &mut [Shorts],
 ) {
-    let mut square = [Shorts::default(); STRIP];
-    for ((column, grain), rounded) in columns.iter().zip(grains).zip(&mut square) {
+    let mut lines = [[Shorts::default(); RUN / STRIP]; STRIP];
+    for ((column, grain), line) in columns.iter().zip(grains).zip(&mut lines) {
         let Some(axis) = column.axis().filter(|_| grain.scale > 0.0) else { continue };
         let (center, scale) = (axis.center, axis.scale);
-        for (rounded, value) in rounded.0.iter_mut().zip(&axis.values[first..]) {
+        let line: &mut [i16] = bytemuck::cast_slice_mut(line);
+        for (rounded, value) in line.iter_mut().zip(&axis.values[first..]) {
             let point = nearest_short((value - center) * scale * grain.scale + grain.shift);
             *rounded = if value.is_nan() { GAP } else { point };
         }
     }
-    // Interleaving the halves of a square, once for each bit of its side, transposes it.
-    for _ in 0..STRIP.ilog2() {
-        let before = square;
-        for (k, both) in square.as_chunks_mut().0.iter_mut().enumerate() {
-            let (low, high) = before[k].load(simd).interleave(before[k + STRIP / 2].load(simd));
-            *both = [Shorts(low.to_array()), Shorts(high.to_array())];
+    for (k, points) in points.chunks_mut(STRIP).enumerate() {
+        let (mut square, mut spare) =
+            (&mut lines.each_ref().map(|line| line[k]), &mut [Shorts::default(); STRIP]);
+        // Interleaving the halves of a square, once for each bit of its side, transposes it.
+        for _ in 0..STRIP.ilog2() {
+            for (k, both) in spare.as_chunks_mut().0.iter_mut().enumerate() {
+                let (low, high) = square[k].load(simd).interleave(square[k + STRIP / 2].load(simd));
+                *both = [Shorts(low.to_array()), Shorts(high.to_array())];
+            }
+            std::mem::swap(&mut square, &mut spare);
         }
+        points.copy_from_slice(&square[..points.len()]);
     }
-    points.copy_from_slice(&square[..points.len()]);
 }

@@ -19,6 +19,7 @@ pub(super) const BLOCK_ROWS: usize = 512;
 pub(crate) enum Way {
     Pairs,
     Dense,
+    Mirrored,
     Nearest,
     Screen,
 }
@@ -46,6 +47,10 @@ pub(crate) struct Part {
 
 impl Part {
     pub(crate) const WHOLE: Self = Self { index: 0, count: 1 };
+
+    pub(super) fn holds(self, item: usize) -> bool {
+        self.count == 1 || item % self.count == self.index
+    }
 
     pub(super) fn of(self, items: usize) -> Vec<usize> {
         (self.index..items).step_by(self.count).collect()

@@ -29,7 +29,7 @@
 //! | floor | A relation below which no row can raise a maximum |
 //! | settled | A row that the base has freed of rivals, so that later steps skip it |
 //! | coarse | The table rounded to 16 bits |
-//! | sketch | A tree's own points in 16 bits |
+//! | sketch, outline | A tree's own points, and its boxes, in 16 bits |
 //! | screen | To estimate all lanes on the coarse table, with proven margins |
 //! | block, sink | The results of some rows for some lanes, and the function that takes them |
 //! | part | A share of a job, for one of several machines |
@@ -43,6 +43,7 @@
 //! | `outward` | Ranked conflicts under a single column, without sorting them |
 //! | `pairs` | Any job: it lists the related pairs, and each updates a whole panel |
 //! | `dense` | Sums where most pairs are related: it compares whole leaves |
+//! | `mirrored` | The same under weights by class, computing each pair once for both its rows |
 //! | `nearest` | The largest conflict: it searches for each row's nearest rivals |
 //! | `screen` | Sums and conflicts, for a caller that wants only the best lanes |
 //!

@@ -5,7 +5,9 @@ use super::index::settled::split_rows;
 use super::index::tree::Tree;
 use super::job::{Change, Job, Screen, Way};
 use super::results::{Block, Reduction};
-use super::routes::{dense, nearest, outward, pairs, partition, screen, sweep, unrivalled};
+use super::routes::{
+    dense, mirrored, nearest, outward, pairs, partition, screen, sweep, unrivalled,
+};
 use crate::Result;
 
 /// Groups with more columns than this, on average, separate so many rows that each repays a tree.
@@ -42,6 +44,7 @@ pub(crate) fn run(job: &Job) -> Result<bool> {
                 return screen::run(job, &tree, sink).map(|()| true);
             }
             (Way::Dense, _) => dense::run(job, &tree)?,
+            (Way::Mirrored, _) => mirrored::run(job, &tree)?,
             (Way::Nearest, _) => nearest::run(job, &tree)?,
             _ => pairs::run(job, &tree)?,
         }

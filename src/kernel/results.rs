@@ -68,6 +68,20 @@ impl Results {
         }
     }
 
+    /// As [`add_class`](Self::add_class) for all values, of the own class or the first other one.
+    /// It leaves `sums` at 0.
+    #[inline(always)]
+    pub(super) fn take_class(&mut self, sums: &mut Vec<f64>, is_own: bool) {
+        if is_own {
+            return std::mem::swap(&mut self.own, sums);
+        }
+        std::mem::swap(&mut self.other, sums);
+        let rest = self.strongest.iter_mut().zip(&mut self.squares);
+        for ((strongest, squares), &sum) in rest.zip(&self.other) {
+            (*strongest, *squares) = (sum, sum * sum);
+        }
+    }
+
     /// Enters the sums under a continuous target: Σ p·R, and the `second` that `reduction` needs.
     #[inline(always)]
     pub(super) fn set_continuous(

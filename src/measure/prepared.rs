@@ -50,6 +50,10 @@ pub(crate) trait PreparedMeasure: Send + Sync {
         weights: &[f64],
         mut sums: Sums,
     ) -> Result<()> {
+        // In a loop of their own, the weights' cache misses overlap.
+        std::hint::black_box(
+            block.rows.iter().fold(0, |any, &row| any | weights[row as usize].to_bits()),
+        );
         dispatch!(level, _ => for (k, &row) in block.rows.iter().enumerate() {
             let weight = weights[row as usize];
             sums.add(block.row(k).map(|reduced| weight * self.value(row as usize, weight, reduced)));

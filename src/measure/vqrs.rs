@@ -1,6 +1,6 @@
 //! VQRS dependency (Cornelis and Jensen 2008, equations 24 to 26).
 
-use super::prepared::{Bounded, PreparedMeasure, Scale, larger, positive};
+use super::prepared::{Bounded, PreparedMeasure, Scale, positive};
 use crate::Quantifier;
 use crate::kernel::{Margin, Reduced};
 
@@ -34,10 +34,14 @@ impl PreparedMeasure for Vqrs {
 impl Bounded for Vqrs {
     #[inline(always)]
     fn best_case(&self, _row: usize, weight: f64, estimate: Reduced, margin: Margin) -> f64 {
-        let own = estimate.hopeful(margin).own_share(weight);
+        let hopeful = estimate.hopeful(margin);
+        let (own, others) = (hopeful.own + weight, hopeful.other);
         let strongest = if self.own_class { 0.0 } else { estimate.strongest + margin.other };
         let weaker = positive(estimate.other - estimate.strongest - margin.other);
         let rest = positive(estimate.own - margin.own) + weight + weaker;
-        self.quantifier.apply(larger(own, strongest / (strongest + rest)))
+        // Comparing the two shares crosswise saves a division, which bounds this loop.
+        let (part, rest) =
+            if strongest * others > own * rest { (strongest, rest) } else { (own, others) };
+        self.quantifier.apply(part / (part + rest))
     }
 }

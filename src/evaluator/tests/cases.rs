@@ -82,10 +82,19 @@ impl Case {
         Self { table, relation, tnorm, matrices, decision, references: None }
     }
 
-    pub fn with_equal_weights(mut self) -> Self {
-        let rows = self.table.rows();
-        self.decision.p = vec![1.0 / rows as f64; rows];
-        Self { table: self.table.with_weights(&vec![1.0; rows]).unwrap(), ..self }
+    pub fn with_equal_weights(self) -> Self {
+        self.with_weights(|_| 1.0)
+    }
+
+    pub fn with_class_weights(self) -> Self {
+        self.with_weights(|class| 1.0 + class * class)
+    }
+
+    fn with_weights(mut self, of_target: impl Fn(f64) -> f64) -> Self {
+        let weights = Vec::from_iter(self.decision.y.iter().map(|&y| of_target(y)));
+        let total: f64 = weights.iter().sum();
+        self.decision.p = weights.iter().map(|weight| weight / total).collect();
+        Self { table: self.table.with_weights(&weights).unwrap(), ..self }
     }
 
     pub fn matrix(&self, subset: &[usize]) -> Matrix {

@@ -2,12 +2,14 @@
 
 mod bounds;
 mod cases;
+mod mirrored;
 mod naive;
 mod of_classes;
 mod own_measure;
 mod pairing;
 mod ranked;
 mod settled;
+mod sketched;
 
 use fastrand::Rng;
 

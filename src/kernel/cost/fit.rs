@@ -11,7 +11,7 @@ use super::Work;
 use super::terms::{NANOSECONDS, Term};
 use crate::kernel::coarse::Grain;
 use crate::kernel::index::tree::Tree;
-use crate::kernel::job::{Change, Job, Part, Way};
+use crate::kernel::job::{Change, Job, Part, Screen, Way};
 use crate::kernel::pairing::Pairing;
 use crate::kernel::results::Reduction;
 use crate::kernel::space::Space;
@@ -133,7 +133,7 @@ impl Call<'_> {
             settled: None,
             needs_rivals: false,
             sink: &|_| {},
-            screen: None,
+            screen: Some(Screen { contenders: 0, sink: &|_| {} }),
             way: None,
         };
         let tree = Tree::new(&job, &Vec::from_iter(0..self.table.rows() as u32)).unwrap();
@@ -144,6 +144,7 @@ impl Call<'_> {
             match self.way {
                 Way::Pairs => work.by_pairs(lanes, only),
                 Way::Dense | Way::Nearest => work.by_leaves(lanes, only),
+                Way::Mirrored => work.by_mirror(lanes, only),
                 Way::Screen => work.by_screen(&job, is_scaled, only),
             }
         })

@@ -21,7 +21,7 @@ use crate::kernel::index::tree::Tree;
 use crate::kernel::job::{Job, PANEL_LANES, Screen, Way};
 use crate::kernel::layout::paired::{halves_of, strips_of};
 use crate::kernel::results::Reduction;
-use crate::kernel::routes::{dense, nearest, screen};
+use crate::kernel::routes::{dense, mirrored, nearest, screen};
 use crate::kernel::simd::{LANES, with_norm};
 
 /// The pairs of leaves in the sample, at most.
@@ -33,6 +33,9 @@ const NEAREST_GROWTH: f64 = 1.25;
 /// A column that is rounded more coarsely than this will have to be confirmed.
 const USEFUL_ERROR: f64 = 32.0;
 
+/// What a lane of the mirrored route costs beside one of the dense, by their instructions.
+const MIRRORED_SHARE: f64 = 0.65;
+
 pub(super) fn cheapest(job: &Job, tree: &Tree) -> Way {
     let screen = job.screen.filter(|_| screen::applies(job, tree));
     let by_leaf = (dense::applies(job, tree).then_some(Way::Dense))
@@ -41,6 +44,7 @@ pub(super) fn cheapest(job: &Job, tree: &Tree) -> Way {
     match job.way {
         Some(Way::Screen) if screen.is_some() => return Way::Screen,
         Some(Way::Dense | Way::Nearest) => return by_leaf.unwrap_or(Way::Pairs),
+        Some(Way::Mirrored) if mirrored::applies(job, tree) => return Way::Mirrored,
         Some(_) => return Way::Pairs,
         None => {}
     }
@@ -49,9 +53,12 @@ pub(super) fn cheapest(job: &Job, tree: &Tree) -> Way {
     }
     let (work, lanes) = (Work::sampled(job, tree), job.change.lanes(job.base));
     let price = Term::nanoseconds;
-    let exact = |lanes| match (by_leaf, work.by_pairs(lanes, price), work.by_leaves(lanes, price)) {
-        (Some(way), pairs, leaves) if leaves < pairs => (way, leaves),
-        (_, pairs, _) => (Way::Pairs, pairs),
+    let can_mirror = mirrored::applies(job, tree);
+    let exact = |lanes| {
+        let by_leaves = by_leaf.map(|way| (way, work.by_leaves(lanes, price)));
+        let by_mirror = can_mirror.then(|| (Way::Mirrored, work.by_mirror(lanes, price)));
+        let others = by_leaves.into_iter().chain(by_mirror);
+        others.fold((Way::Pairs, work.by_pairs(lanes, price)), |a, b| if b.1 < a.1 { b } else { a })
     };
     let (way, cost) = exact(lanes);
     let Some(Screen { contenders, .. }) = screen else { return way };
@@ -71,6 +78,10 @@ struct Work {
     rows: f64,
     axes: f64,
     is_conflict: bool,
+    /// Whether a screen would take its base from the sketch.
+    is_sketched: bool,
+    /// The rows times the leaves that they could be compared with.
+    chances: f64,
     /// How often a row is related to some row of a leaf, and the number of related pairs.
     visits: f64,
     pairs: f64,
@@ -108,6 +119,8 @@ impl Work {
             rows,
             axes,
             is_conflict,
+            is_sketched: screen::is_sketched(job, tree),
+            chances: (asking.len() * asked.len() * LEAF_ROWS) as f64,
             visits: scale * f64::from(visits),
             pairs: scale * f64::from(pairs),
         }
@@ -140,6 +153,14 @@ impl Work {
         }
     }
 
+    /// It skips no leaf, but takes each pair of them once.
+    fn by_mirror(&self, lanes: usize, price: impl Price) -> f64 {
+        let per_row = price(Term::DenseRow) + 2.0 * price(Term::DenseRowLane) * lanes as f64;
+        let halved = Self { visits: self.chances / 2.0, ..*self };
+        halved.around(lanes, per_row, price(Term::DenseVisit), price)
+            + MIRRORED_SHARE * price(Term::DenseVisitLane) * self.visits * lanes as f64
+    }
+
     fn by_screen(&self, job: &Job, is_scaled: bool, price: impl Price) -> f64 {
         let used = strips_of(job);
         let halves: usize = used.iter().map(|&strip| halves_of(job, strip)).sum();
@@ -149,7 +170,12 @@ impl Work {
         let per_step = price(if is_scaled { Term::ScreenScaledStep } else { Term::ScreenStep });
         let per_strip = price(Term::ScreenVisitStrip) * self.visits + steps * per_step;
         let per_row = price(Term::ScreenRow) + price(Term::ScreenRowStrip) * strips as f64;
-        self.around(strips * STRIP, per_row, price(Term::ScreenVisit), price)
+        // A sketch holds four times as many rows in a vector.
+        let (axes, per_visit) = match self.is_sketched {
+            true => (self.axes / 4.0, price(Term::ScreenSketchedVisit)),
+            false => (self.axes, price(Term::ScreenVisit)),
+        };
+        Self { axes, ..*self }.around(strips * STRIP, per_row, per_visit, price)
             + halves as f64 / 2.0 * per_strip
     }
 }

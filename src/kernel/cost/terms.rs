@@ -19,13 +19,14 @@ pub(super) enum Term {
     ScreenRow,
     ScreenRowStrip,
     ScreenVisit,
+    ScreenSketchedVisit,
     ScreenVisitStrip,
     ScreenStep,
     ScreenScaledStep,
 }
 
 /// In the order of [`Term`].
-pub(super) const NANOSECONDS: [(Term, f64); 19] = [
+pub(super) const NANOSECONDS: [(Term, f64); 20] = [
     (Term::Call, 35_000.0),
     (Term::VisitAxis, 1.2),
     (Term::PairsRow, 60.0),
@@ -42,6 +43,7 @@ pub(super) const NANOSECONDS: [(Term, f64); 19] = [
     (Term::ScreenRow, 75.0),
     (Term::ScreenRowStrip, 40.0),
     (Term::ScreenVisit, 14.0),
+    (Term::ScreenSketchedVisit, 3.0),
     (Term::ScreenVisitStrip, 18.0),
     (Term::ScreenStep, 0.3),
     (Term::ScreenScaledStep, 0.55),

@@ -5,6 +5,7 @@ pub(super) mod branch;
 pub(super) mod classes;
 pub(super) mod exclusion;
 pub(super) mod likeness;
+mod outline;
 pub(super) mod reach;
 pub(super) mod settled;
 pub(super) mod sketch;

@@ -3,6 +3,7 @@
 use fearless_simd::{f64x8, mask64x8, prelude::*};
 
 use super::branch::{Branch, Degrees, LEAF_PACKS, PerRow};
+use super::sketch::limit;
 use super::tree::Tree;
 use crate::TNorm;
 use crate::kernel::simd::{Norm, Pack, capped, clipped, narrowed};
@@ -157,11 +158,14 @@ pub(crate) fn within_reach<S: Simd, N: Norm>(
     open: u64,
     floor: impl Fn(usize) -> f64,
 ) -> (u64, u64) {
-    let sketched = tree.sketched(ours, theirs).filter(|_| N::KIND == TNorm::Lukasiewicz);
+    let sketched = tree.sketched(ours, theirs).filter(|sketched| sketched.spares_work());
     let Some(sketched) = sketched else { return (open, u64::MAX) };
     let (mut queries, mut rows) = (0, 0);
     for place in places(open) {
-        let near = sketched.near(simd, place, floor(place));
+        let near = match N::KIND {
+            TNorm::Lukasiewicz => sketched.summed(simd, place, floor(place)).1,
+            _ => sketched.farthest(simd, place).simd_lt(limit(floor(place), 1)).to_bitmask(),
+        };
         (queries, rows) = (queries | u64::from(near != 0) << place, rows | near);
     }
     (queries, rows)
@@ -186,7 +190,13 @@ pub(crate) fn to_children<S: Simd>(
 ) -> f64x8<S> {
     let (mut farthest, one) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0));
     let children = (1 << node.children) - 1;
-    let mut related = mask64x8::from_bitmask(simd, children).select(one, farthest);
+    let children = mask64x8::from_bitmask(simd, children);
+    if let Some(outline) = tree.outline.as_ref().filter(|_| !dropping && !tree.is_rough[query.leaf])
+    {
+        let bounds = outline.to_children(simd, query.leaf, query.place, node.index as usize);
+        return children.select(bounds, f64x8::splat(simd, 0.0));
+    }
+    let mut related = children.select(one, farthest);
     let boxes = &tree.boxes[node.index as usize * tree.axes.len()..];
     let axes = tree.caps.iter().zip(boxes).zip(tree.points_of(query.leaf));
     for (done, ((&cap, ranges), ours)) in axes.enumerate() {

@@ -6,14 +6,15 @@
 use fearless_simd::{Level, dispatch, i16x32, prelude::*, u16x32};
 use rayon::prelude::*;
 
-use super::branch::{LEAF_ROWS, PerRow};
+use super::branch::{Branch, LEAF_ROWS, PerRow};
 use crate::kernel::coarse::{Grain, ONE, Shorts, nearest_short};
 use crate::kernel::job::Job;
+use crate::kernel::results::Reduction;
 use crate::memory::Buffer;
 use crate::relation::Axis;
 use crate::{Result, TNorm};
 
-/// With fewer axes, the exact relation costs little more than the test that might spare it.
+/// With fewer axes, the exact base relation costs little more than the test that might spare it.
 const FEWEST_AXES: usize = 3;
 /// Up to so many widths from 0, a point can be rounded.
 const LARGEST_RADIUS: f64 = 1e9;
@@ -24,24 +25,36 @@ pub(crate) struct Sketch {
     /// By leaf, then by axis. Those of a rough leaf mean nothing.
     points: Buffer<Shorts>,
     axes: usize,
+    /// By leaf, where classes share leaves: the class of each row.
+    classes: Vec<Shorts>,
 }
 
 impl Sketch {
-    /// None unless the job has a use for it. Under the Łukasiewicz t-norm, most rows that reach a
-    /// leaf's box reach none of its rows. Under the minimum, errors do not add up over the axes,
-    /// so a screen needs no other base relation.
+    /// None unless the job has a use for it: most rows that reach a leaf's box of many axes reach
+    /// none of its rows, a sieve adds its lanes to it, and a screen may take it for its base.
     pub(super) fn new(job: &Job, axes: &[&Axis], exact: &[PerRow]) -> Result<Option<Self>> {
-        let is_of_use = match job.space.tnorm {
-            TNorm::Lukasiewicz => {
-                axes.len() >= FEWEST_AXES && axes.iter().all(|axis| axis.radius < LARGEST_RADIUS)
-            }
-            TNorm::Minimum => job.screen.is_some() && axes.iter().all(|axis| Grain::fits(axis)),
-            TNorm::Product => false,
-        };
+        let is_sifted = job.space.tnorm == TNorm::Lukasiewicz
+            && matches!(job.reduction, Reduction::Conflict(_))
+            && !job.change.added().is_empty();
+        let is_wanted =
+            axes.len() >= FEWEST_AXES || is_sifted || Self::is_base_of_screen(job, axes);
+        let is_of_use = is_wanted && job.space.tnorm != TNorm::Product && Self::can_hold(axes);
         is_of_use.then(|| Self::of(exact, axes.len(), job.level)).transpose()
     }
 
-    fn of(exact: &[PerRow], axes: usize, level: Level) -> Result<Self> {
+    /// Under the minimum, errors do not add up over the axes.
+    pub(crate) fn is_base_of_screen(job: &Job, axes: &[&Axis]) -> bool {
+        job.space.tnorm == TNorm::Minimum
+            && job.screen.is_some()
+            && axes.iter().all(|axis| Grain::fits(axis))
+    }
+
+    pub(crate) fn can_hold(axes: &[&Axis]) -> bool {
+        axes.iter().all(|axis| axis.radius < LARGEST_RADIUS)
+    }
+
+    /// From points by leaf and then by axis.
+    pub(crate) fn of(exact: &[PerRow], axes: usize, level: Level) -> Result<Self> {
         const SHARE: usize = 1024;
         let mut points = Buffer::<Shorts>::zeroed(exact.len())?;
         points.par_chunks_mut(SHARE).zip(exact.par_chunks(SHARE)).for_each(|(points, exact)| {
@@ -50,13 +63,27 @@ impl Sketch {
                 *short = nearest_short(point * f64::from(ONE));
             })
         });
-        Ok(Self { points, axes })
+        Ok(Self { points, axes, classes: Vec::new() })
+    }
+
+    /// Puts rows of one class out of each other's reach, for a search for conflicts.
+    pub(super) fn part_classes(&mut self, labels: &[u32], order: &[u32], leaves: &[Branch]) {
+        let of_leaf = |leaf: &Branch| {
+            let rows = &order[leaf.positions()];
+            Shorts(std::array::from_fn(|k| labels[rows[k.min(rows.len() - 1)] as usize] as i16))
+        };
+        self.classes = leaves.iter().map(of_leaf).collect();
     }
 
     #[inline(always)]
-    pub(super) fn between(&self, ours: usize, theirs: usize) -> Sketched<'_> {
-        let of = |leaf: usize| &self.points[leaf * self.axes..][..self.axes];
-        Sketched { ours: of(ours), theirs: of(theirs) }
+    pub(super) fn points_of(&self, leaf: usize) -> &[Shorts] {
+        &self.points[leaf * self.axes..][..self.axes]
+    }
+
+    #[inline(always)]
+    pub(crate) fn between(&self, ours: usize, theirs: usize) -> Sketched<'_> {
+        let classes = self.classes.get(ours).zip(self.classes.get(theirs));
+        Sketched { ours: self.points_of(ours), theirs: self.points_of(theirs), classes }
     }
 }
 
@@ -65,25 +92,40 @@ impl Sketch {
 pub(crate) struct Sketched<'a> {
     ours: &'a [Shorts],
     theirs: &'a [Shorts],
+    classes: Option<(&'a Shorts, &'a Shorts)>,
 }
 
 impl Sketched<'_> {
-    /// A bit for each row whose Łukasiewicz relation to the query at `place` may be above `floor`.
     #[inline(always)]
-    pub(crate) fn near<S: Simd>(self, simd: S, place: usize, floor: f64) -> u64 {
-        // One step for each axis, and one for cutting off the fraction.
-        let limit = ((1.0 - floor) * f64::from(ONE)) as u16 + self.ours.len() as u16 + 1;
-        let (mut sums, limit) = (u16x32::splat(simd, 0), u16x32::splat(simd, limit));
+    pub(super) fn spares_work(self) -> bool {
+        self.ours.len() >= FEWEST_AXES
+    }
+
+    /// The summed distances from the query at `place`, and a bit for each row whose Łukasiewicz
+    /// relation may be above `floor`. Once there is none, it may stop early.
+    #[inline(always)]
+    pub(crate) fn summed<S: Simd>(self, simd: S, place: usize, floor: f64) -> (u16x32<S>, u64) {
+        let (mut sums, limit) = (u16x32::splat(simd, 0), limit(floor, self.ours.len()));
+        if let Some((ours, theirs)) = self.classes {
+            let is_own = theirs.load(simd).simd_eq(ours.0[place % LEAF_ROWS]);
+            sums = is_own.select(u16x32::splat(simd, u16::MAX), sums);
+        }
         let mut axes = self.ours.iter().zip(self.theirs);
         loop {
             for (ours, theirs) in axes.by_ref().take(AXES_PER_TEST) {
                 sums = sums.saturating_add(apart(simd, ours, theirs, place));
             }
-            let near = sums.simd_le(limit).to_bitmask();
+            let near = sums.simd_lt(limit).to_bitmask();
             if axes.len() == 0 || near == 0 {
-                return near;
+                return (sums, near);
             }
         }
+    }
+
+    /// The distances in one axis, from the query at `place` to each row.
+    #[inline(always)]
+    pub(crate) fn apart<S: Simd>(self, simd: S, axis: usize, place: usize) -> u16x32<S> {
+        apart(simd, &self.ours[axis], &self.theirs[axis], place)
     }
 
     /// The largest distance in any axis, from the query at `place` to each row.
@@ -95,6 +137,14 @@ impl Sketched<'_> {
         }
         farthest
     }
+}
+
+/// Distances in so many `axes` add up to less than this, if the relation is above `floor`.
+#[inline(always)]
+pub(crate) fn limit(floor: f64, axes: usize) -> u16 {
+    // One step for each axis, one for cutting off the fraction, and one for rounding the relation.
+    let limit = ((1.0 - floor) * f64::from(ONE)) as u16 + axes as u16 + 2;
+    if floor < 1.0 { limit } else { 0 }
 }
 
 #[inline(always)]
@@ -132,7 +182,7 @@ mod tests {
             let related = |row| distances(&exact, place, row).fold(1.0, |left, by| left - by);
             // The floor that is hardest to get right lies just below a row.
             let floor = related(rng.usize(..LEAF_ROWS)).next_down().max(0.0);
-            let near = dispatch!(level, simd => sketch.between(0, 1).near(simd, place, floor));
+            let near = dispatch!(level, simd => sketch.between(0, 1).summed(simd, place, floor).1);
             for row in 0..LEAF_ROWS {
                 let is_near = near >> row & 1 == 1;
                 assert!(is_near || related(row) <= floor, "seed {seed}");

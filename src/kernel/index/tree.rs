@@ -9,14 +9,15 @@ use rayon::prelude::*;
 use super::arrange::{PARALLEL_ROWS, SPLIT_AXES, arrange_by_gaps, child_size};
 use super::branch::{Branch, LEAF_ROWS, PerRow, extent};
 use super::likeness::Likeness;
+use super::outline::Outline;
 use super::sketch::{Sketch, Sketched};
-use crate::Result;
 use crate::kernel::job::{Change, Job};
 use crate::kernel::results::Reduction;
 use crate::kernel::simd::{LANES, Pack};
 use crate::kernel::space::Space;
 use crate::memory::Buffer;
 use crate::relation::{Axis, Fitted};
+use crate::{Result, TNorm};
 
 /// Few pairs outlive this many columns, so copying more into the leaves would not pay.
 pub(crate) const MAX_AXES: usize = 512;
@@ -56,6 +57,7 @@ pub(crate) struct Tree<'a> {
     /// By leaf, then by axis: the points of the leaf's rows.
     points: Buffer<PerRow>,
     pub(crate) sketch: Option<Sketch>,
+    pub(super) outline: Option<Outline>,
     /// By node, then by axis: each child's lowest and highest point.
     pub(crate) boxes: Vec<[Pack; 2]>,
 }
@@ -106,6 +108,7 @@ impl<'a> Tree<'a> {
             others,
             points: Buffer::Heap(Vec::new()),
             sketch: None,
+            outline: None,
             boxes: Vec::new(),
         };
         let mut start = 0;
@@ -135,7 +138,17 @@ impl<'a> Tree<'a> {
         }
         tree.points = tree.gather(&tree.axes, &tree.order, job)?;
         tree.sketch = Sketch::new(job, &tree.axes, &tree.points)?;
+        if let Some(sketch) =
+            tree.sketch.as_mut().filter(|_| is_mixed && job.space.target.is_none())
+        {
+            sketch.part_classes(tree.labels, &tree.order, &tree.leaves);
+        }
         tree.fill_boxes(job.level);
+        if job.space.tnorm == TNorm::Lukasiewicz && Outline::suits(&tree.axes) {
+            let (leaves, axes) = (tree.leaves.len(), tree.axes.len());
+            let outline = |sketch| Outline::new(sketch, leaves, axes, &tree.boxes);
+            tree.outline = tree.sketch.as_ref().map(outline);
+        }
         Ok(tree)
     }
 

@@ -5,13 +5,14 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 
-use crate::Result;
 use crate::kernel::index::branch::{Branch, PerRow, extent};
+use crate::kernel::index::sketch::Sketch;
 use crate::kernel::index::tree::Tree;
 use crate::kernel::job::Job;
 use crate::kernel::simd::{LANES, Pack};
 use crate::memory::Buffer;
 use crate::relation::Axis;
+use crate::{Result, TNorm};
 
 pub(crate) struct Added<'a> {
     /// Each lane's column, or the first of its group.
@@ -53,8 +54,20 @@ impl<'a> Added<'a> {
         Ok(Self { axes, points, further_axes, further_points, spans })
     }
 
-    pub(crate) fn has_groups(&self) -> bool {
-        !self.further_axes.is_empty()
+    /// Whether distances must be capped. In a product of several columns, they always must.
+    pub(crate) fn is_rough(&self) -> bool {
+        !self.further_axes.is_empty() || self.axes.iter().any(|axis| axis.is_rough())
+    }
+
+    /// The lanes in 16 bits, if their distances can be added to those of the tree's sketch.
+    pub(crate) fn sketch(&self, job: &Job, tree: &Tree) -> Result<Option<Sketch>> {
+        let applies = job.space.tnorm == TNorm::Lukasiewicz
+            && job.space.target.is_none()
+            && tree.sketch.is_some()
+            && !self.axes.is_empty()
+            && !self.is_rough()
+            && Sketch::can_hold(&self.axes);
+        applies.then(|| Sketch::of(&self.points, self.axes.len(), job.level)).transpose()
     }
 
     /// The further columns of a lane, each with its points in two leaves.

@@ -6,4 +6,5 @@ pub(super) mod paired;
 pub(super) mod panel;
 pub(super) mod ranked;
 pub(super) mod rounded;
+pub(super) mod sieve;
 pub(super) mod sorted;

@@ -2,6 +2,7 @@
 
 mod blocks;
 pub(super) mod dense;
+pub(super) mod mirrored;
 pub(super) mod nearest;
 pub(super) mod outward;
 pub(super) mod pairs;

@@ -6,7 +6,7 @@
 
 use fearless_simd::{dispatch, f64x8, mask64x8, prelude::*};
 
-use crate::Result;
+use crate::kernel::coarse::STRIP;
 use crate::kernel::index::branch::{Branch, LEAF_ROWS, PerRow};
 use crate::kernel::index::exclusion::Exclusion;
 use crate::kernel::index::reach::{
@@ -16,11 +16,10 @@ use crate::kernel::index::settled::{settle, unsettled};
 use crate::kernel::index::tree::Tree;
 use crate::kernel::job::Job;
 use crate::kernel::layout::added::{Added, Ranges};
+use crate::kernel::layout::sieve::Sieve;
 use crate::kernel::results::{Block, Reduction, Results};
 use crate::kernel::simd::{LANES, Norm, capped, narrowed, outlined, with_norm};
-
-/// The lanes whose bits fit one word.
-const WORD: usize = u64::BITS as usize;
+use crate::{Result, TNorm};
 
 pub(crate) fn applies(job: &Job, tree: &Tree) -> bool {
     matches!(job.reduction, Reduction::Conflict(_)) && job.is_over_axes(tree)
@@ -31,12 +30,15 @@ pub(crate) fn run(job: &Job, tree: &Tree) -> Result<()> {
     job.each_panel(job.change.lanes(job.base), |lanes| {
         let added = Added::new(job, tree, lanes.clone(), &rows)?;
         let (ranges, width) = (Ranges::new(job, tree, &added), lanes.len().next_multiple_of(LANES));
+        let sketch = added.sketch(job, tree)?;
         let worker = || Worker {
             job,
             tree,
             added: &added,
             ranges: &ranges,
-            is_rough: added.has_groups() || added.axes.iter().any(|axis| axis.is_rough()),
+            is_rough: added.is_rough(),
+            sieve: sketch.as_ref().map(|sketch| Sieve::new(tree, &added, sketch)),
+            met: 0,
             width,
             ours: vec![0.0; LEAF_ROWS * width],
             bases: [PerRow::default(); LEAF_ROWS],
@@ -57,8 +59,10 @@ struct Worker<'a> {
     tree: &'a Tree<'a>,
     added: &'a Added<'a>,
     ranges: &'a Ranges,
-    /// Whether distances must be capped. In a product of several columns, they always must.
     is_rough: bool,
+    sieve: Option<Sieve<'a>>,
+    /// At least the queries that have met a rival.
+    met: u64,
     /// The lanes, rounded up to whole vectors.
     width: usize,
     /// By query, then by lane: its points.
@@ -80,33 +84,36 @@ impl Worker<'_> {
             for (ours, points) in self.ours[place * width..].iter_mut().zip(points) {
                 *ours = points.get(place);
             }
+            if let Some(sieve) = &mut self.sieve {
+                (0..points.len()).for_each(|lane| sieve.set(place, lane, 0.0));
+            }
             // Lanes that only fill a vector can never rise.
             self.results.strongest[place * width..][points.len().max(1)..width].fill(1.0);
         }
-        let mut met = 0;
+        self.met = 0;
         for root in tree.rivals(leaf).filter(|_| open != 0) {
-            met |= dispatch!(job.level, simd => with_norm!(job.space.tnorm, N => {
+            dispatch!(job.level, simd => with_norm!(job.space.tnorm, N => {
                 self.search::<_, N>(simd, leaf, open, root)
             }))?;
         }
-        settle(job, tree, leaf, open & !met);
+        settle(job, tree, leaf, open & !self.met);
         Ok(())
     }
 
-    /// Returns at least those `open` queries that have a rival above their floor in `branch`.
     fn search<S: Simd, N: Norm>(
         &mut self,
         simd: S,
         leaf: Branch,
         open: u64,
         branch: Branch,
-    ) -> Result<u64> {
+    ) -> Result<()> {
         if branch.is_leaf() {
-            return Ok(outlined(
+            outlined(
                 simd,
                 #[inline(always)]
                 || self.visit::<S, N>(simd, leaf, open, branch),
-            ));
+            );
+            return Ok(());
         }
         self.job.cancel.check()?;
         outlined(
@@ -123,11 +130,10 @@ impl Worker<'_> {
                     }
                     nearness += (found - floor).max(0.0);
                 }
-                let mut met = 0;
                 loop {
                     let most = nearness.reduce_max();
                     if most == 0.0 {
-                        return Ok(met);
+                        return Ok(());
                     }
                     let child =
                         nearness.simd_eq(most).to_bitmask().trailing_zeros() as usize % LANES;
@@ -139,22 +145,22 @@ impl Worker<'_> {
                     if !child.is_leaf() && !self.added.axes.is_empty() {
                         for place in places(open) {
                             let mut can_rise = false;
-                            for word in 0..self.width.div_ceil(WORD) {
+                            for strip in 0..self.width.div_ceil(STRIP) {
                                 can_rise |= self.rising::<S, N>(
                                     simd,
                                     place,
                                     bounds.get(place),
                                     child,
-                                    word,
+                                    strip,
                                 ) != 0;
                             }
                             // Other columns may still find a rival there, so it counts as met.
                             let is_done = u64::from(!can_rise) << place;
-                            (open, met) = (open ^ is_done, met | is_done);
+                            (open, self.met) = (open ^ is_done, self.met | is_done);
                         }
                     }
                     if open != 0 {
-                        met |= self.search::<S, N>(simd, leaf, open, child)?;
+                        self.search::<S, N>(simd, leaf, open, child)?;
                     }
                 }
             },
@@ -163,10 +169,27 @@ impl Worker<'_> {
 
     /// Each pass goes through all queries, so that none waits for the results of the one before.
     #[inline(always)]
-    fn visit<S: Simd, N: Norm>(&mut self, simd: S, leaf: Branch, open: u64, others: Branch) -> u64 {
+    fn visit<S: Simd, N: Norm>(&mut self, simd: S, leaf: Branch, open: u64, others: Branch) {
         let leaves = (leaf.index as usize, others.index as usize);
-        let floor = |place| self.floors.get(place);
-        let (open, _) = within_reach::<S, N>(simd, self.tree, leaves, open, floor);
+        let sifted = match &mut self.sieve {
+            Some(sieve) if N::KIND == TNorm::Lukasiewicz => {
+                sieve.sift(simd, leaves, open, &self.floors)
+            }
+            _ => None,
+        };
+        let (near, hit) = match sifted {
+            Some(sifted) => sifted,
+            None => (
+                within_reach::<S, N>(simd, self.tree, leaves, open, |place| self.floors.get(place))
+                    .0,
+                open,
+            ),
+        };
+        // Only the exact relation can tell that a row has a rival at all.
+        let open = near & (hit | !self.met);
+        if open == 0 {
+            return;
+        }
         let between = Between::new(self.tree, leaves.0, leaves.1);
         let mut met = 0;
         for place in places(open) {
@@ -187,32 +210,41 @@ impl Worker<'_> {
                 self.bases[place % LEAF_ROWS] = PerRow::of(base);
             }
         }
-        for place in places(met) {
-            self.raise::<S, N>(simd, place, [leaf, others]);
+        self.met |= met;
+        for place in places(met & hit) {
+            self.raise::<S, N>(simd, place, [leaf, others], sifted.is_some());
         }
-        for place in places(met) {
+        for place in places(met & hit) {
             let mut lowest = f64x8::splat(simd, 1.0);
             for lanes in self.results.strongest[place * self.width..][..self.width].as_chunks().0 {
                 lowest = lowest.min(f64x8::load_array_ref(simd, lanes));
             }
             self.floors.set(place, lowest.reduce_min());
         }
-        met
     }
 
     /// Raises the lanes of one query by the rows of `others`.
     #[inline(always)]
-    fn raise<S: Simd, N: Norm>(&mut self, simd: S, place: usize, [leaf, others]: [Branch; 2]) {
+    fn raise<S: Simd, N: Norm>(
+        &mut self,
+        simd: S,
+        place: usize,
+        [leaf, others]: [Branch; 2],
+        is_sifted: bool,
+    ) {
         let (base, points) =
             (self.bases[place % LEAF_ROWS].load(simd), self.added.points_of(others));
         let (nearest, start) = (largest(base), place * self.width);
         if points.is_empty() {
             return self.results.strongest[start] = nearest;
         }
-        for word in 0..self.width.div_ceil(WORD) {
-            let rising = self.rising::<S, N>(simd, place, nearest, others, word);
+        for strip in 0..self.width.div_ceil(STRIP) {
+            let mut rising = self.rising::<S, N>(simd, place, nearest, others, strip);
+            if let Some(sieve) = self.sieve.as_ref().filter(|_| is_sifted) {
+                rising &= sieve.hits(place, strip);
+            }
             let (ours, conflicts) = (&self.ours[start..], &mut self.results.strongest[start..]);
-            let lanes = places(rising).map(|lane| word * WORD + lane);
+            let lanes = places(rising).map(|lane| strip * STRIP + lane);
             // A loop of its own keeps the base in registers.
             if !self.is_rough {
                 for lane in lanes {
@@ -222,6 +254,9 @@ impl Worker<'_> {
                         found = found.max(narrowed(N::KIND, base, distance));
                     }
                     conflicts[lane] = found.reduce_max();
+                    if let Some(sieve) = &mut self.sieve {
+                        sieve.set(place, lane, conflicts[lane]);
+                    }
                 }
                 continue;
             }
@@ -242,7 +277,7 @@ impl Worker<'_> {
         }
     }
 
-    /// Which of one `word` of lanes `branch` may raise, if the base relation is at most `nearest`.
+    /// Which of one `strip` of lanes `branch` may raise, if the base relation is at most `nearest`.
     #[inline(always)]
     fn rising<S: Simd, N: Norm>(
         &self,
@@ -250,18 +285,19 @@ impl Worker<'_> {
         place: usize,
         nearest: f64,
         branch: Branch,
-        word: usize,
+        strip: usize,
     ) -> u64 {
-        let at = place * self.width + word * WORD..(place + 1) * self.width;
+        let at = place * self.width + strip * STRIP..(place + 1) * self.width;
         let ours = self.ours[at.clone()]
             .as_chunks()
             .0
             .iter()
             .zip(self.results.strongest[at].as_chunks().0);
-        let ranges = self.ranges.of(branch).iter().zip(&self.ranges.caps).skip(word * WORD / LANES);
+        let ranges =
+            self.ranges.of(branch).iter().zip(&self.ranges.caps).skip(strip * STRIP / LANES);
         let mut rising = 0;
         for (k, ((ours, conflicts), (range, cap))) in
-            ours.zip(ranges).take(WORD / LANES).enumerate()
+            ours.zip(ranges).take(STRIP / LANES).enumerate()
         {
             let distance = to_box(f64x8::load_array_ref(simd, ours), range, cap.load(simd));
             let bound = narrowed(N::KIND, f64x8::splat(simd, nearest), distance);

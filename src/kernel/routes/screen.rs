@@ -8,11 +8,12 @@ use std::ops::Range;
 
 use fearless_simd::{dispatch, f32x16, f64x8, i16x32, i32x16, prelude::*, u16x32, u32x16};
 
-use crate::kernel::coarse::{Coarse, GAP, ONE, STRIP, Strip};
+use crate::kernel::coarse::{Coarse, GAP, ONE, STRIP, Shorts, Strip};
 use crate::kernel::index::branch::{Branch, LEAF_ROWS};
 use crate::kernel::index::classes::{Route, by_class};
 use crate::kernel::index::exclusion::Exclusion;
 use crate::kernel::index::reach::{Between, places, within_reach};
+use crate::kernel::index::sketch::Sketch;
 use crate::kernel::index::tree::Tree;
 use crate::kernel::job::Job;
 use crate::kernel::layout::paired::{
@@ -40,6 +41,11 @@ pub(crate) fn applies(job: &Job, tree: &Tree) -> bool {
     has_kernel && tree.shows_rivals() && tree.others.is_empty()
 }
 
+/// Whether the base relation comes from the tree's sketch, for the leaves that have one.
+pub(crate) fn is_sketched(job: &Job, tree: &Tree) -> bool {
+    !tree.is_mixed && Sketch::is_base_of_screen(job, &tree.axes)
+}
+
 pub(crate) fn run(job: &Job, tree: &Tree, sink: &(dyn Fn(&Estimates) + Sync)) -> Result<()> {
     let coarse = match job.space.coarse.get() {
         Some(coarse) => coarse,
@@ -59,20 +65,29 @@ pub(crate) fn run(job: &Job, tree: &Tree, sink: &(dyn Fn(&Estimates) + Sync)) ->
             strips: used.iter().map(|&k| (&coarse.strips[k], halves_of(job, k))).collect(),
             points: &points,
             ours: vec![Paired::default(); used.len() * LEAF_ROWS],
-            sides: vec![Side::new(lanes.len()); 1 + usize::from(tree.is_mixed && is_sum(job))],
+            largest: vec![Paired::default(); used.len() * LEAF_ROWS],
+            sides: vec![
+                Side::new(if is_sum(job) { lanes.len() } else { 0 });
+                1 + usize::from(tree.is_mixed && is_sum(job))
+            ],
+            is_sketched: is_sketched(job, tree),
+            has_others: false,
             margins: [Margin::default(); LEAF_ROWS],
             results: Results::default(),
         };
         job.each_leaf(tree, worker, |worker, leaf| {
             worker.start(leaf);
             let open = by_class(job, tree, leaf, worker)?;
+            if !is_sum(job) {
+                worker.close_conflicts(open);
+            }
             let row_margins = &std::array::from_fn::<_, LEAF_ROWS, _>(|place| {
                 (open >> place & 1 == 1).then_some(worker.margins[place])
             });
             let (rows, results) = (&tree.order[leaf.positions()], &worker.results);
             for (k, &strip) in used.iter().enumerate() {
                 let columns: Range<_> = strip * STRIP..(strip + 1) * STRIP;
-                let (start, stride) = (k * STRIP, lanes.len());
+                let (start, stride) = (start_of(k, 0), STRIP);
                 let block = Block { rows, lanes: columns, start, stride, results };
                 sink(&Estimates { block, row_margins, lane_margins: &coarse.strips[strip].errors });
             }
@@ -89,8 +104,13 @@ struct Worker<'a> {
     points: &'a [[Paired; LEAF_PAIRS]],
     /// By strip, then by query: its points, paired with themselves.
     ours: Vec<Paired>,
+    /// In the same order: its largest conflicts with the first and the second rows of pairs.
+    largest: Vec<Paired>,
     /// Sums under a continuous target need a second: above R_target, or weighted by z.
     sides: Vec<Side>,
+    is_sketched: bool,
+    /// Whether the results hold the sums of any other class yet.
+    has_others: bool,
     margins: [Margin; LEAF_ROWS],
     results: Results,
 }
@@ -127,27 +147,50 @@ impl Route for Worker<'_> {
     }
 
     fn close_class(&mut self, _leaf: Branch, met: u64, is_own: bool) {
-        let (width, reduction) = (self.strips.len() * STRIP, self.job.reduction);
         if !is_sum(self.job) {
             let other = SAFETY * rounding(self.job.space.tnorm);
             return self.margins.fill(Margin { own: 0.0, other });
         }
-        dispatch!(self.job.level, _ => for place in places(met) {
-            let (at, margin) = (place * width..(place + 1) * width, &mut self.margins[place]);
-            let (sums, slack) = (&self.sides[0].sums[at.clone()], SAFETY * self.sides[0].slack[place]);
-            if let Some(second) = self.sides.get(1) {
-                self.results.set_continuous(at.start, [sums, &second.sums[at.clone()]], reduction);
-                *margin = Margin::of_continuous([slack, SAFETY * second.slack[place]], reduction);
-            } else {
-                self.results.add_class(at.start, sums, is_own);
-                *(if is_own { &mut margin.own } else { &mut margin.other }) += slack;
+        let reduction = self.job.reduction;
+        let mut left = met;
+        if let [side] = &mut self.sides[..]
+            && met != 0
+            && (is_own || !self.has_others)
+        {
+            dispatch!(self.job.level, _ => self.results.take_class(&mut side.sums, is_own));
+            (left, self.has_others) = (0, self.has_others || !is_own);
+        }
+        dispatch!(self.job.level, _ => for strip in 0..self.strips.len() {
+            for start in places(left).map(|place| start_of(strip, place)) {
+                match &mut self.sides[..] {
+                    [first, second] => {
+                        let sums = [&first.sums[start..][..STRIP], &second.sums[start..][..STRIP]];
+                        self.results.set_continuous(start, sums, reduction);
+                        second.sums[start..][..STRIP].fill(0.0);
+                    }
+                    sides => self.results.add_class(start, &sides[0].sums[start..][..STRIP], is_own),
+                }
+                self.sides[0].sums[start..][..STRIP].fill(0.0);
             }
-            for side in &mut self.sides {
-                side.sums[at.clone()].fill(0.0);
-                side.slack[place] = 0.0;
+        });
+        for place in places(met) {
+            let slack = |side: &mut Side| SAFETY * std::mem::take(&mut side.slack[place]);
+            let margin = &mut self.margins[place];
+            match &mut self.sides[..] {
+                [first, second] => {
+                    *margin = Margin::of_continuous([slack(first), slack(second)], reduction)
+                }
+                sides if is_own => margin.own += slack(&mut sides[0]),
+                sides => margin.other += slack(&mut sides[0]),
             }
-        })
+        }
     }
+}
+
+/// Where a query's results start. Those of a strip lie together, since a stride of a whole panel
+/// would put all queries in the same few sets of the cache.
+fn start_of(strip: usize, place: usize) -> usize {
+    (strip * LEAF_ROWS + place) * STRIP
 }
 
 fn is_sum(job: &Job) -> bool {
@@ -156,8 +199,14 @@ fn is_sum(job: &Job) -> bool {
 
 impl Worker<'_> {
     fn start(&mut self, leaf: Branch) {
-        self.results.reset(leaf.len as usize * self.strips.len() * STRIP, self.job.reduction);
-        self.margins = Default::default();
+        // Conflicts are written whole at the end, so their results need no clearing.
+        if is_sum(self.job) || self.results.strongest.is_empty() {
+            self.results.reset(start_of(self.strips.len(), 0), self.job.reduction);
+        }
+        if !is_sum(self.job) {
+            self.largest.fill(Paired::default());
+        }
+        (self.margins, self.has_others) = Default::default();
         let points = self.points[leaf.index as usize * self.strips.len()..].as_flattened();
         dispatch!(self.job.level, simd => {
             for (ours, pair) in self.ours.as_chunks_mut::<2>().0.iter_mut().zip(points) {
@@ -166,6 +215,18 @@ impl Worker<'_> {
                     for (ours, point) in ours.iter_mut().zip([words & 0xffff, words >> 16 & 0xffff]) {
                         ours[half].0 = (point | point << 16).bitcast::<i16x32<_>>().to_array();
                     }
+                }
+            }
+        })
+    }
+
+    /// Enters the largest conflicts of the `open` queries.
+    fn close_conflicts(&mut self, open: u64) {
+        dispatch!(self.job.level, _ => for strip in 0..self.strips.len() {
+            for place in places(open) {
+                let pairs: [i32; STRIP] = bytemuck::cast(self.largest[strip * LEAF_ROWS + place]);
+                for (out, pair) in self.results.strongest[start_of(strip, place)..][..STRIP].iter_mut().zip(pairs) {
+                    *out = f64::from((pair & 0xffff).max(pair >> 16)) / f64::from(ONE);
                 }
             }
         })
@@ -185,7 +246,7 @@ impl Worker<'_> {
             _ => last_weights,
         };
         if N::KIND == TNorm::Minimum
-            && !tree.is_mixed
+            && self.is_sketched
             && !exclusion.applies()
             && let Some(sketched) = tree.sketched(leaves.0, leaves.1)
         {
@@ -220,14 +281,14 @@ impl Worker<'_> {
             simd,
             #[inline(always)]
             || {
-                let ((strip, halves), width) = (self.strips[k], self.strips.len() * STRIP);
+                let (strip, halves) = self.strips[k];
                 let theirs = &self.points[others.index as usize * self.strips.len() + k];
                 let ours = &self.ours[k * LEAF_ROWS..][..LEAF_ROWS];
                 let (limits, factors) =
                     (doubled(simd, &strip.limits), doubled(simd, &strip.factors));
                 let (zero, one) = (i16x32::splat(simd, 0), u16x32::splat(simd, ONE as u16));
-                let Side { prepared, weights, met, sums, .. } = &mut self.sides[side];
-                let out = if KIND == LARGEST { &mut self.results.strongest } else { sums };
+                let Side { prepared, weights, met, sums: out, .. } = &mut self.sides[side];
+                let largest = &mut self.largest[k * LEAF_ROWS..][..LEAF_ROWS];
                 for place in places(*met) {
                     let Prepared { base, pairs, unit } = &prepared[place % LEAF_ROWS];
                     let ours = [0, 1].map(
@@ -236,6 +297,9 @@ impl Worker<'_> {
                     );
                     let we_lack = [ours[0].simd_eq(GAP), ours[1].simd_eq(GAP)];
                     let (mut sums, mut shorts) = ([i32x16::splat(simd, 0); 2], [zero; 2]);
+                    if KIND == LARGEST {
+                        shorts = [largest[place][0].load(simd), largest[place][1].load(simd)];
+                    }
                     for pair in places(*pairs).map(|first| first / 2 % LEAF_PAIRS) {
                         let base = both(simd, base, pair);
                         for half in (0..2).filter(|&half| half == 0 || halves == 2) {
@@ -275,22 +339,22 @@ impl Worker<'_> {
                             }
                         }
                     }
-                    let out = out[place * width + k * STRIP..][..STRIP].as_chunks_mut::<LANES>().0;
+                    if KIND == LARGEST {
+                        largest[place] =
+                            [Shorts(shorts[0].to_array()), Shorts(shorts[1].to_array())];
+                        continue;
+                    }
+                    let out = out[start_of(k, place)..][..STRIP].as_chunks_mut::<LANES>().0;
                     for half in (0..2).filter(|&half| half == 0 || halves == 2) {
                         let words: u32x16<S> = shorts[half].bitcast();
                         let whole = match KIND {
-                            LARGEST => (words & 0xffff).max(words >> 16).cast_signed(),
                             EVEN => ((words & 0xffff) + (words >> 16)).cast_signed(),
                             _ => sums[half],
                         };
                         let (low, high) = whole.to_float::<f32x16<S>>().widen();
                         for (out, found) in out[2 * half..].iter_mut().zip([low, high]) {
                             let so_far = f64x8::load_array_ref(simd, out);
-                            match KIND {
-                                LARGEST => (found * (1.0 / f64::from(ONE))).max(so_far),
-                                _ => found.mul_add(*unit, so_far),
-                            }
-                            .store_array(out);
+                            found.mul_add(*unit, so_far).store_array(out);
                         }
                     }
                 }
