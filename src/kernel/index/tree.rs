@@ -225,7 +225,11 @@ impl<'a> Tree<'a> {
     #[inline(always)]
     pub(crate) fn sketched(&self, ours: usize, theirs: usize) -> Option<Sketched<'_>> {
         let sketch = self.sketch.as_ref()?;
-        (!self.is_rough[ours] && !self.is_rough[theirs]).then(|| sketch.between(ours, theirs))
+        if self.is_rough[ours] | self.is_rough[theirs] {
+            None
+        } else {
+            Some(sketch.between(ours, theirs))
+        }
     }
 
     /// The row at which added columns are read, for each position.

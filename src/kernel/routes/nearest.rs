@@ -3,6 +3,11 @@
 //! A leaf's rows go down the tree together, nearest branch first. A row leaves out a branch that
 //! is farther than all its lanes' rivals so far. It also leaves out each lane whose own column
 //! puts the branch too far, so a long search for the sake of one outlier stays cheap.
+//!
+//! No one loop bounds it. On a million rows, the bounds of branches take about as long as the
+//! leaves, and both wait on loads from beyond the L2 cache and on branches that follow the data.
+
+use std::ops::Range;
 
 use fearless_simd::{dispatch, f64x8, mask64x8, prelude::*};
 
@@ -144,16 +149,8 @@ impl Worker<'_> {
                     let mut open = above_each(&bounds.load(simd), &self.floors.load(simd));
                     if !child.is_leaf() && !self.added.axes.is_empty() {
                         for place in places(open) {
-                            let mut can_rise = false;
-                            for strip in 0..self.width.div_ceil(STRIP) {
-                                can_rise |= self.rising::<S, N>(
-                                    simd,
-                                    place,
-                                    bounds.get(place),
-                                    child,
-                                    strip,
-                                ) != 0;
-                            }
+                            let can_rise =
+                                self.can_rise::<S, N>(simd, place, bounds.get(place), child);
                             // Other columns may still find a rival there, so it counts as met.
                             let is_done = u64::from(!can_rise) << place;
                             (open, self.met) = (open ^ is_done, self.met | is_done);
@@ -277,7 +274,53 @@ impl Worker<'_> {
         }
     }
 
-    /// Which of one `strip` of lanes `branch` may raise, if the base relation is at most `nearest`.
+    /// For each vector of `lanes`, the most by which `branch` may raise them, if the base relation
+    /// is at most `nearest`.
+    #[inline(always)]
+    fn each_rise<S: Simd, N: Norm>(
+        &self,
+        simd: S,
+        (place, lanes): (usize, Range<usize>),
+        nearest: f64,
+        branch: Branch,
+        mut each: impl FnMut(usize, f64x8<S>),
+    ) {
+        let (first, at) =
+            (lanes.start / LANES, place * self.width + lanes.start..place * self.width + lanes.end);
+        let ours = self.ours[at.clone()]
+            .as_chunks()
+            .0
+            .iter()
+            .zip(self.results.strongest[at].as_chunks().0);
+        let ranges = self.ranges.of(branch)[first..].iter().zip(&self.ranges.caps[first..]);
+        for (k, ((ours, conflicts), (range, cap))) in ours.zip(ranges).enumerate() {
+            let distance = to_box(f64x8::load_array_ref(simd, ours), range, cap.load(simd));
+            let bound = narrowed(N::KIND, f64x8::splat(simd, nearest), distance);
+            each(k, bound - f64x8::load_array_ref(simd, conflicts));
+        }
+    }
+
+    #[inline(always)]
+    fn can_rise<S: Simd, N: Norm>(
+        &self,
+        simd: S,
+        place: usize,
+        nearest: f64,
+        branch: Branch,
+    ) -> bool {
+        let mut most = f64x8::splat(simd, 0.0);
+        self.each_rise::<S, N>(
+            simd,
+            (place, 0..self.width),
+            nearest,
+            branch,
+            #[inline(always)]
+            |_, rise| most = most.max(rise),
+        );
+        most.simd_gt(0.0).any_true()
+    }
+
+    /// The lanes of one `strip` that can rise, as bits.
     #[inline(always)]
     fn rising<S: Simd, N: Norm>(
         &self,
@@ -287,23 +330,15 @@ impl Worker<'_> {
         branch: Branch,
         strip: usize,
     ) -> u64 {
-        let at = place * self.width + strip * STRIP..(place + 1) * self.width;
-        let ours = self.ours[at.clone()]
-            .as_chunks()
-            .0
-            .iter()
-            .zip(self.results.strongest[at].as_chunks().0);
-        let ranges =
-            self.ranges.of(branch).iter().zip(&self.ranges.caps).skip(strip * STRIP / LANES);
-        let mut rising = 0;
-        for (k, ((ours, conflicts), (range, cap))) in
-            ours.zip(ranges).take(STRIP / LANES).enumerate()
-        {
-            let distance = to_box(f64x8::load_array_ref(simd, ours), range, cap.load(simd));
-            let bound = narrowed(N::KIND, f64x8::splat(simd, nearest), distance);
-            rising |=
-                bound.simd_gt(f64x8::load_array_ref(simd, conflicts)).to_bitmask() << (k * LANES);
-        }
+        let (lanes, mut rising) = (strip * STRIP..self.width.min((strip + 1) * STRIP), 0);
+        self.each_rise::<S, N>(
+            simd,
+            (place, lanes),
+            nearest,
+            branch,
+            #[inline(always)]
+            |k, rise| rising |= rise.simd_gt(0.0).to_bitmask() << (k * LANES),
+        );
         rising
     }
 }
