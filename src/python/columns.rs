@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use numpy::ndarray::{ArrayView2, ArrayViewMut1};
+use numpy::ndarray::{ArrayView2, ArrayViewMut1, Axis};
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -17,11 +17,8 @@ use crate::{Cancel, Column, Error, Result};
 /// The codes in `kinds`. A column with any other is unused, and becomes a constant.
 const NUMERIC: u8 = 0;
 const NOMINAL: u8 = 1;
-/// A thread copies whole columns: so many cells, which stay in its cache, or so many columns.
-const TILE_CELLS: usize = 32_768;
-const FEWEST_TILE_COLUMNS: usize = 16;
-/// So many rows fill a cache line of a column.
-const BAND: usize = 8;
+/// A tile of this size stays in the cache while it is transposed.
+const TILE: (usize, usize) = (256, 16);
 
 /// A `fuzzyrough._table.Columns`. Nominal columns hold codes that count from 0.
 #[derive(FromPyObject)]
@@ -63,14 +60,16 @@ fn copy(
     let used: Vec<usize> =
         (0..kinds.len()).filter(|&k| matches!(kinds[k], NUMERIC | NOMINAL)).collect();
     let mut buffer = Buffer::zeroed(used.len() * rows)?;
-    let width = (TILE_CELLS / rows.max(1)).max(FEWEST_TILE_COLUMNS);
-    let tiles = buffer.par_chunks_mut(rows.max(1) * width).zip(used.par_chunks(width));
-    tiles.try_for_each(|(copies, used)| match values.as_slice() {
-        Some(cells) => transpose(cells, kinds.len(), used, copies, cancel),
-        None => copies.chunks_mut(rows).zip(used).try_for_each(|(copy, &column)| {
-            ArrayViewMut1::from(copy).assign(&values.column(column));
-            cancel.check()
-        }),
+    let tiles = buffer.par_chunks_mut(rows.max(1) * TILE.1).zip(used.par_chunks(TILE.1));
+    tiles.try_for_each(|(copies, used)| {
+        for (k, tile) in values.axis_chunks_iter(Axis(0), TILE.0).enumerate() {
+            cancel.check()?;
+            for (copy, &column) in copies.chunks_mut(rows).zip(used) {
+                let copy = &mut copy[k * TILE.0..][..tile.nrows()];
+                ArrayViewMut1::from(copy).assign(&tile.column(column));
+            }
+        }
+        Ok(())
     })?;
     let (buffer, zeros) = (Arc::new(buffer), Values::from(vec![0.0; rows]));
     let mut starts = (0..).map(|k| k * rows);
@@ -87,28 +86,4 @@ fn copy(
         columns[members[0]] = column;
     }
     Ok(columns)
-}
-
-/// Copies the `used` columns out of `cells`, which are rows of `width`.
-fn transpose(
-    cells: &[f64],
-    width: usize,
-    used: &[usize],
-    copies: &mut [f64],
-    cancel: &Cancel,
-) -> Result<()> {
-    let rows = cells.len() / width;
-    for first in (0..rows).step_by(BAND) {
-        cancel.check()?;
-        let band: [_; BAND] =
-            std::array::from_fn(|k| &cells[(first + k).min(rows - 1) * width..][..width]);
-        for (copy, &column) in copies.chunks_exact_mut(rows).zip(used) {
-            let line = band.map(|row| row[column]);
-            match copy[first..].first_chunk_mut() {
-                Some(whole) => *whole = line,
-                None => copy[first..].copy_from_slice(&line[..rows - first]),
-            }
-        }
-    }
-    Ok(())
 }

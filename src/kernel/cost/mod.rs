@@ -4,7 +4,7 @@
 //! Costs are rough nanoseconds: least-squares fits to each route's time on one AVX-512 core, over
 //! fifteen tables from 62 × 2,000 to 8,000 × 10. The exact routes differ only in rounding.
 //! `fit.rs` fits them anew. It hardly pins the price of an axis, which is set from steps at
-//! several sizes of the base.
+//! several sizes of the base. The price of a sketched visit is reckoned from its instructions.
 
 #[cfg(test)]
 mod fit;

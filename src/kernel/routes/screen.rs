@@ -151,28 +151,8 @@ impl Route for Worker<'_> {
             let other = SAFETY * rounding(self.job.space.tnorm);
             return self.margins.fill(Margin { own: 0.0, other });
         }
+        self.close_sums(met, is_own);
         let reduction = self.job.reduction;
-        let mut left = met;
-        if let [side] = &mut self.sides[..]
-            && met != 0
-            && (is_own || !self.has_others)
-        {
-            dispatch!(self.job.level, _ => self.results.take_class(&mut side.sums, is_own));
-            (left, self.has_others) = (0, self.has_others || !is_own);
-        }
-        dispatch!(self.job.level, _ => for strip in 0..self.strips.len() {
-            for start in places(left).map(|place| start_of(strip, place)) {
-                match &mut self.sides[..] {
-                    [first, second] => {
-                        let sums = [&first.sums[start..][..STRIP], &second.sums[start..][..STRIP]];
-                        self.results.set_continuous(start, sums, reduction);
-                        second.sums[start..][..STRIP].fill(0.0);
-                    }
-                    sides => self.results.add_class(start, &sides[0].sums[start..][..STRIP], is_own),
-                }
-                self.sides[0].sums[start..][..STRIP].fill(0.0);
-            }
-        });
         for place in places(met) {
             let slack = |side: &mut Side| SAFETY * std::mem::take(&mut side.slack[place]);
             let margin = &mut self.margins[place];
@@ -216,6 +196,30 @@ impl Worker<'_> {
                         ours[half].0 = (point | point << 16).bitcast::<i16x32<_>>().to_array();
                     }
                 }
+            }
+        })
+    }
+
+    /// Enters the sums over one class, of the queries that `met` any of its rows.
+    fn close_sums(&mut self, met: u64, is_own: bool) {
+        if let [side] = &mut self.sides[..]
+            && met != 0
+            && (is_own || !self.has_others)
+        {
+            self.has_others |= !is_own;
+            return dispatch!(self.job.level, _ => self.results.take_class(&mut side.sums, is_own));
+        }
+        dispatch!(self.job.level, _ => for strip in 0..self.strips.len() {
+            for start in places(met).map(|place| start_of(strip, place)) {
+                match &mut self.sides[..] {
+                    [first, second] => {
+                        let sums = [&first.sums[start..][..STRIP], &second.sums[start..][..STRIP]];
+                        self.results.set_continuous(start, sums, self.job.reduction);
+                        second.sums[start..][..STRIP].fill(0.0);
+                    }
+                    sides => self.results.add_class(start, &sides[0].sums[start..][..STRIP], is_own),
+                }
+                self.sides[0].sums[start..][..STRIP].fill(0.0);
             }
         })
     }
