@@ -1,5 +1,5 @@
-//! Ranked conflicts under a single column. Going outward from a row along the sorted column meets
-//! its rivals in the order of their ranks, so no conflicts are sorted.
+//! Ranked conflicts under one column or none. Going outward from a row along the sorted column
+//! meets its rivals in the order of their ranks, so no conflicts are sorted.
 //!
 //! What bounds it is one step, of two loads and a comparison, for each row and each rank that
 //! counts. Under equal weights, the ranks that the quantifier overlooks cost nothing.
@@ -15,6 +15,7 @@ use crate::kernel::job::{Change, Job};
 use crate::kernel::layout::ranked::Ranks;
 use crate::kernel::layout::sorted::Line;
 use crate::kernel::results::{Reduction, Results};
+use crate::relation::Axis;
 
 /// About where sorting a column becomes cheaper than sorting each row's conflicts. The tests reach
 /// this route with fewer.
@@ -25,26 +26,28 @@ const GROUP: usize = 8;
 const RANKS_PER_TEST: usize = 8;
 
 pub(crate) fn applies(job: &Job) -> bool {
-    let Change::Add { columns, .. } = job.change else { return false };
     matches!(job.reduction, Reduction::RankedConflict(_))
+        && matches!(job.change, Change::Add { .. } | Change::Keep)
         && job.base.is_empty()
         && job.pairing.is_plain()
         && job.space.target.is_none()
         && job.space.table.rows() >= FEWEST_ROWS
-        && columns.iter().all(|&column| job.space.columns[column].axis().is_some())
+        && job.change.added().iter().all(|&column| job.space.columns[column].axis().is_some())
 }
 
 pub(crate) fn run(job: &Job) -> Result<()> {
-    let (Change::Add { columns, shuffle }, Reduction::RankedConflict(quantifier)) =
-        (job.change, job.reduction)
-    else {
-        return Ok(());
-    };
+    let Reduction::RankedConflict(quantifier) = job.reduction else { return Ok(()) };
     let (table, ranks) = (&job.space.table, Ranks::new(job.space, quantifier));
-    let lanes = job.part.of(columns.len());
+    let lanes = job.part.of(job.change.lanes(job.base));
     lanes.par_iter().try_for_each_init(Results::default, |results, &lane| {
-        let Some(axis) = job.space.columns[columns[lane]].axis() else { return Ok(()) };
-        let line = Line::new(axis, table.rows(), shuffle);
+        let line = match job.change {
+            Change::Add { columns, shuffle } => {
+                let Some(axis) = job.space.columns[columns[lane]].axis() else { return Ok(()) };
+                Line::new(axis, table.rows(), shuffle)
+            }
+            // No columns relate all rows, as a constant one does.
+            _ => Line::new(&Axis::constant(table.rows()), table.rows(), None),
+        };
         results.reset(table.rows(), job.reduction);
         for class in 0..table.target.classes as u32 {
             reduce_class(job, &line, class, &ranks, &mut results.strongest)?;
