@@ -9,13 +9,15 @@ use rayon::prelude::*;
 use super::arrange::{PARALLEL_ROWS, SPLIT_AXES, arrange_by_gaps, child_size};
 use super::branch::{Branch, LEAF_ROWS, PerRow, extent};
 use super::likeness::Likeness;
-use crate::Result;
+use super::outline::Outline;
+use super::sketch::{Sketch, Sketched};
 use crate::kernel::job::{Change, Job};
 use crate::kernel::results::Reduction;
 use crate::kernel::simd::{LANES, Pack};
 use crate::kernel::space::Space;
 use crate::memory::Buffer;
 use crate::relation::{Axis, Fitted};
+use crate::{Result, TNorm};
 
 /// Few pairs outlive this many columns, so copying more into the leaves would not pay.
 pub(crate) const MAX_AXES: usize = 512;
@@ -54,6 +56,8 @@ pub(crate) struct Tree<'a> {
     pub(crate) others: Vec<&'a Fitted>,
     /// By leaf, then by axis: the points of the leaf's rows.
     points: Buffer<PerRow>,
+    pub(crate) sketch: Option<Sketch>,
+    pub(super) outline: Option<Outline>,
     /// By node, then by axis: each child's lowest and highest point.
     pub(crate) boxes: Vec<[Pack; 2]>,
 }
@@ -103,6 +107,8 @@ impl<'a> Tree<'a> {
             axes,
             others,
             points: Buffer::Heap(Vec::new()),
+            sketch: None,
+            outline: None,
             boxes: Vec::new(),
         };
         let mut start = 0;
@@ -131,7 +137,18 @@ impl<'a> Tree<'a> {
             tree.moments = rows.map(|(&row, p)| z[row as usize] * p).collect();
         }
         tree.points = tree.gather(&tree.axes, &tree.order, job)?;
+        tree.sketch = Sketch::new(job, &tree.axes, &tree.points)?;
+        if let Some(sketch) =
+            tree.sketch.as_mut().filter(|_| is_mixed && job.space.target.is_none())
+        {
+            sketch.part_classes(tree.labels, &tree.order, &tree.leaves);
+        }
         tree.fill_boxes(job.level);
+        if job.space.tnorm == TNorm::Lukasiewicz && Outline::suits(&tree.axes) {
+            let (leaves, axes) = (tree.leaves.len(), tree.axes.len());
+            let outline = |sketch| Outline::new(sketch, leaves, axes, &tree.boxes);
+            tree.outline = tree.sketch.as_ref().map(outline);
+        }
         Ok(tree)
     }
 
@@ -202,6 +219,17 @@ impl<'a> Tree<'a> {
     #[inline(always)]
     pub(crate) fn points_of(&self, leaf: usize) -> &[PerRow] {
         &self.points[leaf * self.axes.len()..][..self.axes.len()]
+    }
+
+    /// Two leaves in 16 bits, if the tree has a sketch and that holds for them.
+    #[inline(always)]
+    pub(crate) fn sketched(&self, ours: usize, theirs: usize) -> Option<Sketched<'_>> {
+        let sketch = self.sketch.as_ref()?;
+        if self.is_rough[ours] | self.is_rough[theirs] {
+            None
+        } else {
+            Some(sketch.between(ours, theirs))
+        }
     }
 
     /// The row at which added columns are read, for each position.

@@ -2,7 +2,9 @@
 
 mod blocks;
 pub(super) mod dense;
+pub(super) mod mirrored;
 pub(super) mod nearest;
+pub(super) mod outward;
 pub(super) mod pairs;
 pub(super) mod partition;
 pub(super) mod screen;

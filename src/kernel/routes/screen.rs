@@ -6,16 +6,19 @@
 
 use std::ops::Range;
 
-use fearless_simd::{dispatch, f32x16, f64x8, i16x32, i32x16, prelude::*, u16x32};
+use fearless_simd::{dispatch, f32x16, f64x8, i16x32, i32x16, prelude::*, u16x32, u32x16};
 
-use crate::kernel::coarse::{Coarse, GAP, ONE, STRIP, Strip};
+use crate::kernel::coarse::{Coarse, GAP, ONE, STRIP, Shorts, Strip};
 use crate::kernel::index::branch::{Branch, LEAF_ROWS};
 use crate::kernel::index::classes::{Route, by_class};
 use crate::kernel::index::exclusion::Exclusion;
-use crate::kernel::index::reach::{Between, places, queries};
+use crate::kernel::index::reach::{Between, places, within_reach};
+use crate::kernel::index::sketch::Sketch;
 use crate::kernel::index::tree::Tree;
 use crate::kernel::job::Job;
-use crate::kernel::layout::paired::{LEAF_PAIRS, Paired, both, doubled, paired, strips_of};
+use crate::kernel::layout::paired::{
+    LEAF_PAIRS, Paired, both, doubled, halves_of, paired, strips_of,
+};
 use crate::kernel::layout::rounded::{Prepared, Side, rounding};
 use crate::kernel::results::{Block, Estimates, Margin, Reduction, Results};
 use crate::kernel::simd::{LANES, Norm, outlined, with_norm};
@@ -24,6 +27,11 @@ use crate::{Result, TNorm};
 /// Covers the rounding of the floats on the way, which is a few hundred times smaller.
 const SAFETY: f64 = 1.02;
 
+/// What the hot loop makes of a leaf's relations: their maximum, or their sum with or without weights.
+const LARGEST: u8 = 0;
+const WEIGHTED: u8 = 1;
+const EVEN: u8 = 2;
+
 pub(crate) fn applies(job: &Job, tree: &Tree) -> bool {
     let has_kernel = match job.reduction {
         Reduction::ClassSums | Reduction::Moment(_) => true,
@@ -31,6 +39,11 @@ pub(crate) fn applies(job: &Job, tree: &Tree) -> bool {
         _ => false,
     };
     has_kernel && tree.shows_rivals() && tree.others.is_empty()
+}
+
+/// Whether the base relation comes from the tree's sketch, for the leaves that have one.
+pub(crate) fn is_sketched(job: &Job, tree: &Tree) -> bool {
+    !tree.is_mixed && Sketch::is_base_of_screen(job, &tree.axes)
 }
 
 pub(crate) fn run(job: &Job, tree: &Tree, sink: &(dyn Fn(&Estimates) + Sync)) -> Result<()> {
@@ -49,23 +62,32 @@ pub(crate) fn run(job: &Job, tree: &Tree, sink: &(dyn Fn(&Estimates) + Sync)) ->
         let worker = || Worker {
             job,
             tree,
-            strips: used.iter().map(|&strip| &coarse.strips[strip]).collect(),
+            strips: used.iter().map(|&k| (&coarse.strips[k], halves_of(job, k))).collect(),
             points: &points,
             ours: vec![Paired::default(); used.len() * LEAF_ROWS],
-            sides: vec![Side::new(lanes.len()); 1 + usize::from(tree.is_mixed && is_sum(job))],
+            largest: vec![Paired::default(); used.len() * LEAF_ROWS],
+            sides: vec![
+                Side::new(if is_sum(job) { lanes.len() } else { 0 });
+                1 + usize::from(tree.is_mixed && is_sum(job))
+            ],
+            is_sketched: is_sketched(job, tree),
+            has_others: false,
             margins: [Margin::default(); LEAF_ROWS],
             results: Results::default(),
         };
         job.each_leaf(tree, worker, |worker, leaf| {
             worker.start(leaf);
             let open = by_class(job, tree, leaf, worker)?;
+            if !is_sum(job) {
+                worker.close_conflicts(open);
+            }
             let row_margins = &std::array::from_fn::<_, LEAF_ROWS, _>(|place| {
                 (open >> place & 1 == 1).then_some(worker.margins[place])
             });
             let (rows, results) = (&tree.order[leaf.positions()], &worker.results);
             for (k, &strip) in used.iter().enumerate() {
                 let columns: Range<_> = strip * STRIP..(strip + 1) * STRIP;
-                let (start, stride) = (k * STRIP, lanes.len());
+                let (start, stride) = (start_of(k, 0), STRIP);
                 let block = Block { rows, lanes: columns, start, stride, results };
                 sink(&Estimates { block, row_margins, lane_margins: &coarse.strips[strip].errors });
             }
@@ -77,12 +99,18 @@ pub(crate) fn run(job: &Job, tree: &Tree, sink: &(dyn Fn(&Estimates) + Sync)) ->
 struct Worker<'a> {
     job: &'a Job<'a>,
     tree: &'a Tree<'a>,
-    strips: Vec<&'a Strip>,
+    /// Each with the number of its halves that are in use.
+    strips: Vec<(&'a Strip, usize)>,
     points: &'a [[Paired; LEAF_PAIRS]],
     /// By strip, then by query: its points, paired with themselves.
     ours: Vec<Paired>,
+    /// In the same order: its largest conflicts with the first and the second rows of pairs.
+    largest: Vec<Paired>,
     /// Sums under a continuous target need a second: above R_target, or weighted by z.
     sides: Vec<Side>,
+    is_sketched: bool,
+    /// Whether the results hold the sums of any other class yet.
+    has_others: bool,
     margins: [Margin; LEAF_ROWS],
     results: Results,
 }
@@ -94,16 +122,24 @@ impl Route for Worker<'_> {
             for side in 0..self.sides.len() {
                 for k in 0..if self.sides[side].met == 0 { 0 } else { self.strips.len() } {
                     macro_rules! fold {
-                        ($sum:literal) => {
-                            match (self.strips[k].is_scaled, self.strips[k].has_gaps) {
-                                (false, false) => self.fold::<_, N, $sum, false, false>(simd, side, k, others),
-                                (true, false) => self.fold::<_, N, $sum, true, false>(simd, side, k, others),
-                                (false, true) => self.fold::<_, N, $sum, false, true>(simd, side, k, others),
-                                (true, true) => self.fold::<_, N, $sum, true, true>(simd, side, k, others),
+                        ($kind:ident) => {
+                            match (self.strips[k].0.is_scaled, self.strips[k].0.has_gaps) {
+                                (false, false) => self.fold::<_, N, $kind, false, false>(simd, side, k, others),
+                                (true, false) => self.fold::<_, N, $kind, true, false>(simd, side, k, others),
+                                (false, true) => self.fold::<_, N, $kind, false, true>(simd, side, k, others),
+                                (true, true) => self.fold::<_, N, $kind, true, true>(simd, side, k, others),
                             }
                         };
                     }
-                    if N::KIND == TNorm::Product || is_sum(self.job) { fold!(true) } else { fold!(false) }
+                    if const { matches!(N::KIND, TNorm::Product) } {
+                        fold!(WEIGHTED)
+                    } else if !is_sum(self.job) {
+                        fold!(LARGEST)
+                    } else if self.sides[side].even_weight.is_some() {
+                        fold!(EVEN)
+                    } else {
+                        fold!(WEIGHTED)
+                    }
                 }
             }
         }));
@@ -111,27 +147,30 @@ impl Route for Worker<'_> {
     }
 
     fn close_class(&mut self, _leaf: Branch, met: u64, is_own: bool) {
-        let (width, reduction) = (self.strips.len() * STRIP, self.job.reduction);
         if !is_sum(self.job) {
             let other = SAFETY * rounding(self.job.space.tnorm);
             return self.margins.fill(Margin { own: 0.0, other });
         }
-        dispatch!(self.job.level, _ => for place in places(met) {
-            let (at, margin) = (place * width..(place + 1) * width, &mut self.margins[place]);
-            let (sums, slack) = (&self.sides[0].sums[at.clone()], SAFETY * self.sides[0].slack[place]);
-            if let Some(second) = self.sides.get(1) {
-                self.results.set_continuous(at.start, [sums, &second.sums[at.clone()]], reduction);
-                *margin = Margin::of_continuous([slack, SAFETY * second.slack[place]], reduction);
-            } else {
-                self.results.add_class(at.start, sums, is_own);
-                *(if is_own { &mut margin.own } else { &mut margin.other }) += slack;
+        self.close_sums(met, is_own);
+        let reduction = self.job.reduction;
+        for place in places(met) {
+            let slack = |side: &mut Side| SAFETY * std::mem::take(&mut side.slack[place]);
+            let margin = &mut self.margins[place];
+            match &mut self.sides[..] {
+                [first, second] => {
+                    *margin = Margin::of_continuous([slack(first), slack(second)], reduction)
+                }
+                sides if is_own => margin.own += slack(&mut sides[0]),
+                sides => margin.other += slack(&mut sides[0]),
             }
-            for side in &mut self.sides {
-                side.sums[at.clone()].fill(0.0);
-                side.slack[place] = 0.0;
-            }
-        })
+        }
     }
+}
+
+/// Where a query's results start. Those of a strip lie together, since a stride of a whole panel
+/// would put all queries in the same few sets of the cache.
+fn start_of(strip: usize, place: usize) -> usize {
+    (strip * LEAF_ROWS + place) * STRIP
 }
 
 fn is_sum(job: &Job) -> bool {
@@ -140,8 +179,14 @@ fn is_sum(job: &Job) -> bool {
 
 impl Worker<'_> {
     fn start(&mut self, leaf: Branch) {
-        self.results.reset(leaf.len as usize * self.strips.len() * STRIP, self.job.reduction);
-        self.margins = Default::default();
+        // Conflicts are written whole at the end, so their results need no clearing.
+        if is_sum(self.job) || self.results.strongest.is_empty() {
+            self.results.reset(start_of(self.strips.len(), 0), self.job.reduction);
+        }
+        if !is_sum(self.job) {
+            self.largest.fill(Paired::default());
+        }
+        (self.margins, self.has_others) = Default::default();
         let points = self.points[leaf.index as usize * self.strips.len()..].as_flattened();
         dispatch!(self.job.level, simd => {
             for (ours, pair) in self.ours.as_chunks_mut::<2>().0.iter_mut().zip(points) {
@@ -150,6 +195,42 @@ impl Worker<'_> {
                     for (ours, point) in ours.iter_mut().zip([words & 0xffff, words >> 16 & 0xffff]) {
                         ours[half].0 = (point | point << 16).bitcast::<i16x32<_>>().to_array();
                     }
+                }
+            }
+        })
+    }
+
+    /// Enters the sums over one class, of the queries that `met` any of its rows.
+    fn close_sums(&mut self, met: u64, is_own: bool) {
+        if let [side] = &mut self.sides[..]
+            && met != 0
+            && (is_own || !self.has_others)
+        {
+            self.has_others |= !is_own;
+            return dispatch!(self.job.level, _ => self.results.take_class(&mut side.sums, is_own));
+        }
+        dispatch!(self.job.level, _ => for strip in 0..self.strips.len() {
+            for start in places(met).map(|place| start_of(strip, place)) {
+                match &mut self.sides[..] {
+                    [first, second] => {
+                        let sums = [&first.sums[start..][..STRIP], &second.sums[start..][..STRIP]];
+                        self.results.set_continuous(start, sums, self.job.reduction);
+                        second.sums[start..][..STRIP].fill(0.0);
+                    }
+                    sides => self.results.add_class(start, &sides[0].sums[start..][..STRIP], is_own),
+                }
+                self.sides[0].sums[start..][..STRIP].fill(0.0);
+            }
+        })
+    }
+
+    /// Enters the largest conflicts of the `open` queries.
+    fn close_conflicts(&mut self, open: u64) {
+        dispatch!(self.job.level, _ => for strip in 0..self.strips.len() {
+            for place in places(open) {
+                let pairs: [i32; STRIP] = bytemuck::cast(self.largest[strip * LEAF_ROWS + place]);
+                for (out, pair) in self.results.strongest[start_of(strip, place)..][..STRIP].iter_mut().zip(pairs) {
+                    *out = f64::from((pair & 0xffff).max(pair >> 16)) / f64::from(ONE);
                 }
             }
         })
@@ -168,21 +249,32 @@ impl Worker<'_> {
             [first] => first.open(simd, weights),
             _ => last_weights,
         };
-        for query in queries(leaf, open) {
-            let found = between.relate::<S, N>(simd, query.place, 0.0);
-            let mut found = exclusion.cleared(simd, query.place, found);
+        if N::KIND == TNorm::Minimum
+            && self.is_sketched
+            && !exclusion.applies()
+            && let Some(sketched) = tree.sketched(leaves.0, leaves.1)
+        {
+            for place in places(open) {
+                last.enter_sketched(place, sketched.farthest(simd, place), &last_weights);
+            }
+            return;
+        }
+        for place in places(within_reach::<S, N>(simd, tree, leaves, open, |_| 0.0).0) {
+            let found = between.relate::<S, N>(simd, place, 0.0);
+            let mut found = exclusion.cleared(simd, place, found);
             if let [first] = rest {
-                first.enter::<S, N>(query.place, found, others, &first_weights);
+                first.enter::<S, N>(place, found, others, &first_weights);
             }
             if let Some(likeness) = &tree.likeness {
-                found = likeness.lowered(simd, leaves, query.place, found);
+                found = likeness.lowered(simd, leaves, place, found);
             }
-            last.enter::<S, N>(query.place, found, others, &last_weights);
+            last.enter::<S, N>(place, found, others, &last_weights);
         }
     }
 
-    /// The hot loop: the sums, or maxima, of one strip over one leaf.
-    fn fold<S: Simd, N: Norm, const SUM: bool, const SCALED: bool, const GAPS: bool>(
+    /// The hot loop: the sums, or maxima, of one strip over one leaf. Its vector instructions bound
+    /// it: four for two rows and half a strip, one more under the minimum, and one for weights.
+    fn fold<S: Simd, N: Norm, const KIND: u8, const SCALED: bool, const GAPS: bool>(
         &mut self,
         simd: S,
         side: usize,
@@ -193,14 +285,14 @@ impl Worker<'_> {
             simd,
             #[inline(always)]
             || {
-                let (strip, width) = (self.strips[k], self.strips.len() * STRIP);
+                let (strip, halves) = self.strips[k];
                 let theirs = &self.points[others.index as usize * self.strips.len() + k];
                 let ours = &self.ours[k * LEAF_ROWS..][..LEAF_ROWS];
                 let (limits, factors) =
                     (doubled(simd, &strip.limits), doubled(simd, &strip.factors));
                 let (zero, one) = (i16x32::splat(simd, 0), u16x32::splat(simd, ONE as u16));
-                let Side { prepared, weights, met, sums, .. } = &mut self.sides[side];
-                let out = if SUM { &mut sums[..] } else { &mut self.results.strongest[..] };
+                let Side { prepared, weights, met, sums: out, .. } = &mut self.sides[side];
+                let largest = &mut self.largest[k * LEAF_ROWS..][..LEAF_ROWS];
                 for place in places(*met) {
                     let Prepared { base, pairs, unit } = &prepared[place % LEAF_ROWS];
                     let ours = [0, 1].map(
@@ -208,10 +300,13 @@ impl Worker<'_> {
                         |half| ours[place][half].load(simd),
                     );
                     let we_lack = [ours[0].simd_eq(GAP), ours[1].simd_eq(GAP)];
-                    let (mut sums, mut largest) = ([i32x16::splat(simd, 0); 2], [zero; 2]);
+                    let (mut sums, mut shorts) = ([i32x16::splat(simd, 0); 2], [zero; 2]);
+                    if KIND == LARGEST {
+                        shorts = [largest[place][0].load(simd), largest[place][1].load(simd)];
+                    }
                     for pair in places(*pairs).map(|first| first / 2 % LEAF_PAIRS) {
                         let base = both(simd, base, pair);
-                        for half in 0..2 {
+                        for half in (0..2).filter(|&half| half == 0 || halves == 2) {
                             let theirs = theirs[pair][half].load(simd);
                             let mut distance = (ours[half] - theirs).unsigned_abs();
                             if SCALED {
@@ -228,12 +323,18 @@ impl Worker<'_> {
                                 }
                                 TNorm::Product => one.saturating_sub(distance),
                                 // The maximum starts at 0, so a negative relation does no harm.
-                                TNorm::Lukasiewicz if !SUM => base.cast_unsigned() - distance,
+                                TNorm::Lukasiewicz if KIND == LARGEST => {
+                                    base.cast_unsigned() - distance
+                                }
                                 TNorm::Lukasiewicz => base.cast_unsigned().saturating_sub(distance),
                             }
                             .cast_signed();
-                            if !SUM {
-                                largest[half] = largest[half].max(related);
+                            if KIND == LARGEST {
+                                shorts[half] = shorts[half].max(related);
+                            } else if KIND == EVEN {
+                                let sums = shorts[half].cast_unsigned();
+                                shorts[half] =
+                                    sums.saturating_add(related.cast_unsigned()).cast_signed();
                             } else if N::KIND == TNorm::Product {
                                 sums[half] += related.pairwise_dot_product(base);
                             } else {
@@ -242,19 +343,22 @@ impl Worker<'_> {
                             }
                         }
                     }
-                    let out = out[place * width + k * STRIP..][..STRIP].as_chunks_mut::<LANES>().0;
-                    for half in 0..2 {
-                        let words: i32x16<S> = largest[half].bitcast();
-                        let whole =
-                            if SUM { sums[half] } else { (words & 0xffff).max(words >> 16) };
+                    if KIND == LARGEST {
+                        largest[place] =
+                            [Shorts(shorts[0].to_array()), Shorts(shorts[1].to_array())];
+                        continue;
+                    }
+                    let out = out[start_of(k, place)..][..STRIP].as_chunks_mut::<LANES>().0;
+                    for half in (0..2).filter(|&half| half == 0 || halves == 2) {
+                        let words: u32x16<S> = shorts[half].bitcast();
+                        let whole = match KIND {
+                            EVEN => ((words & 0xffff) + (words >> 16)).cast_signed(),
+                            _ => sums[half],
+                        };
                         let (low, high) = whole.to_float::<f32x16<S>>().widen();
                         for (out, found) in out[2 * half..].iter_mut().zip([low, high]) {
                             let so_far = f64x8::load_array_ref(simd, out);
-                            match SUM {
-                                true => found.mul_add(*unit, so_far),
-                                false => (found * (1.0 / f64::from(ONE))).max(so_far),
-                            }
-                            .store_array(out);
+                            found.mul_add(*unit, so_far).store_array(out);
                         }
                     }
                 }
