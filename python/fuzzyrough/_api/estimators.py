@@ -2,6 +2,7 @@
 
 import inspect
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,14 +11,18 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import DataConversionWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from fuzzyrough._base.checks import listing
 from fuzzyrough._base.types import Floats, Indices, Names
 from fuzzyrough._base.warnings import FuzzyRoughWarning
-from fuzzyrough._result.stored import FORMAT_VERSION, opened
+from fuzzyrough._result.stored import FORMAT_VERSION, migrated, opened
+from fuzzyrough._table.roles import check_order
 from fuzzyrough._table.schema import UNSEEN, Schema, read_classes, read_schema
-from fuzzyrough._table.sources import open_table
+from fuzzyrough._table.sources import as_frame, batches, open_table
 from fuzzyrough._table.target import as_array
+from fuzzyrough._table.times import time_type
 
 _MANY_CLASSES = 20
+_BATCH_ROWS = 8192
 
 
 class TableEstimator(BaseEstimator):  # type: ignore[misc]
@@ -52,28 +57,55 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
     ) -> tuple[Schema, Floats, NDArray[Any], Indices]:
         """The same for all rows: one without a target has the class UNSEEN."""
         self._check_target(y)
+        check_order(X, y=y)
         schema, values = read_schema(X, nominal)
-        labels, classes = read_classes(y, len(values))
-        if len(labels) > max(_MANY_CLASSES, len(values) / 4):
+        return schema, values, *self._read_classes(y, len(values))
+
+    def _read_classes(self, y: Any, n_rows: int) -> tuple[NDArray[Any], Indices]:
+        labels, classes = read_classes(y, n_rows)
+        if len(labels) > max(_MANY_CLASSES, n_rows / 4):
             message = (
-                f"y has {len(labels):,} classes in {len(values):,} rows. "
+                f"y has {len(labels):,} classes in {n_rows:,} rows. "
                 "If it is a quantity, use FuzzyRoughRegressor."
             )
-            warnings.warn(message, FuzzyRoughWarning, stacklevel=3)
-        return schema, values, as_array(labels), classes
+            warnings.warn(message, FuzzyRoughWarning, stacklevel=4)
+        if time_type(y) is None:
+            return as_array(labels), classes
+        # They were read as seconds.
+        present, firsts = np.unique(classes, return_index=True)
+        return np.asarray(y).ravel()[firsts[present != UNSEEN]], classes
 
     def _remember(self, X: Any, schema: Schema) -> None:
         validate_data(self, X, skip_check_array=True)
         self._schema, self.n_features_in_ = schema, len(schema.names)
 
     def _encode(self, X: Any) -> Floats:
+        return np.vstack([*self._encoded(X)])
+
+    def _encoded(self, X: Any, *, is_lenient: bool = False) -> Iterator[Any]:
+        """X in batches, which bounds the memory. It warns of columns that are mostly unseen."""
         check_is_fitted(self)
-        # Its message for a wrong shape is clearer than scikit-learn's.
-        open_table(X)
+        X, schema, rows = as_frame(X), self._schema, 0
+        if not hasattr(X, "shape") or len(X.shape) != 2:
+            # Its message for a wrong shape is clearer than scikit-learn's.
+            open_table(
+                X := X if hasattr(X, "__getitem__") or hasattr(X, "collect") else np.asarray(X)
+            )
         # scikit-learn cannot count the columns of a structured array.
         if not (isinstance(X, np.ndarray) and X.dtype.names):
             validate_data(self, X, skip_check_array=True, reset=False)
-        return self._schema.encode(X)
+        unseen = dict.fromkeys(schema.labels, 0)
+        for batch in batches(X, _BATCH_ROWS):
+            yield (values := schema.encode(batch, is_lenient=is_lenient))
+            rows += len(values)
+            for column in unseen:
+                unseen[column] += np.count_nonzero(values[:, column] == UNSEEN)
+        if names := [schema.names[k] for k, count in unseen.items() if count > max(1, rows / 2)]:
+            message = (
+                f"In most rows, {listing(names)} hold{'s' * (len(names) == 1)} a category that was "
+                "not seen in training, which says nothing. Check its spelling and letter case."
+            )
+            warnings.warn(message, FuzzyRoughWarning, stacklevel=3)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -85,7 +117,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         return state | ({"_schema": vars(self._schema)} if "_schema" in state else {})
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        stored = opened(state, "estimator")
+        stored = migrated(opened(state, "estimator"), state.get("format_version", 1))
         if "_schema" in stored:
             stored["_schema"] = Schema(**stored["_schema"])
         # Options that came after the pickle was made take their defaults.

@@ -1,28 +1,41 @@
-"""The scikit-learn estimators that predict from similar rows."""
+"""The scikit-learn classifier and regressor."""
 
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.metrics import r2_score
+from sklearn.utils.validation import check_is_fitted
 
 from fuzzyrough._api.estimators import TableEstimator
+from fuzzyrough._api.run import issue
 from fuzzyrough._base.checks import check_count
-from fuzzyrough._base.control import Control, Runner, thread_count
+from fuzzyrough._base.control import Runner, control_for, thread_count
 from fuzzyrough._base.types import Floats, Indices, Names, Task
 from fuzzyrough._core import TOLERANCE
-from fuzzyrough._learned.fitting import weights_to_predict
+from fuzzyrough._models.learned.predictor import Neighbours, Predictor, constant
+from fuzzyrough._models.learned.training import Training, one_blas_thread
 from fuzzyrough._models.neighbours import Distance, Owa, Published, from_shares, to_shares
 from fuzzyrough._models.parameters import CLASSIFIERS, REGRESSORS, SOME, settled
-from fuzzyrough._models.weighted import Weighted
+from fuzzyrough._models.rules.weights import repeated_rows
 from fuzzyrough._settings.logic import MOST, AnyQuantifier
 from fuzzyrough._settings.options import Options
 from fuzzyrough._table.building import read_selectable
-from fuzzyrough._table.schema import UNSEEN, Schema, read_numbers, read_schema
+from fuzzyrough._table.roles import check_order
+from fuzzyrough._table.schema import UNSEEN, Schema, read_numbers, read_schema, schema_of
+from fuzzyrough._table.sources import as_frame, open_table
+from fuzzyrough._table.table import Table
+from fuzzyrough._table.times import as_times, time_type
+from fuzzyrough._table.weights import read_weights
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class _Predictor(TableEstimator):
     method: str
+    nominal: Names | None
     n_jobs: int | None
 
     def nearest_rows(self, X: Any, k: int | None = None) -> tuple[Indices, Floats]:
@@ -33,45 +46,92 @@ class _Predictor(TableEstimator):
         """
         if k is not None:
             check_count("k", k)
-        values = self._encode(X)
-        rows, similarities = self._model.nearest(values, k, self._runner)
-        return self._rows[rows], similarities
+        if isinstance(model := self._model, Published):
+            rows, similarities = model.nearest(self._encode(X), k, self._runner)
+            return self._rows[rows], similarities
+        neighbours, batches = Neighbours(**model.neighbours), self._encoded(X, is_lenient=True)
+        found = [neighbours.nearest(batch, k, self._runner) for batch in batches]
+        return np.vstack([rows for rows, _ in found]), np.vstack([related for _, related in found])
 
-    def _fit(
+    def explain(self, X: Any) -> "pd.DataFrame":
+        """Each column's share of each prediction, for "learned".
+
+        The frame has a column for each of X's, and "baseline": the prediction without any. A row
+        adds up to the predicted number, with times in seconds; to the probability of the second of
+        two classes; or to that of the predicted one of more.
+        """
+        import pandas as pd
+
+        if isinstance(model := self._model, Published):
+            raise ValueError(f"explain needs method 'learned', not {self._method!r}")
+        shares = [model.explain(batch, self._runner) for batch in self._encoded(X, is_lenient=True)]
+        names = pd.Index([*self._schema.names, "baseline"], tupleize_cols=False)
+        return pd.DataFrame(
+            np.vstack(shares), X.index if isinstance(X, pd.DataFrame) else None, names
+        )
+
+    def _read_table(self, X: Any, y: Any, task: Task, sample_weight: Any, **design: Any) -> Table:
+        options = Options.among(
+            {"method": "learned", "task": task, "nominal": self.nominal} | design
+        )
+        table = read_selectable(X, y, sample_weight, options, weighs_copies=True)
+        issue(table.warnings)
+        return table
+
+    def _store(
+        self, X: Any, schema: Schema, model: Predictor | Published, parameters: dict[str, Any]
+    ) -> None:
+        self._remember(X, schema)
+        self._method, self._parameters, self._fitted = self.method, parameters, vars(model)
+        vars(self).pop("widths_", None)
+        if isinstance(model, Predictor):
+            self.widths_ = np.full(len(schema.names), np.inf)
+            self.widths_[model.neighbours["columns"]] = 1 / model.neighbours["weights"]
+
+    def _fit_published(
         self,
         X: Any,
-        schema: Schema,
-        values: Floats,
-        rows: Indices,
         targets: Floats | Indices,
-        task: Task,
+        has_target: Any,
         parameters: dict[str, Any],
+        sample_weight: Any,
+        **design: Any,
     ) -> None:
-        """`values` and `targets` are those of the `rows` that have a target."""
-        threads, nominal = thread_count(self.n_jobs), schema.labels.keys()
-        model: Weighted | Published
-        if self.method == "learned":
-            weights = {}
-            if targets.min() < targets.max():
-                table = read_selectable(
-                    values, targets, None, Options(task=task, nominal=[*nominal])
-                )
-                weights = weights_to_predict(table, Control(threads=threads))
-            model = Weighted.fit(values, nominal, targets, weights, (threads, None))
-        else:
-            model = Published.fit(values, nominal, targets, parameters["k"], parameters["distance"])
-        self._remember(X, schema)
-        self._method, self._parameters = self.method, parameters
-        self._rows, self._fitted = rows, vars(model)
-        if isinstance(model, Weighted):
-            self.widths_ = np.full(values.shape[1], np.inf)
-            self.widths_[model.columns] = 1 / model.weights
-        elif hasattr(self, "widths_"):
-            del self.widths_
+        for name in (name for name, value in design.items() if value is not None):
+            raise ValueError(f"{name} does not apply to method {self.method!r}, only to 'learned'")
+        schema, values = read_schema(X, self.nominal)
+        # A gap is 0 from every cell, so a row of gaps would be everybody's nearest.
+        is_gap = np.isnan(values)
+        for column, labels in schema.labels.items():
+            is_gap[:, column] = values[:, column] == (
+                labels.index(None) if None in labels else UNSEEN
+            )
+        rows = repeated_rows(
+            sample_weight, np.where(has_target, 0, UNSEEN), f"method {self.method!r}"
+        )
+        filled = rows[~is_gap[rows].all(axis=1)]
+        is_whole = targets.dtype.kind == "f" or {*targets[filled]} == {*targets[rows]}
+        rows = filled if filled.size and is_whole else rows
+        model = Published.fit(
+            values[rows],
+            schema.labels.keys(),
+            targets[rows],
+            parameters["k"],
+            parameters["distance"],
+        )
+        self._store(X, schema, model, parameters)
+        self._rows = rows
+
+    def _outputs(self, model: Predictor, X: Any) -> Floats:
+        batches = self._encoded(X, is_lenient=True)
+        return np.hstack([model.predict(batch, self._runner) for batch in batches]).T
 
     @property
-    def _model(self) -> Weighted | Published:
-        return Weighted(**self._fitted) if self._method == "learned" else Published(**self._fitted)
+    def _model(self) -> Predictor | Published:
+        check_is_fitted(self)
+        return (
+            Predictor(**self._fitted) if "neighbours" in self._fitted else Published(**self._fitted)
+        )
 
     @property
     def _runner(self) -> Runner:
@@ -79,15 +139,16 @@ class _Predictor(TableEstimator):
 
 
 class FuzzyRoughClassifier(ClassifierMixin, _Predictor):  # type: ignore[misc]
-    """Classifies a row by the training rows that are similar to it.
+    """Classifies a row by its columns' effects, and by the training rows that are similar to it.
 
     Text, dates, gaps and unseen categories go in as they are, and nothing needs scaling.
 
     Parameters
     ----------
     method : {"learned", "frnn", "vqnn"}
-        "learned" fits a width for each column, and takes none of the next five parameters. The
-        others are fuzzy-rough and vaguely quantified nearest neighbours [1]_, on all columns.
+        "learned" is the model of `rank`, with a ridge term for many small effects. It takes none of
+        the next five parameters. The others are fuzzy-rough and vaguely quantified nearest
+        neighbours [1]_, on all columns.
     k : int, optional
         For "frnn", the rows read inside and outside each class: 20, and 1 gives strict FRNN. For
         "vqnn", the rows read in all: 10.
@@ -108,7 +169,7 @@ class FuzzyRoughClassifier(ClassifierMixin, _Predictor):  # type: ignore[misc]
         Sorted.
     widths_ : array
         For "learned": each column's width, in about its standard deviations. It is infinite for a
-        column that plays no part.
+        column that plays no part in the relation.
     n_features_in_ : int
     feature_names_in_ : array of str
         Only if X is a frame whose column names are all strings.
@@ -146,13 +207,37 @@ class FuzzyRoughClassifier(ClassifierMixin, _Predictor):  # type: ignore[misc]
         self.nominal = nominal
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Store the rows and, for "learned", fit the widths. Rows without a target are left out."""
-        parameters = settled(self.method, vars(self), CLASSIFIERS)
-        schema, values, labels, classes = self._read_with_classes(X, y, self.nominal)
-        rows = np.flatnonzero(classes != UNSEEN)
-        self._fit(X, schema, values[rows], rows, classes[rows], "classification", parameters)
-        self.classes_ = labels
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, *, row_groups: Any = None, time: Any = None
+    ) -> Self:
+        """Learn from X. Rows without a target are left out.
+
+        The other parameters are those of `select`, and can come by metadata routing. "frnn" and
+        "vqnn" take only whole weights, as repeats of a row.
+        """
+        parameters, X = settled(self.method, vars(self), CLASSIFIERS), as_frame(X)
+        self._check_target(y)
+        check_order(X, y=y, sample_weight=sample_weight)
+        labels, classes = self._read_classes(y, open_table(X).n_rows)
+        design = {"row_groups": row_groups, "time": time}
+        has_target = classes != UNSEEN
+        present = np.unique(classes[has_target & (read_weights(sample_weight, len(classes)) > 0)])
+        if len(present) < 2:
+            raise ValueError("only one class has rows with a weight above 0")
+        places = np.searchsorted(present, classes)
+        if self.method == "learned":
+            table = self._read_table(
+                X, np.where(has_target, places, np.nan), "classification", sample_weight, **design
+            )
+            codes = np.array([label or 0 for label in table.target.labels or ()]).astype(np.intp)
+            with one_blas_thread():
+                parts = Training(table, control_for(self.n_jobs)).classifier(
+                    codes.clip(max=len(present) - 1)
+                )
+                self._store(X, schema_of(X, table), parts.predictor(parts.mixed()[0]), parameters)
+        else:
+            self._fit_published(X, places, has_target, parameters, sample_weight, **design)
+        self.classes_ = labels[present]
         return self
 
     def approximations(self, X: Any) -> tuple[Floats, Floats]:
@@ -162,19 +247,20 @@ class FuzzyRoughClassifier(ClassifierMixin, _Predictor):  # type: ignore[misc]
         "learned" they are the degrees to which most, and some, of the similar rows have the class:
         VQNN's default quantifiers of the probabilities.
         """
-        values, model = self._encode(X), self._model
-        if isinstance(model, Published) and self._method == "frnn":
-            return model.approximations(values, self._parameters["weights"], self._runner)
-        shares = model.class_shares(values, self._runner)
+        if isinstance(model := self._model, Predictor):
+            shares = self._outputs(model, X)
+        elif self._method == "frnn":
+            return model.approximations(self._encode(X), self._parameters["weights"], self._runner)
+        else:
+            shares = model.class_shares(self._encode(X), self._runner)
         lower, upper = self._parameters.get("lower", MOST), self._parameters.get("upper", SOME)
         return _quantified(lower, shares), _quantified(upper, shares)
 
     def predict_proba(self, X: Any) -> Floats:
         """Each class's probability; for "frnn" and "vqnn", its share of all the memberships."""
-        if getattr(self, "_method", None) == "learned":
-            scores = self._model.class_shares(self._encode(X), self._runner)
-        else:
-            scores = np.add(*self.approximations(X)) / 2
+        if isinstance(model := self._model, Predictor):
+            return np.ascontiguousarray(self._outputs(model, X))
+        scores = np.add(*self.approximations(X)) / 2
         # Rounding must not settle a tie. Where all scores are 0, all tie.
         best = scores.max(axis=1, keepdims=True)
         scores = np.where(scores >= best - TOLERANCE, np.where(best > 0, best, 1), scores)
@@ -188,7 +274,7 @@ class FuzzyRoughClassifier(ClassifierMixin, _Predictor):  # type: ignore[misc]
 
 
 class FuzzyRoughRegressor(RegressorMixin, _Predictor):  # type: ignore[misc]
-    """Predicts a number from the training rows that are similar.
+    """Predicts a number from its columns' effects, and from the training rows that are similar.
 
     Parameters
     ----------
@@ -222,22 +308,54 @@ class FuzzyRoughRegressor(RegressorMixin, _Predictor):  # type: ignore[misc]
         self.nominal = nominal
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Store the rows and, for "learned", fit the widths. Rows without a target are left out."""
-        parameters = settled(self.method, vars(self), REGRESSORS)
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, *, row_groups: Any = None, time: Any = None
+    ) -> Self:
+        """As for `FuzzyRoughClassifier`."""
+        parameters, X = settled(self.method, vars(self), REGRESSORS), as_frame(X)
         self._check_target(y)
-        schema, values = read_schema(X, self.nominal)
-        targets = read_numbers(y, len(values))
-        rows = np.flatnonzero(~np.isnan(targets))
-        shares, ends = to_shares(targets[rows])
-        self._fit(X, schema, values[rows], rows, shares, "regression", parameters)
-        self._ends = ends
+        check_order(X, y=y, sample_weight=sample_weight)
+        targets, design = (
+            read_numbers(y, open_table(X).n_rows),
+            {"row_groups": row_groups, "time": time},
+        )
+        has_target = ~np.isnan(targets)
+        if self.method != "learned":
+            shares, ends = to_shares(np.where(has_target, targets, targets[has_target][0]))
+            self._fit_published(X, shares, has_target, parameters, sample_weight, **design)
+            self._ends = ends
+        elif (
+            len(
+                counted := np.unique(
+                    targets[has_target & (read_weights(sample_weight, len(targets)) > 0)]
+                )
+            )
+            == 1
+        ):
+            self._store(X, read_schema(X, self.nominal)[0], constant(counted[0]), parameters)
+        else:
+            table = self._read_table(X, targets, "regression", sample_weight, **design)
+            with one_blas_thread():
+                model = Training(table, control_for(self.n_jobs)).regressor()
+            self._store(X, schema_of(X, table), model, parameters)
+        self._time_type = time_type(y)
         return self
 
-    def predict(self, X: Any) -> Floats:
-        """A weighted mean of the similar rows' targets; for dates, in seconds since 1970."""
-        values = self._encode(X)
-        return from_shares(self._model.regress(values, self._runner), self._ends)
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Numbers within the range of those in training; dates or durations, if those were such."""
+        numbers, kind = self._numbers(X), getattr(self, "_time_type", None)
+        return numbers if kind is None else as_times(numbers, kind)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R², also for dates and durations."""
+        found = self._numbers(X)
+        truth = y if time_type(y) is None else read_numbers(y, len(found))
+        return float(r2_score(truth, found, sample_weight=sample_weight))
+
+    def _numbers(self, X: Any) -> Floats:
+        if isinstance(model := self._model, Predictor):
+            return self._outputs(model, X)[:, 0]
+        return from_shares(model.regress(self._encode(X), self._runner), self._ends)
 
 
 def _quantified(quantifier: AnyQuantifier, shares: Floats) -> Floats:

@@ -1,30 +1,34 @@
 """Selecting rows."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 
 from fuzzyrough._api.run import issue
 from fuzzyrough._base.checks import listing
-from fuzzyrough._base.control import thread_count
+from fuzzyrough._base.control import Control, thread_count
 from fuzzyrough._base.types import Indices, Names
+from fuzzyrough._models.learned.doubts import contradicted
 from fuzzyrough._models.neighbours import Distance, Owa
 from fuzzyrough._models.parameters import ROW_SELECTORS, settled
 from fuzzyrough._models.prototypes import Verdict, fris, frps
 from fuzzyrough._settings.logic import TNorm
+from fuzzyrough._settings.methods import METHODS, Learned
 from fuzzyrough._settings.options import Options
 from fuzzyrough._settings.relations import Range, Relation
-from fuzzyrough._table.building import read_features
+from fuzzyrough._table.building import read_features, read_selectable
 from fuzzyrough._table.columns import UNUSED
+from fuzzyrough._table.repairs import originals_of, surplus_rows
 from fuzzyrough._table.table import Table
 
 
 def select_rows(
     X: Any,
     y: Any,
-    method: Literal["frps", "fris"] = "frps",
+    method: Literal["learned", "frps", "fris"] | None = None,
     *,
     weights: Owa | None = None,
     distance: Distance | None = None,
@@ -35,7 +39,7 @@ def select_rows(
     exclude: Names | None = None,
     n_jobs: int | None = None,
 ) -> Indices:
-    """The positions of the rows to keep, ascending: those far enough from the other classes.
+    """The positions of the rows to keep, ascending: those whose label is not in doubt.
 
     Rows without a target are not kept. It warns if no row of some class is.
 
@@ -43,8 +47,10 @@ def select_rows(
     ----------
     X, y, nominal, exclude, n_jobs
         As for `select`. The target must be classes.
-    method : {"frps", "fris"}
-        FRPS [1]_ finds its own threshold: the one at which the nearest kept row classifies most
+    method : {"learned", "frps", "fris"}, optional
+        By default "learned", which keeps a row unless the model of `FuzzyRoughClassifier`, fitted
+        without it, makes its label more likely wrong than right; or "frps", if one of its parameters
+        is given. FRPS [1]_ finds its own threshold: the one at which the nearest kept row classifies most
         rows rightly. FRIS [2]_ keeps those whose membership in the positive region reaches `tau`.
     weights : {"reciprocal", "linear"}, optional
         For "frps": how the weights fall from the nearest row of another class on; "reciprocal".
@@ -63,14 +69,28 @@ def select_rows(
 
     Examples
     --------
-    >>> select_rows([[0], [1], [2], [3], [8], [9]], ["a", "a", "b", "a", "b", "b"]).tolist()
+    >>> select_rows([[0], [1], [2], [3], [8], [9]], ["a", "a", "b", "a", "b", "b"], "frps").tolist()
     [0, 1, 3, 4, 5]
     """
     given = {"weights": weights, "distance": distance, "alpha": alpha, "tau": tau, "tnorm": tnorm}
-    options = Options(method="quickreduct", nominal=nominal, exclude=exclude)
-    judged = judge_rows(read_features(X, y, None, options), method, given, n_jobs)
+    method = method_among(method, given)
+    options = options_of(method, {"nominal": nominal, "exclude": exclude})
+    judged = judge_rows(reader_of(method)(X, y, None, options), method, given, n_jobs)
     issue(judged.warnings)
     return judged.kept
+
+
+def method_among(method: str | None, given: Mapping[str, Any]) -> Any:
+    return method or ("frps" if any(value is not None for value in given.values()) else "learned")
+
+
+def options_of(method: str, roles: Mapping[str, Any]) -> Options:
+    return Options.among({**roles, "method": method if method in METHODS else "quickreduct"})
+
+
+def reader_of(method: str) -> Callable[..., Table]:
+    """Every row gets a verdict, so none is dropped as a copy."""
+    return partial(read_selectable, cleaned=False) if method in METHODS else read_features
 
 
 @dataclass(frozen=True)
@@ -100,7 +120,18 @@ def judge_rows(table: Table, method: str, given: Mapping[str, Any], n_jobs: int 
         )
     if (table.columns.kinds == UNUSED).all():
         raise ValueError("every column is excluded, so rows cannot be compared")
+    if method in METHODS:
+        return Judged(table, _by_model(table, Control(threads=runner[0])))
     if method == "frps":
         return Judged(table, frps(table, parameters["weights"], parameters["distance"], runner))
     relation = Relation(width=Range(1 / parameters["alpha"]), tnorm=parameters["tnorm"])
     return Judged(table, fris(table, relation, parameters["tau"], runner))
+
+
+def _by_model(table: Table, control: Control) -> Verdict:
+    """A copy of a row would vouch for it, so it shares that row's verdict."""
+    originals = originals_of(table, surplus_rows(table, Learned().needs))
+    distinct, codes = np.unique(originals, return_inverse=True)
+    found = contradicted(table.take(distinct), control)
+    assert found.rivals is not None
+    return Verdict(found.qualities[codes], found.threshold, found.rivals[codes])

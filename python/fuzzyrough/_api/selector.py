@@ -54,7 +54,8 @@ class FuzzyRoughSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     """Feature selection by fuzzy-rough sets, as a scikit-learn transformer.
 
     The parameters are those of `select`, but `sample_weight`, `row_groups` and `time` go to `fit`,
-    also by metadata routing. Frames may hold text, categories and gaps, which pass unchanged.
+    also by metadata routing. `place`, `event` and `exposure` go to either: as names here, or as
+    values there. Frames may hold text, categories and gaps, which pass unchanged.
     A `client` is shared by clones and left out of pickles.
 
     Attributes
@@ -86,6 +87,9 @@ class FuzzyRoughSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         *,
         row_groups: Any = None,
         time: Any = None,
+        place: Any = None,
+        event: Any = None,
+        exposure: Any = None,
     ) -> Self:
         """Choose the columns. `sample_weight` holds relative weights, not repeat counts."""
         if np.isscalar(y):
@@ -93,6 +97,8 @@ class FuzzyRoughSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         # A subclass may have parameters of its own.
         given = {name: getattr(self, name) for name in FuzzyRoughSelector._get_param_names()}
         given |= {"sample_weight": sample_weight, "row_groups": row_groups, "time": time}
+        passed = {"place": place, "event": event, "exposure": exposure}
+        given |= {name: value for name, value in passed.items() if value is not None}
         for stale in ("scores_", "pvalues_", "ranking_"):
             self.__dict__.pop(stale, None)
         X, options = as_frame(X), Options.among(given)

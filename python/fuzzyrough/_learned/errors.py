@@ -106,7 +106,9 @@ def skill(regression: Regression, fixed: list[Fit], full: list[Fit]) -> tuple[fl
 def _held_out(lines: Floats, part: Part) -> Floats:
     """From a line for each fold, each row's own. Neighbouring folds may have been joined."""
     bounds = itertools.pairwise(part.bounds[:: (len(part.bounds) - 1) // len(lines)])
-    return np.concatenate([line[start:end] for line, (start, end) in zip(lines, bounds, strict=True)])
+    return np.concatenate(
+        [line[start:end] for line, (start, end) in zip(lines, bounds, strict=True)]
+    )
 
 
 def _held_out_moments(losses: _Losses, part: Part) -> list[Floats]:

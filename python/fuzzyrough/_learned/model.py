@@ -87,7 +87,9 @@ class Chooser:
             places = np.full(self._last_item + 1, -1)
             places[free] = range(len(free))
             owners = np.full((len(lines), 2), -1)
-            owners[len(lines) - len(model.terms) :] = places[wanted.items[self.selector.owners_of(model.terms)]]
+            owners[len(lines) - len(model.terms) :] = places[
+                wanted.items[self.selector.owners_of(model.terms)]
+            ]
             costs = drop_costs(sums.among(lines + goals), owners, len(free)) / total
             worth = np.maximum(costs[:-1], [in_relation.get(item, 0) for item in free])
             left = min(costs[-1], loss)

@@ -177,7 +177,7 @@ def _best_of_many(p: Floats, sizes: Floats) -> Indices:
     return some[np.lexsort((-sizes[some], p[some]))]
 
 
-def started(study: Study, kept: list[int]) -> tuple[Selector, Floats]:
+def started(study: Study, kept: list[int], is_filtered: bool) -> tuple[Selector, Floats]:
     """A selector that has tested every term alone, and those deviates.
 
     With dependent rows, the tests alone are under the filter that suits the target itself. The
@@ -186,7 +186,7 @@ def started(study: Study, kept: list[int]) -> tuple[Selector, Floats]:
     it. The first can miss a trend that is real; the second can take in trends that are not.
     """
     plain, part = Selector(Regression(study, study.rows), kept), study.rows.local[0]
-    if not part.structure.is_dependent:
+    if not (is_filtered and part.structure.is_dependent):
         plain.test()
         return plain, plain.deviates
     dependence, goals = (

@@ -79,6 +79,8 @@ def study_of(table: Table, runner: Runner) -> Study:
     adjusted = structure.covariates
     covariates, _ = fit(np.array([*adjusted], np.intp), np.array([*adjusted.values()], bool))
 
+    strata = table.target.classes * (len(table.targets) == 1)
+    strata = _by_signature(strata, hashes)
     clusterings, few = _clusterings(structure, hashes)
     folds = _folds(clusterings, structure, levels, hashes)
     units = clusterings[0] if clusterings else np.argsort(np.argsort(hashes, kind="stable"))
@@ -101,7 +103,7 @@ def study_of(table: Table, runner: Runner) -> Study:
             runner=runner,
         )
 
-    rows = Rows([*map(part, np.array_split(shuffled, n_parts))])
+    rows = Rows([*map(part, _split(shuffled, strata, n_parts))])
     order = rows.gathered(lambda part: part.rows)
     afforded = covariates.affordable(range(len(adjusted)), count // ROWS_PER_TERM)
     return Study(
@@ -110,9 +112,29 @@ def study_of(table: Table, runner: Runner) -> Study:
         rows=rows,
         fixed=Fixed(goals, covariates, afforded, few),
         hashes=hashes[order],
-        strata=levels[order] * all(goal.marks for goal in goals if goal.share),
+        strata=strata[order],
         is_weighted=bool(np.ptp(roots) > 1e-6),
     )
+
+
+def _by_signature(labels: Indices, hashes: NDArray[Any]) -> Indices:
+    """Numbers the labels by the sums of their rows' hashes, and so not by first appearance."""
+    distinct, codes = np.unique(labels, return_inverse=True)
+    signatures = np.zeros(len(distinct), dtype=np.uint64)
+    np.add.at(signatures, codes, hashes)
+    numbers: Indices = np.argsort(np.argsort(signatures, kind="stable"))[codes]
+    return numbers
+
+
+def _split(rows: Indices, strata: Indices, count: int) -> list[Indices]:
+    """Each stratum is dealt out evenly, and its first row goes to the first part."""
+    if count == 1:
+        return [rows]
+    own = strata[rows]
+    order, sizes = np.argsort(own, kind="stable"), np.bincount(own)
+    parts = np.empty(len(rows), dtype=np.intp)
+    parts[order] = (np.arange(len(rows)) - np.repeat(np.cumsum(sizes) - sizes, sizes)) % count
+    return [rows[parts == part] for part in range(count)]
 
 
 def weights_of(weights: Floats, structure: Structure) -> Floats:
@@ -126,13 +148,9 @@ def _clusterings(structure: Structure, hashes: NDArray[Any]) -> tuple[list[Indic
     found, few = [], list[int]()
     count = min(_MOST_CLUSTERS, len(hashes) // _FEWEST_ROWS)
     if structure.groups is not None:
-        groups, codes = np.unique(structure.groups, return_inverse=True)
-        signatures = np.zeros(len(groups), dtype=np.uint64)
-        np.add.at(signatures, codes, hashes)
-        found.append(np.argsort(np.argsort(signatures, kind="stable"))[codes])
-        few = (
-            groups[np.argsort(signatures)].tolist() if len(groups) < tuning.FEWEST_CLUSTERS else []
-        )
+        found.append(groups := _by_signature(structure.groups, hashes))
+        if groups.max() + 1 < tuning.FEWEST_CLUSTERS:
+            few = structure.groups[np.unique(groups, return_index=True)[1]].tolist()
     if structure.times is not None:
         found.append(stretches(structure.times, count))
     if structure.places is not None:

@@ -17,6 +17,7 @@ CLASSIFIERS: Defaults = {
 }
 REGRESSORS: Defaults = {"learned": {}, "frnn": {"k": 10, "distance": "max"}}
 ROW_SELECTORS: Defaults = {
+    "learned": {},
     "frps": {"weights": "reciprocal", "distance": "mean"},
     "fris": {"alpha": 1, "tau": 0.95, "tnorm": "lukasiewicz"},
 }

@@ -6,7 +6,7 @@ import numpy as np
 
 from fuzzyrough._base.control import Runner
 from fuzzyrough._base.spelling import spell
-from fuzzyrough._base.types import Floats, Mask
+from fuzzyrough._base.types import Floats, Indices, Mask
 from fuzzyrough._core import TOLERANCE
 from fuzzyrough._core import gains as core_gains
 from fuzzyrough._core import qualities as core_qualities
@@ -26,6 +26,8 @@ _MOST_ROWS, _MOST_WORK = 100_000, 10**12
 class Verdict:
     qualities: Floats
     threshold: float
+    #: For each row, the code of the likeliest other class, if the method knows it.
+    rivals: Indices | None = None
 
     @property
     def is_kept(self) -> Mask:

@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
 from fuzzyrough._base.types import Name
 from fuzzyrough._result.selection import Selection
-from fuzzyrough._result.stored import FORMAT_VERSION, Stored, check_version, decode, encode, intact
+from fuzzyrough._result.stored import (
+    FIRST_FORMAT,
+    FORMAT_VERSION,
+    Stored,
+    check_version,
+    decode,
+    encode,
+    intact,
+)
 from fuzzyrough._result.views.plots import plot_ranking
 from fuzzyrough._result.views.report import Origin, ranking_fragment, ranking_page
 from fuzzyrough._result.views.text import describe_ranking
@@ -116,12 +124,15 @@ class Ranking(Stored):
         return [entry.feature for entry in self._entries if entry.is_needed(self.fdr)]
 
     def to_dict(self) -> dict[str, Any]:
+        # One that was stored in the first format stays as it was.
+        is_first = all(entry.importance_se is None for entry in self._entries)
+        size = [*Entry.__annotations__].index("importance_se") if is_first else None
         return {
-            "format_version": FORMAT_VERSION,
+            "format_version": FIRST_FORMAT if is_first else FORMAT_VERSION,
             "fdr": self.fdr,
             "relevant": encode(self.relevant),
             "needed": encode(self.needed),
-            "table": encode([*map(vars, self._entries)]),
+            "table": encode([dict([*vars(entry).items()][:size]) for entry in self._entries]),
             "selection": self.selection.to_dict(),
             "effects": encode([*map(vars, self._effects)]),
         }

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from fuzzyrough._base.types import Action, Name, StopReason, Task
 from fuzzyrough._result.misfits import misfits_in
-from fuzzyrough._result.stored import FORMAT_VERSION, Stored, check_version, decode, encode, intact
+from fuzzyrough._result.stored import FIRST_FORMAT, Stored, check_version, decode, encode, intact
 from fuzzyrough._result.views.plots import plot
 from fuzzyrough._result.views.report import Origin, fragment, page
 from fuzzyrough._result.views.text import describe
@@ -108,7 +108,9 @@ class Selection(Stored):
 
     def to_dict(self) -> dict[str, Any]:
         values = vars(self) | {"steps": [vars(step) for step in self.steps]}
-        return {"format_version": FORMAT_VERSION} | {k: encode(v) for k, v in values.items()}
+        if self.score_se is None:
+            values.pop("score_se", None)
+        return {"format_version": FIRST_FORMAT} | {k: encode(v) for k, v in values.items()}
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
@@ -116,7 +118,9 @@ class Selection(Stored):
         # A saved ranking holds its selection.
         stored = stored.get("selection", stored)
         with intact("selection"):
-            values = {field.name: decode(stored[field.name]) for field in fields(cls)}
+            values = {
+                f.name: decode(({"score_se": None} | {**stored})[f.name]) for f in fields(cls)
+            }
             features = values["features"]
             if not isinstance(features, list) or len(features) != len(values["indices"]):
                 raise ValueError("features and indices do not match")

@@ -10,12 +10,16 @@ from typing import Any, Self
 
 import numpy as np
 
+from fuzzyrough._models.learned.predictor import from_format_1
 from fuzzyrough._settings.class_weights import MinorityShare
 from fuzzyrough._settings.logic import AtLeast, MoreThan, Quantifier
 from fuzzyrough._settings.measures import MEASURES
 from fuzzyrough._settings.relations import Range, Relation, Sigma, Similarity
 
-FORMAT_VERSION = 1
+#: The latest. Format 2 added a ranking's errors and conditional tests, and the predictors' terms.
+FORMAT_VERSION = 2
+#: That of JSON which a reader of the first format can take.
+FIRST_FORMAT = 1
 
 
 class Stored(ABC):
@@ -63,6 +67,16 @@ def opened(state: Mapping[str, Any], what: str) -> dict[str, Any]:
     """A pickle's state without its version. Rankings of format 1 carry none."""
     check_version({"format_version": 1, **state}, what)
     return {name: value for name, value in state.items() if name != "format_version"}
+
+
+def migrated(state: dict[str, Any], version: int) -> dict[str, Any]:
+    """An estimator's state in the latest format."""
+    if version == FIRST_FORMAT and state.get("_method") == "learned":
+        state = state | {"_fitted": from_format_1(state["_fitted"], state.pop("_ends", None))}
+        state["_fitted"]["neighbours"]["rows"] = state.pop("_rows")[
+            state["_fitted"]["neighbours"]["rows"]
+        ]
+    return state
 
 
 @contextmanager

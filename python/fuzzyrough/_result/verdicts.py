@@ -6,7 +6,7 @@ import numpy as np
 
 from fuzzyrough._base.types import Indices
 from fuzzyrough._learned.chance import q_values
-from fuzzyrough._learned.fitting import Findings
+from fuzzyrough._learned.findings import Findings
 from fuzzyrough._result.ranking import Effect, Entry, Ranking, Verdict
 from fuzzyrough._result.selection import Selection
 from fuzzyrough._table.columns import NOMINAL

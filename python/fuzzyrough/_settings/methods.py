@@ -47,6 +47,8 @@ class Needs:
     #: Whether it models the study: its design, counts, ordered classes and gap codes. Such a method
     #: also takes sparse tables as they are.
     modelled: bool = False
+    #: Whether copies of a row add to its weight. They never add evidence.
+    weighs_copies: bool = False
     #: What `max_rows="auto"` means.
     max_rows: int | None = None
 

@@ -27,9 +27,13 @@ from fuzzyrough._table.target import Target, is_count, is_quantity, read_target,
 from fuzzyrough._table.weights import class_factors, class_shares, read_weights, with_class_shares
 
 
-def read_selectable(X: Any, y: Any, sample_weight: Any, options: Options) -> Table:
-    """The table to select from: features only, and repaired as the method needs it."""
-    return _build(X, y, sample_weight, options, options.preset.needs, selects=True, repairs=True)
+def read_selectable(X: Any, y: Any, sample_weight: Any, options: Options, **changes: Any) -> Table:
+    """The table to select from: features only, and repaired as the method needs it.
+
+    `changes` are those to the method's needs.
+    """
+    needs = replace(options.preset.needs, **changes)
+    return _build(X, y, sample_weight, options, needs, selects=True, repairs=True)
 
 
 def read_features(X: Any, y: Any, sample_weight: Any, options: Options) -> Table:
@@ -38,7 +42,7 @@ def read_features(X: Any, y: Any, sample_weight: Any, options: Options) -> Table
 
 
 def read_exact(X: Any, y: Any, sample_weight: Any, options: Options, **changes: Any) -> Table:
-    """All columns as they are, to score subsets of. `changes` are those to the method's needs."""
+    """All columns as they are, to score subsets of."""
     needs = replace(options.preset.needs, **changes)
     return _build(X, y, sample_weight, options, needs, selects=False, repairs=False)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from fuzzyrough._base.checks import listing
 from fuzzyrough._base.spelling import spell
-from fuzzyrough._base.types import Indices, Mask
+from fuzzyrough._base.types import Floats, Indices, Mask
 from fuzzyrough._settings.methods import Needs
 from fuzzyrough._table.cells import Categories, Cells
 from fuzzyrough._table.extremes import Wild, find_wild
@@ -28,9 +28,11 @@ _CODE_DISTANCE, _WILD_DISTANCE = 3, 10
 
 def repaired(table: Table, needs: Needs) -> Table:
     """The table without copies of rows and, if the method needs that, without wild cells."""
-    if needs.modelled and _are_trials(table):
-        return table
-    if (copies := copied_rows(table, however_few=not needs.winsorised)).size:
+    if (copies := surplus_rows(table, needs)).size:
+        if needs.weighs_copies:
+            originals = originals_of(table, copies)
+            weights = np.bincount(originals, table.weights, len(originals)).astype(np.float64)
+            return replace(table, weights=weights / weights.max()).take(np.unique(originals))
         said = f"{describe_copies(copies, table)} Each counts once."
         is_many = len(copies) >= _FEWEST_COPIES and _are_many(copies, table)
         table = replace(
@@ -39,6 +41,12 @@ def repaired(table: Table, needs: Needs) -> Table:
             notes=table.notes + [said] * (not is_many),
         )
     return winsorised(table) if needs.winsorised else table
+
+
+def surplus_rows(table: Table, needs: Needs) -> Indices:
+    if needs.modelled and _are_trials(table):
+        return table.rows[:0]
+    return copied_rows(table, however_few=not needs.winsorised)
 
 
 def _are_trials(table: Table) -> bool:
@@ -105,12 +113,25 @@ def copied_rows(table: Table, *, however_few: bool = False) -> Indices:
     however_few &= repeats is table.repeats
     if len(repeats.rows) < (2 if however_few else _FEWEST_COPIES):
         return repeats.rows[:0]
-    # Equal rows of two patients, or of two days, are two observations.
-    keys = [*(target.values for target in table.targets), *table.structure.by_row.values()]
-    keys += [table.columns.values[:, column] for column in table.structure.covariates]
-    copies = repeats.surplus(np.column_stack(keys))
+    copies = repeats.surplus(_keys(table))
     is_enough = however_few or (len(copies) >= _FEWEST_COPIES and _are_many(copies, table))
     return copies if is_enough and repeats.are_copies(table.columns.values) else copies[:0]
+
+
+def _keys(table: Table) -> Floats:
+    """What else a copy shares. Equal rows of two patients, or of two days, are two observations."""
+    keys = [*(target.values for target in table.targets), *table.structure.by_row.values()]
+    return np.column_stack(keys + [table.columns.values[:, k] for k in table.structure.covariates])
+
+
+def originals_of(table: Table, copies: Indices) -> Indices:
+    """For every row: the row that it copies, or else itself."""
+    originals = np.arange(len(table.rows))
+    if copies.size:
+        keys = np.column_stack([table.repeats_despite_ids.sets(len(originals)), _keys(table)])
+        _, firsts, codes = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+        originals[copies] = firsts[codes.ravel()[copies]]
+    return originals
 
 
 def _are_many(copies: Indices, table: Table) -> bool:

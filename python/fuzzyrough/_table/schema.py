@@ -12,8 +12,10 @@ import numpy as np
 from fuzzyrough._base.types import Floats, Indices, Name, Names, Task
 from fuzzyrough._core import MAX_CLASSES
 from fuzzyrough._table.cells import Categories, Cells, as_categories, check_finite, from_objects
+from fuzzyrough._table.columns import NOMINAL, UNUSED
 from fuzzyrough._table.names import Lookup
 from fuzzyrough._table.sources import Source, open_table, open_vector
+from fuzzyrough._table.table import Table
 from fuzzyrough._table.target import Target, read_target
 
 #: What a column's numbers count. Dates, times and durations are seconds; "UTC dates" had a zone.
@@ -30,24 +32,49 @@ class Schema:
     names: list[Name]
     #: None for a column of categories, or of gaps only.
     units: list[Unit | None]
-    #: The categories of each nominal column, by position: sorted, with None for a gap last.
+    #: The categories of each nominal column, by position, with None for a gap.
     labels: dict[int, list[Any]]
 
     @property
     def numeric(self) -> list[int]:
         return [column for column in range(len(self.names)) if column not in self.labels]
 
-    def encode(self, X: Any) -> Floats:
+    def encode(self, X: Any, *, is_lenient: bool = False) -> Any:
         """Rows by columns: numbers with NaN for gaps, and positions in `labels` or UNSEEN.
 
-        Columns are matched by position.
+        With `is_lenient`, infinite cells and a sparse table stay as they are.
         """
         source = _open(X)
-        if len(source.names) != len(self.names):
+        self._check_names(source.names)
+        if is_lenient and not self.labels and {*self.units} <= {"numbers", None}:
+            if source.sparse is not None and not source.sparse[1]:
+                return source.sparse[0]
+            if source.matrix is not None:
+                return np.require(source.matrix, np.float64, "A")
+        values = self._encode(list(_typed_columns(X, source)), source.n_rows)
+        return values if is_lenient else _finite(values, self.names)
+
+    def _check_names(self, names: list[Name]) -> None:
+        """Columns without names of their own are matched by position."""
+        if len(names) != len(self.names):
             raise ValueError(
-                f"X has {len(source.names):,} columns, but had {len(self.names):,} in training"
+                f"X has {len(names):,} columns, but had {len(self.names):,} in training"
             )
-        return self._encode(list(_typed_columns(X, source)), source.n_rows)
+        if names == self.names:
+            return
+        positions = range(len(names))
+        is_unnamed = any(
+            each in ([*positions], [f"x{k}" for k in positions]) for each in (names, self.names)
+        )
+        if (is_shuffled := {*names} == {*self.names}) or not is_unnamed:
+            k = next(
+                k for k in positions if repr(names[k]) != repr(self.names[k]) or k == positions[-1]
+            )
+            if repr(names[k]) != repr(self.names[k]):
+                problem = "are in another order than" if is_shuffled else "differ from those"
+                raise ValueError(
+                    f"the columns of X {problem} in training: {names[k]!r} stands where {self.names[k]!r} stood"
+                )
 
     def _encode(self, columns: list[tuple[Cells, Unit | None]], n_rows: int) -> Floats:
         values = np.full((n_rows, len(columns)), np.nan, order="F")
@@ -65,6 +92,8 @@ class Schema:
 def read_schema(X: Any, nominal: Names | None = None) -> tuple[Schema, Floats]:
     """The schema of a training table, and the table encoded by it."""
     source = _open(X)
+    if source.sparse is not None:
+        source.sparse[0].check_dense()
     if isinstance(nominal, str) and nominal == "all":
         declared = set(range(len(source.names)))
     else:
@@ -78,7 +107,26 @@ def read_schema(X: Any, nominal: Names | None = None) -> tuple[Schema, Floats]:
         if column in declared or isinstance(cells, Categories)
     }
     schema = Schema([*source.names], [unit for _, unit in columns], labels)
-    return schema, schema._encode(columns, source.n_rows)
+    return schema, _finite(schema._encode(columns, source.n_rows), schema.names)
+
+
+def schema_of(X: Any, table: Table) -> Schema:
+    """That of a table that was built from `X`, with its codes. Its unused columns are never read."""
+    source, kinds = table.source, table.columns.kinds
+    units: list[Unit | None] = [None if kind == UNUSED else "numbers" for kind in kinds.tolist()]
+    labels, is_plain = {}, source.matrix is not None or source.sparse is not None
+    typed = np.flatnonzero(kinds == NOMINAL if is_plain else kinds != UNUSED).tolist()
+    for column, (cells, unit) in zip(typed, _typed_columns(X, source, typed), strict=True):
+        units[column] = unit
+        if kinds[column] == NOMINAL:
+            labels[column] = as_categories(cells, f"column {source.names[column]!r}").labels
+    return Schema([*source.names], units, labels)
+
+
+def _finite(values: Floats, names: list[Name]) -> Floats:
+    for column in np.flatnonzero(np.isinf(values).any(axis=0)):
+        check_finite(values[:, column], f"column {names[column]!r}")
+    return values
 
 
 def read_classes(y: Any, n_rows: int, task: Task | None = None) -> tuple[list[Any], Indices]:
@@ -153,9 +201,11 @@ def _open(X: Any) -> Source:
     return source
 
 
-def _typed_columns(X: Any, source: Source) -> Iterator[tuple[Cells, Unit | None]]:
-    originals = original_columns(X) if source.matrix is None else None
-    for column in range(len(source.names)):
+def _typed_columns(
+    X: Any, source: Source, columns: Sequence[int] | None = None
+) -> Iterator[tuple[Cells, Unit | None]]:
+    originals = original_columns(X) if source.matrix is None and source.sparse is None else None
+    for column in range(len(source.names)) if columns is None else columns:
         cells = source.cells(column)
         if isinstance(cells, Categories) or not (present := cells == cells).any():
             yield cells, None
@@ -164,10 +214,10 @@ def _typed_columns(X: Any, source: Source) -> Iterator[tuple[Cells, Unit | None]
         else:
             # Times have become seconds by now, so only the original tells them from numbers.
             original = originals(column)
-            yield cells, _unit_of(getattr(original, "iloc", original)[present.argmax()])
+            yield cells, unit_of(getattr(original, "iloc", original)[present.argmax()])
 
 
-def _unit_of(cell: Any) -> Unit:
+def unit_of(cell: Any) -> Unit:
     if isinstance(cell, dt.timedelta | np.timedelta64):
         return "durations"
     if isinstance(cell, Real | Decimal):
@@ -182,12 +232,10 @@ def _numbers(cells: Cells, unit: Unit, what: str) -> Floats:
         # A category column may hold numbers, or only gaps.
         for label in cells.labels:
             is_quantity = type(label) is not bool and isinstance(label, Real | Decimal | _TIMES)
-            if label is not None and not (is_quantity and _unit_of(label) == unit):
+            if label is not None and not (is_quantity and unit_of(label) == unit):
                 raise ValueError(f"{what} holds {label!r}, but held {unit} in training")
         cells = np.asarray(from_objects(cells.labels, what))[cells.codes]
-    numbers = np.asarray(cells, dtype=np.float64)
-    check_finite(numbers, what)
-    return numbers
+    return np.asarray(cells, dtype=np.float64)
 
 
 def _codes(categories: Categories, known: Sequence[Any], what: str) -> Indices:

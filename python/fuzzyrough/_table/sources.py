@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -89,6 +89,16 @@ def as_frame(X: Any) -> Any:
     return X
 
 
+def batches(X: Any, size: int) -> Iterator[Any]:
+    """The rows of X, so many at a time, in containers of its own kind."""
+    if (sparse := sys.modules.get("scipy.sparse")) and sparse.issparse(X):
+        X = X.tocsr()
+    if (count := X.shape[0] if hasattr(X, "shape") else len(X)) <= size:
+        yield X
+    else:
+        yield from (getattr(X, "iloc", X)[start : start + size] for start in range(0, count, size))
+
+
 def open_vector(values: Any, what: str) -> Cells:
     """The cells of a series, a one-dimensional array or a table of one column."""
     if _is_instance(values, "pandas", "Series", "Index", "Categorical"):
@@ -167,7 +177,9 @@ def _from_pandas(frame: Any) -> Source:
     return Source(
         names,
         len(frame),
-        lambda k: _pandas_cells(frame[names[k]] if is_flat else frame.iloc[:, k], f"column {names[k]!r}"),
+        lambda k: _pandas_cells(
+            frame[names[k]] if is_flat else frame.iloc[:, k], f"column {names[k]!r}"
+        ),
         frame.to_numpy(np.float64) if is_plain else None,
         lambda k: frame.iloc[:, k].iloc.__getitem__ if types[k].kind in "mM" else None,
         _sparse_columns(frame) if is_sparse else None,

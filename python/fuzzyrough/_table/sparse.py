@@ -80,13 +80,16 @@ class Sparse:
 
         return self.of_columns(self.n_rows, map(column, range(self.shape[1]))) if replaced else self
 
-    def dense(self) -> Floats:
+    def check_dense(self) -> None:
         if (size := 8 * self.shape[0] * self.shape[1]) > MAX_DENSE_BYTES:
             raise ValueError(
                 f"X is sparse, and would take {size / 2**30:,.1f} GiB as the dense array that this "
                 f"method needs, past the limit of {MAX_DENSE_BYTES // 2**30} GiB: use the method "
                 "'learned', fewer rows or columns, or X.toarray() if it fits"
             )
+
+    def dense(self) -> Floats:
+        self.check_dense()
         cells = np.zeros(self.shape, order="F")
         cells[self.rows, self.columns] = self.stored
         return cells

@@ -10,8 +10,8 @@ from fuzzyrough._table.columns import NUMERIC, Columns
 from fuzzyrough._table.extremes import stretched
 from fuzzyrough._table.layout import Layout
 from fuzzyrough._table.repeats import Repeats, find_repeats, serial_columns
-from fuzzyrough._table.structure import Structure
 from fuzzyrough._table.sources import Source
+from fuzzyrough._table.structure import Structure
 from fuzzyrough._table.target import Target
 from fuzzyrough._table.weights import stratified_sample, with_class_shares
 

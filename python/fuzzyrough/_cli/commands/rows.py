@@ -6,15 +6,14 @@ from typing import Annotated, Any
 import numpy as np
 import typer
 
-from fuzzyrough._api.rows import Judged, judge_rows
+from fuzzyrough._api.rows import Judged, judge_rows, method_among, options_of, reader_of
 from fuzzyrough._cli.flags.options import ColumnFlags, File, Jobs, Json, column_flag, flag_maker
 from fuzzyrough._cli.flags.reading import ReadFlags
 from fuzzyrough._cli.problem import Problem, pose
 from fuzzyrough._cli.saving import Verbatim, check_outputs, save_columns
 from fuzzyrough._cli.terminal import counted, show, show_json, warn
-from fuzzyrough._result.stored import FORMAT_VERSION
+from fuzzyrough._result.stored import FIRST_FORMAT
 from fuzzyrough._result.views.text import printable
-from fuzzyrough._table.building import read_features
 
 #: What fits a terminal's page beside the summary.
 _MOST_PRINTED = 20
@@ -53,16 +52,18 @@ class _Doubtful:
     #: In the file, if its rows are lines of text.
     line: int | None
     label: Any
-    #: The share of the threshold by which the row's quality falls short of it.
+    #: The chance that the label is wrong; for the other methods, the share of the threshold by which
+    #: the row's quality falls short of it.
     doubt: float
+    likelier: Any
 
 
 def rows(
     file: File,
     *,
     method: Annotated[
-        str, typer.Option("--method", "-m", metavar="NAME", help="frps or fris.")
-    ] = "frps",
+        str | None, typer.Option("--method", "-m", metavar="NAME", help="learned, frps or fris.")
+    ] = None,
     output: Annotated[
         str | None, typer.Option("--output", "-o", metavar="KEPT.csv", help="Write the kept rows.")
     ] = None,
@@ -81,7 +82,7 @@ def rows(
     parameters: ParameterFlags,
     reading: ReadFlags,
 ) -> None:
-    """Keep the rows that are typical of their class, and list the doubtful ones.
+    """List the rows whose label is in doubt, worst first, and keep the others.
 
     Examples:
       fuzzyrough rows wine.csv --target cultivar
@@ -92,14 +93,15 @@ def rows(
     if table.weight is not None:
         warn(["The file weights its rows, but here every row counts the same."])
     problem = pose(replace(table, weight=None), ColumnFlags(**vars(columns)))
-    read = problem.table(problem.options(method="quickreduct"), read_features)
+    method = method_among(method, vars(parameters))
+    read = problem.table(options_of(method, problem.roles), reader_of(method))
     judged = judge_rows(read, method, vars(parameters), n_jobs)
     warn(judged.warnings)
     doubtful = _doubtful(judged, problem, top or (None if json else _MOST_PRINTED))
     if json:
         show_json(
             {
-                "format_version": FORMAT_VERSION,
+                "format_version": FIRST_FORMAT,
                 "method": method,
                 "target": str(problem.y.name),
                 "n_rows": len(problem.y),
@@ -126,24 +128,33 @@ def _doubtful(judged: Judged, problem: Problem, most: int | None) -> list[_Doubt
         label if isinstance(label, str | int | float) else str(label)
         for label in table.target.labels or []
     ]
+    rivals, scale = verdict.rivals, verdict.threshold if verdict.rivals is None else 1
     return [
-        _Doubtful(int(row), None if lines is None else int(lines[row]), labels[code], float(doubt))
-        for row, code, doubt in zip(
-            table.rows[worst],
-            table.target.classes[worst],
-            1 - verdict.qualities[worst] / verdict.threshold,
-            strict=True,
+        _Doubtful(
+            position=int(table.rows[k]),
+            line=None if lines is None else int(lines[table.rows[k]]),
+            label=labels[int(table.target.values[k])],
+            doubt=float(1 - verdict.qualities[k] / scale),
+            likelier=None if rivals is None else labels[rivals[k]],
         )
+        for k in worst.tolist()
     ]
 
 
 def _as_text(judged: Judged, doubtful: list[_Doubtful]) -> str:
     table, n_kept, lines = judged.table, len(judged.kept), []
     if doubtful:
-        lines.append(f"{'Row' if doubtful[0].line is None else 'Line':>8}  Doubt  Label")
+        labels = [printable(row.label) for row in doubtful]
+        width, rival = (
+            max(map(len, ["Label", *labels])),
+            "Likelier" * (judged.verdict.rivals is not None),
+        )
+        heading = "Row" if doubtful[0].line is None else "Line"
+        lines.append(f"{heading:>8}  Doubt  {'Label':<{width}}  {rival}".rstrip())
         lines += [
-            f"{row.line or row.position + 1:>8}  {row.doubt:.3f}  {printable(str(row.label))}"
-            for row in doubtful
+            f"{row.line or row.position + 1:>8}  {row.doubt:.3f}  {label:<{width}}  "
+            f"{printable(row.likelier) if rival else ''}".rstrip()
+            for row, label in zip(doubtful, labels, strict=True)
         ]
         lines.append("")
     n_doubtful = len(table.rows) - n_kept

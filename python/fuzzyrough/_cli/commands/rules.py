@@ -29,7 +29,7 @@ from fuzzyrough._models.rules.model import coded, learn
 from fuzzyrough._models.rules.short.model import learn_list
 from fuzzyrough._models.rules.short.wording import ShortRule, percent, thresholds, worded_list
 from fuzzyrough._models.rules.wording import Rule, worded_cuts, worded_rules
-from fuzzyrough._result.stored import FORMAT_VERSION
+from fuzzyrough._result.stored import FIRST_FORMAT
 from fuzzyrough._result.views.text import printable
 from fuzzyrough._settings.methods import SUPERVISED
 from fuzzyrough._table.schema import Schema, read_classes, read_schema
@@ -230,7 +230,7 @@ def _as_json(found: _Explanation) -> Any:
     fields = asdict(replace(found, rules=[]))
     del fields["summary"]
     fields["rules"] = [asdict(rule) | {"text": repr(rule)} for rule in found.rules]
-    return _plain({"format_version": FORMAT_VERSION} | fields)
+    return _plain({"format_version": FIRST_FORMAT} | fields)
 
 
 def _plain(value: Any) -> Any:

@@ -123,7 +123,9 @@ class Space:
             if number == tuning.ROUNDS or not others or (number and not entering):
                 break
             by = [self._places[column] for column in others]
-            entering = self._passing(others, learner.promise(weights, by, tuning.SCAN_REFERENCES // 2))
+            entering = self._passing(
+                others, learner.promise(weights, by, tuning.SCAN_REFERENCES // 2)
+            )
             tried.update(entering)
         return self.outer(
             pruned(learner, weights, [self._places.get(column, -1) for column in kept])

@@ -75,7 +75,9 @@ class Learner:
         columns, roots, steps = [*start], np.sqrt([*start.values()]), schedule.steps
         first, second, mean = np.zeros((3, len(start)))
         penalty = schedule.penalty / (self.n_units + tuning.PENALTY_ROWS)
-        samples = (self.sampler.draws(size, steps) for size in (schedule.queries, schedule.references))
+        samples = (
+            self.sampler.draws(size, steps) for size in (schedule.queries, schedule.references)
+        )
         for step, (queries, references) in enumerate(zip(*samples, strict=True), 1):
             weights = np.square(roots, dtype=np.float32)[None]
             slopes = self.run(columns, weights, queries, references, columns)[-2 - len(start) : -2]

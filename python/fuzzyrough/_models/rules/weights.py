@@ -30,12 +30,12 @@ def as_counts(sample_weight: Any, classes: Indices) -> Floats:
     return counts
 
 
-def repeated_rows(sample_weight: Any, classes: Indices) -> Indices:
-    """Each row as often as it counts, for LEM2, which knows no weights."""
+def repeated_rows(sample_weight: Any, classes: Indices, method: str = "LEM2") -> Indices:
+    """Each row as often as it counts, for a method that knows no weights."""
     counts = as_counts(sample_weight, classes)
     if (counts % 1).any() or counts.sum() > len(counts) + MOST_COPIES:
         raise ValueError(
-            "LEM2 repeats each row by its sample_weight, which must be whole numbers "
-            f"that add at most {MOST_COPIES:,} rows; short rules take any weights"
+            f"{method} repeats each row by its sample_weight, which must be whole numbers "
+            f"that add at most {MOST_COPIES:,} rows; the default method takes any weights"
         )
     return np.repeat(np.arange(len(counts)), counts.astype(np.intp))

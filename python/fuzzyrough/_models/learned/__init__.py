@@ -1,0 +1,1 @@
+"""Prediction by the learned model: terms, a ridge term and the relation, stacked out of fold."""
