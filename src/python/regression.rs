@@ -11,7 +11,7 @@ use super::runner::Runner;
 use crate::regression::basis::{self, LEVELS, Shape};
 use crate::regression::block::{self, Shared};
 use crate::regression::cells::Cells;
-use crate::regression::filter::Stage;
+use crate::regression::filter::{Mixes, Stage};
 use crate::regression::kriging::Places;
 use crate::regression::least_squares::{self, Forward, Gram};
 use crate::regression::score_test::{self, Caution, Held, Question};
@@ -103,11 +103,29 @@ pub(super) fn fit_basis<'py>(
     Ok((shapes, PyArray1::from_vec(py, found.categories), PyArray1::from_vec(py, found.hashes)))
 }
 
-/// A `fuzzyrough._learned.filters.Neighbours` or `Intercepts`.
+/// A `fuzzyrough._learned.filters.Neighbours`.
+#[derive(FromPyObject)]
+struct MixesSpec<'py> {
+    rows: PyReadonlyArray2<'py, u32>,
+    weights: PyReadonlyArray2<'py, f32>,
+}
+
+impl MixesSpec<'_> {
+    fn owned(&self) -> Mixes {
+        let (rows, weights) = (self.rows.as_array(), self.weights.as_array());
+        Mixes {
+            width: rows.ncols(),
+            rows: rows.iter().copied().collect(),
+            weights: weights.iter().copied().collect(),
+        }
+    }
+}
+
+/// That, or a `fuzzyrough._learned.filters.Means`.
 #[derive(FromPyObject)]
 enum StageSpec<'py> {
-    Neighbours { rows: PyReadonlyArray2<'py, u32>, weights: PyReadonlyArray2<'py, f32> },
-    Groups { groups: Given<'py, u32>, shares: Given<'py, f32> },
+    Neighbours(MixesSpec<'py>),
+    Means { groups: Given<'py, u32>, taken: MixesSpec<'py> },
 }
 
 /// A `fuzzyrough._learned.score_test.Question`.
@@ -178,12 +196,9 @@ impl Block {
     fn refiltered(&self, stages: Vec<StageSpec>) -> PyResult<Self> {
         let stage = |spec| {
             Ok(match spec {
-                StageSpec::Neighbours { rows, weights } => {
-                    let width = rows.as_array().ncols();
-                    Stage::Neighbours { width, rows: rows.to_vec()?, weights: weights.to_vec()? }
-                }
-                StageSpec::Groups { groups, shares } => {
-                    Stage::Groups { groups: groups.to_vec()?, shares: shares.to_vec()? }
+                StageSpec::Neighbours(mixes) => Stage::Neighbours(mixes.owned()),
+                StageSpec::Means { groups, taken } => {
+                    Stage::Means { groups: groups.to_vec()?, taken: taken.owned() }
                 }
             })
         };
@@ -286,13 +301,20 @@ impl Block {
         asked: Vec<QuestionSpec>,
         cuts: Vec<Vec<f64>>,
         crosses: Vec<Given<f64>>,
-        clusterings: Vec<Given<u32>>,
+        design: (Vec<Given<u32>>, bool),
         runner: Runner,
     ) -> PyResult<Vec<Floats<'py>>> {
         let (asked, crosses, clusterings) =
-            (questions(&asked, &cuts)?, slices(&crosses)?, slices(&clusterings)?);
+            (questions(&asked, &cuts)?, slices(&crosses)?, slices(&design.0)?);
+        let is_sampled = design.1;
         self.each_question(py, &asked, runner, |held, k, cancel| {
-            score_test::scores(&self.0, held, (&asked[k], crosses[k]), &clusterings, cancel)
+            score_test::scores(
+                &self.0,
+                held,
+                (&asked[k], crosses[k]),
+                (&clusterings, is_sampled),
+                cancel,
+            )
         })
     }
 }
@@ -310,7 +332,7 @@ pub(super) fn deviates<'py>(
 ) -> PyResult<Floats<'py>> {
     let (asked, crosses, scores) = (questions(&asked, &cuts)?, slices(&crosses)?, slices(&scores)?);
     let of_question = |k: usize| {
-        let caution = Caution { noise_may_vary: cautions[k].0, is_weighted: cautions[k].1 };
+        let caution = Caution { noise_may_vary: cautions[k].0, is_sampled: cautions[k].1 };
         score_test::deviates(&asked[k], crosses[k], scores[k], caution)
     };
     let found: Vec<_> = runner

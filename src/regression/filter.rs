@@ -5,11 +5,18 @@ use super::sums::LANES;
 /// Eight lines side by side.
 type Panel = Vec<[f32; LANES]>;
 
+/// For each row, a weighted sum of `width` rows.
+pub(crate) struct Mixes {
+    pub(crate) width: usize,
+    pub(crate) rows: Vec<u32>,
+    pub(crate) weights: Vec<f32>,
+}
+
 pub(crate) enum Stage {
-    /// Each row becomes a weighted sum of `width` rows, itself among them.
-    Neighbours { width: usize, rows: Vec<u32>, weights: Vec<f32> },
-    /// Each row loses its share of its group's sum.
-    Groups { groups: Vec<u32>, shares: Vec<f32> },
+    /// Each row becomes its mix.
+    Neighbours(Mixes),
+    /// Each row loses its group's mix of the groups' sums.
+    Means { groups: Vec<u32>, taken: Mixes },
 }
 
 /// Passes up to eight lines through all `stages`.
@@ -25,31 +32,32 @@ pub(crate) fn apply(stages: &[Stage], lines: &mut [Vec<f32>]) {
     }
 }
 
+impl Mixes {
+    fn of(&self, panel: &Panel) -> Panel {
+        let sum = |(rows, weights): (&[u32], &[f32])| {
+            rows.iter().zip(weights).fold([0.0; LANES], |sum, (&row, weight)| {
+                let cells = &panel[row as usize];
+                std::array::from_fn(|lane| sum[lane] + weight * cells[lane])
+            })
+        };
+        self.rows.chunks(self.width).zip(self.weights.chunks(self.width)).map(sum).collect()
+    }
+}
+
 impl Stage {
     fn apply(&self, mut panel: Panel) -> Panel {
-        match self {
-            Self::Neighbours { width, rows, weights } => {
-                let sum = |(rows, weights): (&[u32], &[f32])| {
-                    rows.iter().zip(weights).fold([0.0; LANES], |sum, (&row, weight)| {
-                        let cells = &panel[row as usize];
-                        std::array::from_fn(|lane| sum[lane] + weight * cells[lane])
-                    })
-                };
-                rows.chunks(*width).zip(weights.chunks(*width)).map(sum).collect()
-            }
-            Self::Groups { groups, shares } => {
-                let mut sums =
-                    vec![[0.0; LANES]; groups.iter().max().map_or(0, |&last| last as usize + 1)];
-                for (row, &group) in panel.iter().zip(groups) {
-                    let cells = sums[group as usize].iter_mut().zip(row);
-                    cells.for_each(|(sum, &cell)| *sum += f64::from(cell));
-                }
-                for ((row, &group), share) in panel.iter_mut().zip(groups).zip(shares) {
-                    let cells = row.iter_mut().zip(sums[group as usize]);
-                    cells.for_each(|(cell, sum)| *cell -= share * sum as f32);
-                }
-                panel
-            }
+        let (groups, taken) = match self {
+            Self::Neighbours(mixes) => return mixes.of(&panel),
+            Self::Means { groups, taken } => (groups, taken),
+        };
+        let mut sums = vec![[0.0; LANES]; taken.rows.len() / taken.width];
+        for (row, &group) in panel.iter().zip(groups) {
+            sums[group as usize].iter_mut().zip(row).for_each(|(sum, &x)| *sum += f64::from(x));
         }
+        let taken = taken.of(&sums.into_iter().map(|sums| sums.map(|sum| sum as f32)).collect());
+        for (row, &group) in panel.iter_mut().zip(groups) {
+            row.iter_mut().zip(taken[group as usize]).for_each(|(cell, taken)| *cell -= taken);
+        }
+        panel
     }
 }

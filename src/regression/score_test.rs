@@ -3,8 +3,8 @@
 //! The statistic is T = Σ aᵢeᵢ, where a and e are what least squares leaves of the line and of the
 //! goal. Rows are put in strata by their fitted value, and each stratum has a constant of its own
 //! in that fit. Under the null hypothesis, each e is drawn from those of its stratum. So the noise
-//! may change its size and its skew with the mean. A row's weight is drawn along with its e, since
-//! it may depend on the target.
+//! may change its size and its skew with the mean. A sampling weight is drawn along with its e,
+//! since it may depend on the target.
 //!
 //! It takes two passes, [`crosses`] and [`scores`], each of which adds up over blocks.
 
@@ -39,7 +39,8 @@ pub(crate) struct Question<'a> {
 pub(crate) struct Caution {
     /// Unlike a class's, a number's noise can vary with more than its mean.
     pub(crate) noise_may_vary: bool,
-    pub(crate) is_weighted: bool,
+    /// A few rows with large sampling weights leave few degrees of freedom.
+    pub(crate) is_sampled: bool,
 }
 
 /// The lines of several questions in one block, each made once.
@@ -223,7 +224,7 @@ pub(crate) fn scores(
     block: &Block,
     held: &Held,
     (question, crosses): (&Question, &[f64]),
-    clusterings: &[&[u32]],
+    (clusterings, is_sampled): (&[&[u32]], bool),
     cancel: &Cancel,
 ) -> Result<Vec<f64>> {
     let (lines, joint, n_strata) =
@@ -249,7 +250,8 @@ pub(crate) fn scores(
     let errors = left_of(&lines[question.n_given()..], &[joint.of_goal(&factor)]).remove(0);
     let (head, width) = (n_strata * (1 + ErrorBins::SIZE), width(question, clusterings.len()));
     let mut sums = vec![0.0; head + width * question.tested.len()];
-    let roots = Vec::from_iter(block.roots().iter().map(|&root| f64::from(root)));
+    let roots =
+        Vec::from_iter(block.roots().iter().map(|&x| if is_sampled { f64::from(x) } else { 1.0 }));
     let unweighted = Vec::from_iter(roots.iter().map(|root| root.recip()));
     for (error, &stratum) in errors.iter().zip(&roots).map(|(e, root)| e * root).zip(&strata) {
         let sums = &mut sums[usize::from(stratum) * (1 + ErrorBins::SIZE)..];
@@ -378,7 +380,7 @@ pub(crate) fn deviates(
             deviate = saddlepoint::deviate(z, &Vec::from_iter(parts));
         }
         // Student's t on the clusters' sums, with Satterthwaite's degrees of freedom.
-        for moments in moments[1..].chunks(MOMENTS).skip(usize::from(!caution.is_weighted)) {
+        for moments in moments[1..].chunks(MOMENTS).skip(usize::from(!caution.is_sampled)) {
             let freedom = (rows * rows / moments[2] - 1.0).max(1e-3);
             deviate = deviate
                 .min(from_student(standard(robust(moments) * (1.0 + 1.0 / freedom)), freedom));

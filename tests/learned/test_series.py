@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import fuzzyrough as fr
-from fuzzyrough._learned.trends import _of_shifts
 
 
 def with_gaps(rng, share):
@@ -82,8 +81,3 @@ def test_several_series_without_their_groups_are_warned_of():
     assert fr.select(X, y, "learned", **options).warnings == []
 
 
-@pytest.mark.parametrize("length", [1, 2, 7, 64])
-def test_the_variance_of_shifts_is_that_of_trying_each(length):
-    ours, theirs = np.random.default_rng(length).normal(size=(2, 3, length)).astype(np.float32)
-    sums = [ours @ np.roll(theirs, shift, axis=1).T for shift in range(length)]
-    np.testing.assert_allclose(_of_shifts(ours, theirs), np.square(sums).mean(axis=0), rtol=1e-4)

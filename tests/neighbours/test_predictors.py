@@ -11,7 +11,6 @@ from sklearn.base import clone, is_classifier
 from sklearn.utils import estimator_checks
 
 import fuzzyrough as fr
-from fuzzyrough._models import weighted
 
 MODELS = [
     *(fr.FuzzyRoughClassifier(method) for method in ("learned", "frnn", "vqnn")),

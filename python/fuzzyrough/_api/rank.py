@@ -84,5 +84,6 @@ def rank(
 
 
 def ranked(finished: Finished) -> Ranking:
-    assert isinstance(finished.choice, LearnedModel) and finished.choice.findings
+    assert isinstance(finished.choice, LearnedModel)
+    assert finished.choice.findings
     return ranking_of(finished.table, finished.choice.findings, finished.selection)

@@ -1,7 +1,7 @@
 """Filters that make dependent rows independent: generalised least squares, fitted to residuals.
 
 The target and all terms pass the same filter. Each stage puts out errors of one variance, and has
-a triangular or symmetric matrix, whose determinant enters the likelihood.
+a determinant that enters the likelihood.
 """
 
 from dataclasses import dataclass
@@ -11,12 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyrough._base.control import Runner
-from fuzzyrough._base.types import Floats, Indices, Singles
+from fuzzyrough._base.types import Floats, Indices, Mask, Singles
 from fuzzyrough._core import earlier_neighbours, kriging_weights
-from fuzzyrough._table.structure import Structure
+from fuzzyrough._table.structure import Structure, stretches
 
 #: The most earlier rows that predict a row: in time, and in space.
 _LAGS, _NEIGHBOURS = 24, 12
+#: Rows share their times if there are at most so many for a row. Otherwise those of several series
+#: are cut into moments of so many rows.
+_SHARED_TIMES, _MOMENT_ROWS = 0.6, 8
 #: The rows on which a covariance in space is fitted.
 _FITTED_ROWS = 400
 #: No filter takes the noise for a smaller share of the variance, which rounding would then rule.
@@ -40,24 +43,44 @@ class Neighbours:
 
 
 @dataclass(frozen=True)
-class Intercepts:
-    """Each row loses its share of its group's sum."""
+class Means:
+    """Each row loses a weighted sum of the sums of some groups, of which the last is its own."""
 
     groups: NDArray[np.uint32]
-    shares: Singles
+    #: Over the groups.
+    taken: Neighbours
+
+    @classmethod
+    def replaced(cls, groups: NDArray[np.uint32], by: Neighbours) -> "Means":
+        """The stage that passes the groups' means through a filter, and leaves the rest."""
+        weights = -by.weights
+        weights[:, -1] += 1
+        return cls(
+            groups, Neighbours(by.rows, (weights / np.bincount(groups)[by.rows]).astype("f4"))
+        )
 
     def __call__(self, lines: Floats) -> Floats:
-        sums = np.array([np.bincount(self.groups, line) for line in lines])
-        found: Floats = lines - self.shares * sums[:, self.groups]
+        found: Floats = lines - self.taken(_sums(self.groups, lines))[:, self.groups]
         return found
 
     @property
     def log_determinant(self) -> float:
-        sizes = np.bincount(self.groups)[self.groups]
-        return float((np.log(1 - self.shares * sizes) / sizes).sum())
+        left = 1 - self.taken.weights[:, -1] * np.bincount(self.groups)
+        return float(np.log(left.clip(min=_LEAST_NOISE)).sum())
 
 
-Stage: TypeAlias = Neighbours | Intercepts
+def _sums(groups: NDArray[np.uint32], lines: Floats) -> Floats:
+    return np.array([np.bincount(groups, line) for line in lines])
+
+
+def _split(labels: Indices | Floats, lines: Floats) -> tuple[NDArray[np.uint32], Floats, Floats]:
+    """Each row's group, the groups' means, and the rows' deviations from those."""
+    groups = np.unique(labels, return_inverse=True)[1].astype(np.uint32)
+    means = _sums(groups, lines) / np.bincount(groups)
+    return groups, means, lines - means[:, groups]
+
+
+Stage: TypeAlias = Neighbours | Means
 
 
 class Dependence:
@@ -80,46 +103,30 @@ class Dependence:
             stages.append(stage)
             return stage(residuals)
 
-        if structure.times is not None:
-            residuals = through(self._in_time(residuals, structure.times))
+        if (times := structure.times) is not None:
+            # What all rows of one time share has a course of its own.
+            is_shared = len(np.unique(times)) <= _SHARED_TIMES * len(times)
+            if (series := structure.groups) is not None:
+                moments = times if is_shared else stretches(times, len(times) // _MOMENT_ROWS + 1)
+                order, own = (
+                    np.lexsort((self._hashes, times, series)),
+                    _split(moments, residuals)[2],
+                )
+                residuals = through(
+                    _autoregression(own, order, np.diff(series[order], prepend=-1) != 0)
+                )
+                residuals = through(_shared_course(residuals, moments))
+            elif is_shared:
+                residuals = through(_shared_course(residuals, times))
+            else:
+                order = np.lexsort((self._hashes, times))
+                residuals = through(_autoregression(residuals, order, order == order[0]))
         elif structure.groups is not None:
             residuals = through(_random_intercepts(residuals, structure.groups))
         if structure.places is not None:
             residuals = through(self._in_space(residuals))
         misfit = residuals.shape[1] * np.log(np.square(residuals).sum() + 1e-300)
         return stages, len(residuals) * float(misfit - 2 * sum(s.log_determinant for s in stages))
-
-    def _in_time(self, residuals: Floats, times: Floats) -> Neighbours:
-        """An autoregression within each series, by Burg's method. Akaike's criterion ends it."""
-        series, count = self._structure.groups, len(times)
-        series = np.zeros(count, dtype=np.intp) if series is None else series
-        order = np.lexsort((self._hashes, times, series))
-        is_first = np.diff(series[order], prepend=-1) != 0
-        earlier = np.arange(count) - np.maximum.accumulate(is_first * np.arange(count))
-        ahead = behind = residuals[:, order]
-        # For each number of lags: the weights from the oldest row on, and the errors' variance.
-        polynomials, variances, criteria = [np.ones(1)], [1.0], [0.0]
-        for lags in range(1, min(_LAGS, earlier.max(), count // 10) + 1):
-            counts = earlier >= lags
-            ahead, behind = ahead * counts, np.roll(behind, 1, axis=1) * counts
-            squares = np.square(ahead).sum() + np.square(behind).sum()
-            partial = 2 * (ahead * behind).sum() / (squares or 1)
-            if variances[-1] * (1 - partial**2) < _LEAST_NOISE:
-                partial = np.sign(partial) * np.sqrt(max(0, 1 - _LEAST_NOISE / variances[-1]))
-            ahead, behind = ahead - partial * behind, behind - partial * ahead
-            longer = np.concatenate([[0], polynomials[-1]])
-            polynomials.append(longer - partial * longer[::-1])
-            variances.append(variances[-1] * (1 - partial**2))
-            criteria.append(criteria[-1] + counts.sum() * np.log1p(-(partial**2)) + 2)
-        lags = int(np.argmin(criteria))
-        weights = np.zeros((lags + 1, lags + 1), dtype=np.float32)
-        for used in range(lags + 1):
-            weights[used, lags - used :] = polynomials[used] * np.sqrt(
-                variances[lags] / variances[used]
-            )
-        rows = order[(np.arange(count)[:, None] + np.arange(-lags, 1)).clip(min=0)]
-        back = np.argsort(order)
-        return Neighbours(rows[back].astype(np.uint32), weights[earlier.clip(max=lags)[back]])
 
     def _in_space(self, residuals: Floats) -> Neighbours:
         """Vecchia's filter for a Matérn covariance with a nugget, fitted by its likelihood."""
@@ -152,13 +159,58 @@ class Dependence:
         return Neighbours(rows, (weights[back] / np.median(weights[:, -1])).astype(np.float32))
 
 
-def _random_intercepts(residuals: Floats, groups: Indices) -> Intercepts:
-    """A row loses θ times its group's mean: θ = 1 − √(σ² / (σ² + size × τ²))."""
-    codes = np.unique(groups, return_inverse=True)[1].astype(np.uint32)
-    sizes = np.bincount(codes)[codes]
-    centred = Intercepts(codes, (1 / sizes).astype(np.float32))(residuals)
-    total = np.square(residuals).sum() / len(codes)
-    within = np.square(centred).sum() / max(1, len(codes) - int(codes.max()) - 1)
-    within = max(within, 1e4 * _LEAST_NOISE * total, 1e-300)
-    theta = 1 - np.sqrt(within / (within + sizes * max(0, total - within)))
-    return Intercepts(codes, (theta / sizes).astype(np.float32))
+def _autoregression(residuals: Floats, order: Indices, is_first: Mask) -> Neighbours:
+    """Along `order`, in series that each have a first row. By Burg's method, and Akaike's criterion."""
+    count = len(order)
+    earlier = np.arange(count) - np.maximum.accumulate(is_first * np.arange(count))
+    ahead = behind = residuals[:, order]
+    # For each number of lags: the weights from the oldest row on, and the errors' variance.
+    polynomials, variances, criteria = [np.ones(1)], [1.0], [0.0]
+    for lags in range(1, min(_LAGS, earlier.max(), count // 10) + 1):
+        counts = earlier >= lags
+        ahead, behind = ahead * counts, np.roll(behind, 1, axis=1) * counts
+        squares = np.square(ahead).sum() + np.square(behind).sum()
+        partial = 2 * (ahead * behind).sum() / (squares or 1)
+        if variances[-1] * (1 - partial**2) < _LEAST_NOISE:
+            partial = np.sign(partial) * np.sqrt(max(0, 1 - _LEAST_NOISE / variances[-1]))
+        ahead, behind = ahead - partial * behind, behind - partial * ahead
+        longer = np.concatenate([[0], polynomials[-1]])
+        polynomials.append(longer - partial * longer[::-1])
+        variances.append(variances[-1] * (1 - partial**2))
+        criteria.append(criteria[-1] + counts.sum() * np.log1p(-(partial**2)) + 2)
+    lags = int(np.argmin(criteria))
+    weights = np.zeros((lags + 1, lags + 1), dtype=np.float32)
+    for used in range(lags + 1):
+        weights[used, lags - used :] = polynomials[used] * np.sqrt(
+            variances[lags] / variances[used]
+        )
+    rows = order[(np.arange(count)[:, None] + np.arange(-lags, 1)).clip(min=0)]
+    back = np.argsort(order)
+    return Neighbours(rows[back].astype(np.uint32), weights[earlier.clip(max=lags)[back]])
+
+
+def _shared_course(residuals: Floats, moments: Indices | Floats) -> Means:
+    """The means of each time pass an autoregression, and shrink until they vary as if by noise."""
+    groups, means, deviations = _split(moments, residuals)
+    order = np.arange(means.shape[1])
+    course = _autoregression(means, order, order == 0)
+    spread = np.square(course(means)).sum() / len(order) * len(groups) / len(order)
+    share = min(1, _within(residuals, deviations, len(order)) / (spread or 1))
+    return Means.replaced(groups, Neighbours(course.rows, course.weights * np.float32(share**0.5)))
+
+
+def _random_intercepts(residuals: Floats, labels: Indices) -> Means:
+    """A group's mean shrinks by the factor √(σ² / (σ² + size × τ²))."""
+    groups, means, deviations = _split(labels, residuals)
+    within = _within(residuals, deviations, means.shape[1])
+    between = max(0, np.square(residuals).sum() / len(groups) - within)
+    factors = np.sqrt(within / (within + np.bincount(groups) * between)).astype(np.float32)
+    own = np.arange(len(factors), dtype=np.uint32)
+    return Means.replaced(groups, Neighbours(own[:, None], factors[:, None]))
+
+
+def _within(residuals: Floats, deviations: Floats, n_groups: int) -> float:
+    """The variance within groups. It has a floor, since shrinking a mean is a subtraction."""
+    rows = residuals.shape[1]
+    floor = _LEAST_NOISE**0.5 * np.square(residuals).sum() / rows + 1e-300
+    return float(max(np.square(deviations).sum() / max(1, rows - n_groups), floor))

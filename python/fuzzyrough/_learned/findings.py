@@ -24,6 +24,8 @@ class Findings:
     p_conditional: Floats
     #: For each chosen item: its importance, and the standard error of that.
     importances: dict[int, tuple[float, float]]
+    has_relation: bool
+    n_folds: int
     #: For the columns with evidence: how they act, and on which class or target if there are several.
     shapes: dict[int, tuple[Shape, object]] = field(default_factory=dict)
     partners: dict[int, int] = field(default_factory=dict)

@@ -15,6 +15,7 @@ from fuzzyrough._learned.model import Model
 from fuzzyrough._learned.search import Search
 from fuzzyrough._learned.study import Study, by_group_means
 from fuzzyrough._settings.options import Options
+from fuzzyrough._table.diagnostics.study import effective_rows
 from fuzzyrough._table.items import Choice
 from fuzzyrough._table.table import Table
 
@@ -75,7 +76,13 @@ def fit(table: Table, options: Options, control: Control, *, with_findings: bool
             model,
             evidence,
             is_relevant,
-            Findings(p=p, p_conditional=p, importances=importances),
+            Findings(
+                p=p,
+                p_conditional=p,
+                importances=importances,
+                has_relation=bool(model.weights),
+                n_folds=len(validation.folds_of(search)),
+            ),
         )
     is_whole = len(steps) == len(model.items)
     return LearnedModel(
@@ -88,14 +95,32 @@ def fit(table: Table, options: Options, control: Control, *, with_findings: bool
         or search.stopped
         or ("n_features_to_select" if wanted.fewest else reason),
         varying=search.study.terms.columns[search.study.terms.varies],
-        notes=used.notes[len(table.notes) :] + _about_infinities(table, search.study),
+        notes=used.notes[len(table.notes) :] + _notes(used, search.study),
         findings=findings,
     )
 
 
-def _about_infinities(table: Table, study: Study) -> list[str]:
-    names = [table.columns.names[k] for k in study.terms.columns[study.terms.n_infinite > 0]]
-    return [f"Infinite cells are taken as gaps, in {listing(names)}."] * bool(names)
+def _notes(table: Table, study: Study) -> list[str]:
+    names, notes = table.columns.names, []
+    if infinite := [names[k] for k in study.terms.columns[study.terms.n_infinite > 0]]:
+        notes.append(f"Infinite cells are taken as gaps, in {listing(infinite)}.")
+    if table.weights.min() < table.weights.max():
+        notes.append(
+            f"With their weights, the effective number of rows is {effective_rows(table.weights):,.0f}."
+        )
+    known = [listing(names[k] for k in table.structure.covariates)] * bool(
+        table.structure.covariates
+    )
+    known += [
+        "what neighbouring rows, or those of its group, say of a row"
+    ] * table.structure.is_dependent
+    if known and table.structure.events is None:
+        notes.append(f"Importance and skill are what the columns add to {' and to '.join(known)}.")
+    elif known:
+        notes.append(
+            f"Importance is what a column adds to {' and to '.join(known)}. The concordance includes that."
+        )
+    return notes
 
 
 def _chosen(search: Search, barred: list[int] | None = None) -> tuple[Model, Predictions]:

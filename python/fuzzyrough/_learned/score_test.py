@@ -62,10 +62,13 @@ def _answers(regression: Regression, questions: list[Question]) -> Floats:
     study, rows, first = regression.study, regression.rows, regression.rows.local[0]
     cuts = [each.tolist() for each in first.block.cuts(questions, first.runner)]
     crosses = rows.sum(partial(_crosses, questions, cuts))
-    scores = rows.sum(partial(_scores, questions, cuts, crosses))
+    scores = rows.sum(partial(_scores, questions, cuts, crosses, study.is_sampled))
     is_class = {line: goal.marks for line, goal in zip(regression.goals, study.goals, strict=True)}
     cautions = [
-        (first.structure.is_dependent or not is_class[each.lines[-1]], study.is_weighted)
+        (
+            first.structure.is_dependent or study.is_weighted or not is_class[each.lines[-1]],
+            study.is_sampled,
+        )
         for each in questions
     ]
     return deviates(questions, cuts, crosses, scores, cautions, first.runner)
@@ -76,9 +79,13 @@ def _crosses(questions: list[Question], cuts: list[list[float]], part: Part) -> 
 
 
 def _scores(
-    questions: list[Question], cuts: list[list[float]], crosses: list[Floats], part: Part
+    questions: list[Question],
+    cuts: list[list[float]],
+    crosses: list[Floats],
+    is_sampled: bool,
+    part: Part,
 ) -> list[Floats]:
-    return part.block.scores(questions, cuts, crosses, part.clusterings, part.runner)
+    return part.block.scores(questions, cuts, crosses, (part.clusterings, is_sampled), part.runner)
 
 
 def screen(regression: Regression, given: Lines) -> Floats:

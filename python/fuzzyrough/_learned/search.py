@@ -89,7 +89,10 @@ class Search:
                 ]
             )
         ]
-        if not columns or regression.n_rows < tuning.FEWEST_CLUSTERS:
+        # A row would be predicted from those that share its time, or else from those of its group.
+        structure = regression.rows.local[0].structure
+        ties = sum(x is not None for x in (structure.groups, structure.times, structure.places))
+        if not columns or ties > 1 or regression.n_rows < tuning.FEWEST_CLUSTERS:
             return
         space, given = Space(regression, sorted(columns)), selector.base + selector.chosen
         learner = space.learner()

@@ -1,10 +1,11 @@
 """Rounds of testing every term beside the model, and of forward selection among the best."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from fuzzyrough._base.types import Floats, Indices, Mask
+from fuzzyrough._base.types import Floats, Indices, Mask, Singles
 from fuzzyrough._learned import tuning
 from fuzzyrough._learned.chance import cauchy, chi_squared_at, p_values
 from fuzzyrough._learned.filters import Dependence
@@ -16,7 +17,7 @@ from fuzzyrough._learned.study import ROWS_PER_TERM, Study
 #: A term reaches the pool from this p-value on, and at least so many do.
 _PROMISING, _FEWEST_POOLED = 0.05, 32
 #: So many columns' values are tried in pairs.
-_PAIRED_VALUES = 48
+_PAIRED_VALUES = 8
 
 
 class Selector:
@@ -77,9 +78,14 @@ class Selector:
         # Far out, p-values are all equal.
         best = np.lexsort((-sizes, p)) if len(p) <= 8 * tuning.POOL else _best_of_many(p, sizes)
         count = np.clip(np.count_nonzero(p[best] < _PROMISING), _FEWEST_POOLED, tuning.POOL)
-        values = values[np.argsort(p[values], kind="stable")[: _PAIRED_VALUES * (not self.chosen)]]
-        self.pool([*best[:count].tolist(), *values.tolist()])
+        self.pool(best[:count].tolist())
         self.chosen = self.select(self.regression.sums)
+        if not self.chosen and len(values) > 1:
+            # Perhaps only a difference counts. The best value stands for what they all share.
+            self.pool(first := [int(values[p[values].argmin()])])
+            z = np.nan_to_num(screen(self.regression, self.base + first)[0, values], posinf=0)
+            self.pool(values[np.argsort(-np.abs(z), kind="stable")[:_PAIRED_VALUES]].tolist())
+            self.chosen = self.select(self.regression.sums)
 
     def pool(self, terms: Lines) -> None:
         self._pooled = np.union1d(self._pooled, np.array(terms, dtype=np.intp))
@@ -185,7 +191,19 @@ def started(study: Study, kept: list[int], is_filtered: bool) -> tuple[Selector,
     models are tried, one selected under the first filter and one under none, and the likelier sets
     it. The first can miss a trend that is real; the second can take in trends that are not.
     """
-    plain, part = Selector(Regression(study, study.rows), kept), study.rows.local[0]
+    plain, part = Selector(Regression(study, study.rows.refiltered([])), kept), study.rows.local[0]
+    if study.is_weighted:
+        plain.test(fully=False)
+        plain.grow()
+        errors = plain.regression.rows.gathered(
+            lambda part: part.combine(
+                *plain.regression.residuals(plain.base + plain.chosen, plain.regression.tested)
+            )
+        )
+        study = replace(
+            study, is_sampled=_grow_with(errors, study.rows.gathered(lambda part: part.roots))
+        )
+        plain = Selector(Regression(study, study.rows.refiltered([])), kept)
     if not (is_filtered and part.structure.is_dependent):
         plain.test()
         return plain, plain.deviates
@@ -214,3 +232,15 @@ def started(study: Study, kept: list[int], is_filtered: bool) -> tuple[Selector,
     selector = Selector(Regression(study, study.rows.refiltered(stages)), kept)
     selector.test()
     return selector, first.deviates
+
+
+def _grow_with(errors: Floats, roots: Singles) -> bool:
+    """Whether weighted errors grow with the weights. They do not if the weights are precisions."""
+    squares, weights = np.square(errors).sum(axis=0), np.square(roots, dtype=np.float64)
+    is_heavy = weights > np.exp(np.log(weights).mean())
+    if is_heavy.all() or not is_heavy.any():
+        return True
+    heavy, light = (
+        squares[side].mean() / np.sqrt(weights[side].mean()) for side in (is_heavy, ~is_heavy)
+    )
+    return bool(heavy >= light)

@@ -38,6 +38,8 @@ class Study:
     hashes: NDArray[np.uint64]
     strata: Indices
     is_weighted: bool
+    #: Whether the weights say how many rows each stands for, and not how precise it is.
+    is_sampled: bool = False
 
 
 @dataclass(frozen=True)
@@ -147,12 +149,12 @@ def _clusterings(structure: Structure, hashes: NDArray[Any]) -> tuple[list[Indic
     """Those that have enough clusters; and the groups, if they are too few for that."""
     found, few = [], list[int]()
     count = min(_MOST_CLUSTERS, len(hashes) // _FEWEST_ROWS)
+    if structure.times is not None:
+        found.append(stretches(structure.times, count))
     if structure.groups is not None:
         found.append(groups := _by_signature(structure.groups, hashes))
         if groups.max() + 1 < tuning.FEWEST_CLUSTERS:
             few = structure.groups[np.unique(groups, return_index=True)[1]].tolist()
-    if structure.times is not None:
-        found.append(stretches(structure.times, count))
     if structure.places is not None:
         found.append(_regions(structure.places, count))
     found = [np.unique(clusters, return_inverse=True)[1] for clusters in found]
@@ -173,7 +175,7 @@ def _regions(places: Floats, count: int) -> Indices:
 def _folds(
     clusterings: list[Indices], structure: Structure, levels: Indices, hashes: NDArray[Any]
 ) -> Indices:
-    """Whole groups, stretches of time or regions; or else rows, dealt out evenly along the target."""
+    """Whole stretches of time, groups or regions; or else rows, dealt out evenly along the target."""
     if clusterings:
         clusters = clusterings[0]
         return clusters * tuning.FOLDS // (clusters.max() + 1)

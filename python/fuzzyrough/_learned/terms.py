@@ -105,7 +105,7 @@ class Terms:
         """All indicators of these columns, and as many of the numbers' terms as `budget` allows."""
         columns = np.asarray(columns, dtype=np.intp)
         nominal, numeric = columns[self.is_nominal[columns]], columns[~self.is_nominal[columns]]
-        most = max(2, budget // max(1, len(numeric)))
+        most = max(1, budget // max(1, len(numeric)))
         return [*self.of(nominal), *self.of(numeric, most)]
 
     @lazy

@@ -30,13 +30,17 @@ def importances(
     }
 
 
+def folds_of(search: Search) -> list[range]:
+    size = 1 + bool(search.judge) * sum(
+        search.regression.n_rows >= rows for rows in tuning.FEWER_FOLDS_FROM
+    )
+    return [range(start, start + size) for start in range(0, tuning.FOLDS, size)]
+
+
 def skill(search: Search) -> tuple[float, float]:
     """Each fold selects its terms, learns its relation and chooses its columns without its rows."""
     regression, selector, models = search.regression, search.selector, []
-    size = 1 + bool(search.judge) * sum(
-        regression.n_rows >= rows for rows in tuning.FEWER_FOLDS_FROM
-    )
-    held_out = [range(start, start + size) for start in range(0, tuning.FOLDS, size)]
+    held_out = folds_of(search)
     for fold in held_out:
         sums, judge = regression.without(fold), search.judge
         model = Model(selector.select(sums))

@@ -75,27 +75,34 @@ class Ranking(Stored):
     table : pandas.DataFrame
         Indexed by feature, best first.
 
-        - ``verdict``: "chosen"; "relevant", which carries signal but adds nothing to the chosen;
-          or "no evidence", which is no proof that there is nothing.
-        - ``importance``: how much the error grows without the column, in units of the target's
-          variance. It is 0 for a column that is not chosen.
-        - ``p_value``: a cautious, approximate chance of so much evidence if the column were
-          independent of the target and of the columns that matter. It says nothing of cause or
-          size, and holds only if the rows are independent or `row_groups` or `time` is given.
-        - ``q_value``: the p-value adjusted by Benjamini and Hochberg's rule.
+        - ``verdict``: "chosen"; "relevant", which is related to the target but adds too little to
+          the chosen; or "no evidence", which is no proof that there is nothing.
+        - ``importance``, ``importance_se``: how much the error grows without a chosen column, as a
+          share of the error without any, and its standard error. They are 0 for other columns.
+        - ``p_value``, ``q_value``: for the hypothesis that the column is independent of the target
+          and of the columns that matter; and that adjusted by Benjamini and Hochberg's rule.
+        - ``p_conditional``, ``q_conditional``: the same for the hypothesis that it adds nothing to
+          all other columns.
+        - ``effect``: how the target moves with it: "rises", "falls", "bends", "by category",
+          "by gaps" or None. Of two classes it is the later one's share, such as True or "yes". With
+          more classes or several targets, a further column ``effect_on`` names the one it moves most.
+        - ``partner``: the column that it acts with.
         - ``overlaps``: for a relevant column, the chosen one that is most like it.
     selection : Selection
-        The few columns that suffice, with the warnings, notes and settings.
+        The few columns that suffice, with their skill, and the warnings, notes and settings.
     relevant : list
-        All columns with a q-value of at most `fdr`, chosen or not, best first.
+        The columns that are related to the target: those with a q-value of at most `fdr`.
+    needed : list
+        Those that add something to all the others, by ``q_conditional``.
     fdr : float
-        On average, at most about this share of `relevant` is there by chance.
+        On average, at most about this share of either list is there by chance.
     """
 
     selection: Selection
     fdr: float
     _entries: list[Entry]
     _effects: list[Effect]
+    _methods: str | None = None
 
     @property
     def table(self) -> "pd.DataFrame":
@@ -131,11 +138,10 @@ class Ranking(Stored):
             "format_version": FIRST_FORMAT if is_first else FORMAT_VERSION,
             "fdr": self.fdr,
             "relevant": encode(self.relevant),
-            "needed": encode(self.needed),
             "table": encode([dict([*vars(entry).items()][:size]) for entry in self._entries]),
             "selection": self.selection.to_dict(),
             "effects": encode([*map(vars, self._effects)]),
-        }
+        } | ({} if is_first else {"needed": encode(self.needed), "methods": self._methods})
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
@@ -145,6 +151,7 @@ class Ranking(Stored):
                 _entries=[Entry(**entry) for entry in decode(stored["table"])],
                 _effects=[Effect(**effect) for effect in decode(stored["effects"])],
                 selection=Selection.from_dict(stored["selection"]),
+                _methods=stored.get("methods"),
                 fdr=float(stored["fdr"]),
             )
 
@@ -153,7 +160,7 @@ class Ranking(Stored):
         return plot_ranking(self, ax)
 
     def to_html(self) -> str:
-        """A self-contained page, with pictures of how the target moves with the chosen columns."""
+        """A self-contained page, with pictures of the effects and a paragraph of methods."""
         return ranking_page(self, Origin())
 
     def _repr_html_(self) -> str:

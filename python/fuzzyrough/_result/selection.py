@@ -26,7 +26,8 @@ class Step:
     feature : label
         The column, or the name of the group.
     score : float
-        The score after the move.
+        The score after the move. For "learned": the share of the final score that goes with how
+        well the columns so far fit.
     gain : float
         The improvement, which is positive also where a lower score is better.
     alternatives : dict
@@ -50,7 +51,10 @@ class Selection(Stored):
         The columns' labels and their positions in X without the target, in the order chosen.
         The columns of an array are named "x0", "x1" and so on.
     score : float
-        Their score by the measure.
+        Their score by the measure. For "learned" it is their skill on rows that played no part in
+        the choice: 1 − squared error / that without them. With `event` it is a concordance.
+    score_se : float or None
+        For "learned": its standard error.
     full_score : float or None
         The score of all columns; None if the search was stopped before it was known, and
         for "learned".

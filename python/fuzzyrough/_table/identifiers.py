@@ -28,9 +28,13 @@ def identifiers(source: Source, columns: Columns) -> list[int]:
     probe = np.sort(columns.lines(used, np.arange(_PROBE_ROWS) * rows // _PROBE_ROWS), axis=1)
     is_varied = (probe[:, 1:] > probe[:, :-1]).sum(axis=1) >= _PROBE_ROWS - 3
     named, counters = [], []
-    for column in used[is_varied & (np.floor(probe) == probe).all(axis=1)].tolist():
+    for column in used[
+        is_varied & ((np.floor(probe) == probe) & np.isfinite(probe)).all(axis=1)
+    ].tolist():
+        if not np.isfinite(values[:, column]).all():
+            continue
         # Codes are dense, and whole numbers without a tie span as much.
-        if np.ptp(values[:, column]) < _DISTINCT_SHARE * rows - 1:
+        if not _DISTINCT_SHARE * rows - 1 <= 2 * min(np.ptp(values[:, column] / 2), rows):
             continue
         cells, name = source.cells(column), str(source.names[column])
         if isinstance(cells, Categories):
@@ -49,5 +53,5 @@ def identifiers(source: Source, columns: Columns) -> list[int]:
 
 def _counts_rows(cells: Floats) -> bool:
     """Some rows may have been dropped, and the rest shuffled."""
-    is_dense = len(cells) - 1 <= cells.max() - cells.min() < 2 * len(cells)
+    is_dense = len(cells) - 1 <= float(cells.max()) - float(cells.min()) < 2 * len(cells)
     return bool(is_dense and (cells % 1 == 0).all() and len(np.unique(cells)) == len(cells))

@@ -269,7 +269,9 @@ def _link(goal: Goal, itself: Goal, residuals: Floats) -> tuple[Floats, Floats]:
     """
     if goal is itself:
         return goal.levels, np.array([0.0, 1.0])
-    noise = np.quantile(residuals, (np.arange(_SMEARED) + 0.5) / _SMEARED)
+    noise = np.sort(residuals)[
+        ((np.arange(_SMEARED) + 0.5) * len(residuals) // _SMEARED).astype(int)
+    ]
     scores = np.linspace(goal.levels[0] - noise[-1], goal.levels[-1] - noise[0], _LINK_POINTS)
     shares = np.interp(goal.knots, itself.knots, [0, 1])
     return scores, np.interp(scores[:, None] + noise, goal.levels, shares).mean(axis=1)

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from fuzzyrough._result.ranking import Effect
     from fuzzyrough._result.selection import Selection, Step
 
+#: The standard errors on either side of a 95% interval.
+INTERVAL = 1.96
 _MOST_LABELS = 24
 _LONGEST_LABEL = 22
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from fuzzyrough._base.extras import require
-from fuzzyrough._result.views.charts import curve_of, score_title
-from fuzzyrough._result.views.text import full_score, probability, shortened
+from fuzzyrough._result.views.charts import INTERVAL, curve_of, score_title
+from fuzzyrough._result.views.text import full_score, probability, short_names
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -46,12 +46,17 @@ def plot_ranking(ranking: Ranking, ax: Axes | None) -> Axes:
     if ax is None:
         size = (6.4, 1.2 + 0.26 * len(entries))
         _, ax = require("matplotlib.pyplot", "plot").subplots(layout="constrained", figsize=size)
-    bars = ax.barh(range(len(entries)), [entry.importance for entry in entries])
+    errors = [INTERVAL * (entry.importance_se or 0) for entry in entries]
+    bars = ax.barh(range(len(entries)), [entry.importance for entry in entries], xerr=errors)
     labels = [f"{entry.verdict}, q {probability(entry.q_value)}" for entry in entries]
     ax.bar_label(bars, labels, padding=4, color="grey", fontsize="small")
-    names = [shortened(entry.feature, _LONGEST_LABEL) for entry in entries]
+    names = short_names([entry.feature for entry in entries], _LONGEST_LABEL)
     ax.set_yticks(range(len(entries)), names, parse_math=False, usetex=False)
     ax.set_ylim(len(entries) - 0.4, -0.6)
-    ax.set_xlim(0, 1.4 * (max((entry.importance for entry in entries), default=0) or 1))
-    ax.set_xlabel("importance: the skill that is lost without the column")
+    ax.set_xlim(
+        0,
+        1.4
+        * (max((x.importance + e for x, e in zip(entries, errors, strict=True)), default=0) or 1),
+    )
+    ax.set_xlabel("importance: the skill that is lost without the column, with its 95% interval")
     return ax

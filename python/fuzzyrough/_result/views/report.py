@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from fuzzyrough._core import VERSION
-from fuzzyrough._result.views.charts import chart_of, curve_of, pictures_of, score_title
+from fuzzyrough._result.views.charts import INTERVAL, chart_of, curve_of, pictures_of, score_title
 from fuzzyrough._result.views.text import (
     MOST_LISTED,
     STOP_SENTENCES,
+    effect_text,
     full_score,
     headline,
     listed,
     printable,
     probability,
     shortened,
+    skill_sentence,
 )
 from fuzzyrough._settings.options import Options
 
@@ -28,6 +31,8 @@ if TYPE_CHECKING:
     from fuzzyrough._result.ranking import Ranking
     from fuzzyrough._result.selection import Selection
 
+#: From this squared correlation on, a column is listed under the picture of a chosen one.
+_NEAR_COPY = 0.8
 _MOST_ON_A_PAGE = {"relevant": 500, "no evidence": 100}
 
 
@@ -55,7 +60,13 @@ def fragment(selection: Selection) -> str:
 
 def ranking_page(ranking: Ranking, source: Origin) -> str:
     values = _of_ranking(ranking, _MOST_ON_A_PAGE) | _settings(ranking.selection)
-    pictures = pictures_of(ranking._effects)
+    pictures, copies = pictures_of(ranking._effects), defaultdict(list)
+    for name, exact in ranking.selection.interchangeable.items():
+        copies[name] += exact
+    for entry in ranking._entries:
+        if (entry.similarity or 0) >= _NEAR_COPY and entry.feature not in copies[entry.overlaps]:
+            copies[entry.overlaps].append(entry.feature)
+    values |= {"copies": copies}
     return _render("page.html", body="effects.html", pictures=pictures, source=source, **values)
 
 
@@ -83,7 +94,12 @@ def _of_ranking(ranking: Ranking, most: dict[str, int]) -> dict[str, Any]:
         "stop_sentence": STOP_SENTENCES[ranking.selection.stop_reason],
         "entries": entries,
         "hidden": hidden,
-        "largest": max((entry.importance for entry in entries), default=0) or 1,
+        "skill_sentence": skill_sentence(ranking.selection),
+        "interval": INTERVAL,
+        "largest": max(
+            (x.importance + INTERVAL * (x.importance_se or 0) for x in entries), default=0
+        )
+        or 1,
     }
 
 
@@ -118,6 +134,7 @@ def _templates() -> jinja2.Environment:
         text=printable,
         shortened=shortened,
         probability=probability,
+        effect=effect_text,
         cell=_cell_text,
         literal=lambda value: printable(repr(value)),
         score="{:.4f}".format,

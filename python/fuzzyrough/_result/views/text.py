@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from fuzzyrough._base.checks import listing
+from fuzzyrough._base.types import Name
 from fuzzyrough._settings.measures import LeaveOneOut
 
 if TYPE_CHECKING:
     from fuzzyrough._result.ranking import Entry, Ranking
     from fuzzyrough._result.selection import Selection
-from collections import Counter
 
 STOP_SENTENCES = {
     "degree": "the score reached the degree",
@@ -38,8 +40,19 @@ def printable(label: object) -> str:
 
 
 def shortened(label: object, most: int) -> str:
-    text = printable(label)
-    return text if len(text) <= most else f"{text[: most - 1]}…"
+    """Its middle goes, since names often differ only at one end."""
+    text, head = printable(label), (most - 1) // 2
+    return text if len(text) <= most else f"{text[:head]}…{text[head + 1 - most :]}"
+
+
+def short_names(labels: list[Name], most: int) -> list[str]:
+    """Names that would look the same stay whole."""
+    short = [shortened(label, most) for label in labels]
+    counts = Counter(short)
+    return [
+        text if counts[text] == 1 else printable(label)
+        for text, label in zip(short, labels, strict=True)
+    ]
 
 
 def describe(selection: Selection, *, with_warnings: bool = True) -> str:
@@ -51,10 +64,13 @@ def describe(selection: Selection, *, with_warnings: bool = True) -> str:
         f"{selection.settings['method']} selected {len(selection.features):,} "
         f"of {selection.n_features:,} columns: "
         f"{', '.join(map(printable, selection.features)) or 'none'}",
-        *_step_table(selection),
+        # The steps of "learned" only share out its score, and are no measurements.
+        *(_step_table(selection) if selection.score_se is None else []),
         "",
         task_sentence(selection),
-        f"Score {selection.score:.4f} ({selection.measure}, {direction} is better){full}.",
+        f"Score {selection.score:.4f} ({selection.measure}, {direction} is better){full}."
+        if selection.score_se is None
+        else skill_sentence(selection),
         f"Stopped because {STOP_SENTENCES[selection.stop_reason]}.",
         *closing_lines(selection, with_warnings),
     ]
@@ -68,6 +84,15 @@ def full_score(selection: Selection) -> float | None:
     score is near 0 however well a model would do.
     """
     return None if selection.measure == LeaveOneOut._title else selection.full_score
+
+
+def skill_sentence(selection: Selection) -> str:
+    error, guess = selection.score_se, 0.5 if selection.measure == "concordance" else 0
+    subject = f"The chosen columns' {selection.measure}"
+    if error is not None:
+        subject = f"On new rows, the chosen columns' {selection.measure.split()[-1]}"
+    spread = "" if error is None else f" (standard error {error:.3f})"
+    return f"{subject} is {selection.score:.3f}{spread}; {guess} is guessing and 1 is perfect."
 
 
 def task_sentence(selection: Selection) -> str:
@@ -126,32 +151,57 @@ _LONGEST_NAME = 40
 
 def describe_ranking(ranking: Ranking, *, with_warnings: bool = True) -> str:
     selection, (entries, hidden) = ranking.selection, listed(ranking, MOST_LISTED)
-    names = [shortened(entry.feature, _LONGEST_NAME) for entry in entries]
-    width = max(map(len, ["column", *names]))
-    rows = [
-        f"{name:<{width}}  {entry.verdict:<11}  "
-        f"{f'{entry.importance:.4f}' if entry.verdict == 'chosen' else '':>10}  "
-        f"{probability(entry.p_value):>7}  {probability(entry.q_value):>7}  "
-        f"{'' if entry.overlaps is None else printable(entry.overlaps)}".rstrip()
-        for name, entry in zip(names, entries, strict=True)
+    labels = [entry.feature for entry in entries]
+    others = (
+        name for entry in entries for name in (entry.partner, entry.overlaps) if name is not None
+    )
+    every = [*dict.fromkeys([*labels, *others])]
+    names = dict(zip(every, short_names(every, _LONGEST_NAME), strict=True))
+    columns = {
+        "column": [names[label] for label in labels],
+        "verdict": [entry.verdict for entry in entries],
+        "importance": [importance_text(entry) for entry in entries],
+        "q related": [probability(entry.q_value) for entry in entries],
+        "q needed": [probability(entry.q_conditional) for entry in entries],
+        "effect": [effect_text(entry, names.__getitem__) for entry in entries],
+        "overlaps": [names[x] if (x := entry.overlaps) is not None else "" for entry in entries],
+    }
+    padded = [
+        [
+            cell.rjust(width) if title.startswith("q ") else cell.ljust(width)
+            for cell in (title, *cells)
+        ]
+        for title, cells in columns.items()
+        if any(cells) and (width := max(map(len, (title, *cells))))
     ]
     is_cut_short = selection.stop_reason in ("time_limit", "callback", "interrupted")
     lines = [
         headline(ranking),
         "",
-        f"{'column':<{width}}  {'verdict':<11}  importance  p-value  q-value  overlaps",
-        *rows,
+        *("  ".join(cells).rstrip() for cells in zip(*padded, strict=True)),
         *(f"and {count:,} more: {verdict}" for verdict, count in hidden.items()),
         "",
         task_sentence(selection),
-        f"The chosen columns' leave-one-out skill is {selection.score:.3f}; 0 is guessing and 1 is "
-        "perfect.",
-        f"Of the columns with a q-value up to {ranking.fdr:g}, at most about "
+        skill_sentence(selection),
+        "An importance, ± its standard error, is the skill that is lost without the column.",
+        "A column may be related to the target, and may be needed: add something to all the others.",
+        f"Of those with a q-value up to {ranking.fdr:g} for either, at most about "
         f"{100 * ranking.fdr:g}% are there by chance.",
         *[f"Stopped because {STOP_SENTENCES[selection.stop_reason]}."] * is_cut_short,
         *closing_lines(selection, with_warnings),
     ]
     return "\n".join(lines)
+
+
+def importance_text(entry: Entry) -> str:
+    error = "" if entry.importance_se is None else f" ± {entry.importance_se:.4f}"
+    return f"{entry.importance:.4f}{error}" if entry.verdict == "chosen" else ""
+
+
+def effect_text(entry: Entry, name: Callable[[Name], str] = printable) -> str:
+    subject = "" if entry.effect_on is None else f" ({shortened(entry.effect_on, _LONGEST_NAME)})"
+    parts = [f"{entry.effect}{subject}"] * bool(entry.effect)
+    return ", ".join(parts if entry.partner is None else [*parts, f"with {name(entry.partner)}"])
 
 
 def headline(ranking: Ranking) -> str:
@@ -172,6 +222,8 @@ def listed(ranking: Ranking, most: dict[str, int]) -> tuple[list[Entry], dict[st
     return entries, {verdict: seen[verdict] - n for verdict, n in most.items() if seen[verdict] > n}
 
 
-def probability(value: float) -> str:
+def probability(value: float | None) -> str:
+    if value is None:
+        return ""
     # The tests are approximate, so digits far out in the tail would mean nothing.
     return "<1e-09" if value < 1e-9 else f"{value:.0e}" if value < 0.001 else f"{value:.3f}"

@@ -27,14 +27,19 @@ _SIBLING_GAP = 1.6
 def about_dependence(
     table: Table, varying: Indices, chosen: list[int], takes_time: bool
 ) -> list[str]:
-    if table.structure.is_given:
+    structure = table.structure
+    if structure.is_dependent and not structure.is_inferred:
         return _too_few_groups(table, bool(chosen)) + _tied_times(table, bool(chosen))
-    if len(table.rows) < _FEWEST_ROWS or not chosen:
+    if len(table.rows) < _FEWEST_ROWS or structure.groups is not None:
         return []
     harm = "Rows that belong together vouch for each other, so useless columns may be chosen"
-    if (column := _id_of_groups(table, varying)) is not None:
+    with np.errstate(invalid="ignore", over="ignore"):
+        column = _id_of_groups(table, varying)
+    if column is not None:
         name = table.columns.names[column]
         return [f"The rows look grouped by {name!r}. {harm}: set {spell('row_groups', name)}."]
+    if not chosen or structure.times is not None:
+        return []
     if _follow_each_other(table, chosen, _SERIAL if takes_time else _DRIFTING):
         time = spell("time") + ("" if takes_time else f" with {spell('method', 'learned')}")
         return [
@@ -75,10 +80,15 @@ def _tied_times(table: Table, has_chosen: bool) -> list[str]:
 
 
 def _id_of_groups(table: Table, varying: Indices) -> int | None:
-    """A column of many recurring labels, within which the target and most columns are steady."""
+    """A column of many recurring labels, within which most columns are steady.
+
+    If the labels are numbers, the target must be steady too.
+    """
     values, target = table.columns.values, table.target.values
+    varying = varying[: 16 * _MOST_COLUMNS]
     is_whole = (values[:_PROBES, varying] % 1 == 0).all(axis=0)
     step = -(-len(values) // (16 * _MOST_ROWS))
+    candidates = None
     for column in varying[is_whole][: 4 * _MOST_COLUMNS].tolist():
         cells = values[::step, column]
         if not np.fmax.reduce(cells) >= np.fmin.reduce(cells) + (_FEWEST_IDS - 1):
@@ -92,13 +102,16 @@ def _id_of_groups(table: Table, varying: Indices) -> int | None:
             continue
         step_of_pairs = -(-len(one) // _MOST_PAIRS)
         one, other = one[::step_of_pairs], other[::step_of_pairs]
-        if not _agree(target, one, other, table.target.labels is not None):
+        is_nominal = table.columns.kinds[column] == NOMINAL
+        if not (is_nominal or _agree(target, one, other, table.target.labels is not None)):
             continue
         # An id says nothing by its size, where a count that decides the target does.
         ids = order[np.flatnonzero(cells[order[1:]] != cells[order[:-1]])] * step
-        measured = _measured(table, varying[varying != column])
-        steady = sum(_agree(values[:, k], one, other, False) for k in measured)
-        is_label = table.columns.kinds[column] == NOMINAL or not _agree(
+        candidates = _measured(table, varying) if candidates is None else candidates
+        measured = [k for k in candidates if k != column]
+        pairs = table.columns.lines(np.array(measured, np.intp), np.concatenate([one, other]))
+        steady = sum(_agree(line, *np.arange(len(line)).reshape(2, -1), False) for line in pairs)
+        is_label = is_nominal or not _agree(
             target, ids[:-1], ids[1:], table.target.labels is not None
         )
         if is_label and measured and 2 * steady > len(measured):
@@ -139,7 +152,7 @@ def _follow_each_other(table: Table, chosen: list[int], least: float) -> bool:
 def _measured(table: Table, varying: Indices) -> list[int]:
     """Numeric columns with many distinct values."""
     numeric = varying[table.columns.kinds[varying] == NUMERIC][: 4 * _MOST_COLUMNS]
-    probe = np.sort(table.columns.values[:: len(table.rows) // _PROBES][:, numeric], axis=0)
+    probe = np.sort(table.columns.values[:: len(table.rows) // _PROBES, numeric], axis=0)
     found: list[int] = numeric[(probe[1:] > probe[:-1]).mean(axis=0) > 0.5].tolist()
     return found[:_MOST_COLUMNS]
 
