@@ -71,7 +71,8 @@ class Evidence:
         self.p_alone, self.p_beside = (
             by_column(terms, everything, z) for z in (alone, self.beside)
         )
-        self.p_main = cauchy([self.p_alone, self.p_beside])
+        # The second faces less noise, and counts double.
+        self.p_main = cauchy([self.p_alone, self.p_beside, self.p_beside])
 
         #: For each column, the p-value of its best product, and its partner in that.
         self.p_product, self.partners = np.ones(len(terms.columns)), dict[int, int]()

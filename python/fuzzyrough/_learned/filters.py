@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from fuzzyrough._base.control import Runner
 from fuzzyrough._base.types import Floats, Indices, Mask, Singles
 from fuzzyrough._core import earlier_neighbours, kriging_weights
+from fuzzyrough._learned import tuning
 from fuzzyrough._table.structure import Structure, stretches
 
 #: The most earlier rows that predict a row: in time, and in space.
@@ -108,12 +109,8 @@ class Dependence:
             is_shared = len(np.unique(times)) <= _SHARED_TIMES * len(times)
             if (series := structure.groups) is not None:
                 moments = times if is_shared else stretches(times, len(times) // _MOMENT_ROWS + 1)
-                order, own = (
-                    np.lexsort((self._hashes, times, series)),
-                    _split(moments, residuals)[2],
-                )
                 residuals = through(
-                    _autoregression(own, order, np.diff(series[order], prepend=-1) != 0)
+                    self._within_series(_split(moments, residuals)[2], times, series)
                 )
                 residuals = through(_shared_course(residuals, moments))
             elif is_shared:
@@ -127,6 +124,14 @@ class Dependence:
             residuals = through(self._in_space(residuals))
         misfit = residuals.shape[1] * np.log(np.square(residuals).sum() + 1e-300)
         return stages, len(residuals) * float(misfit - 2 * sum(s.log_determinant for s in stages))
+
+    def _within_series(self, residuals: Floats, times: Floats, series: Indices) -> Stage:
+        """Many short series are groups, whose clusters allow for any course within them."""
+        sizes = np.unique(series, return_counts=True)[1]
+        if sizes.max() < tuning.FEWEST_CLUSTERS <= len(sizes):
+            return _random_intercepts(residuals, series)
+        order = np.lexsort((self._hashes, times, series))
+        return _autoregression(residuals, order, np.diff(series[order], prepend=-1) != 0)
 
     def _in_space(self, residuals: Floats) -> Neighbours:
         """Vecchia's filter for a Matérn covariance with a nugget, fitted by its likelihood."""

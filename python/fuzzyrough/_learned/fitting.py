@@ -111,6 +111,9 @@ def _notes(table: Table, study: Study) -> list[str]:
     known = [listing(names[k] for k in table.structure.covariates)] * bool(
         table.structure.covariates
     )
+    if calendar := study.fixed.calendar:
+        periods = ", ".join(f"{1 / frequency:.3g}" for frequency in calendar.frequencies)
+        known.append("a trend" + f" with cycles of {periods} steps" * bool(periods))
     known += [
         "what neighbouring rows, or those of its group, say of a row"
     ] * table.structure.is_dependent

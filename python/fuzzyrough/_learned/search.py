@@ -8,13 +8,13 @@ import numpy as np
 from fuzzyrough._base.control import Control
 from fuzzyrough._base.types import StopReason
 from fuzzyrough._learned import tuning
+from fuzzyrough._learned.design import started
 from fuzzyrough._learned.evidence import p_of_predictions
 from fuzzyrough._learned.model import Chooser, Judge, Model, Wanted
 from fuzzyrough._learned.relation import tuning as relation_tuning
 from fuzzyrough._learned.relation.search import Space
 from fuzzyrough._learned.relation.widths import Weights
 from fuzzyrough._learned.score_test import test
-from fuzzyrough._learned.selection import started
 from fuzzyrough._learned.study import study_of
 from fuzzyrough._settings.options import Options
 from fuzzyrough._table.items import items_of, kept_items
@@ -29,7 +29,7 @@ class Search:
     ) -> None:
         # The time limit waits for a first result, and for all that follows the search.
         self._control, self._current = control, control.untimed
-        self.study = study = study_of(table, (control.threads, lambda: self._current.poll()))
+        study = study_of(table, (control.threads, lambda: self._current.poll()))
         items = np.array(items_of(table, study.terms.columns.tolist()), dtype=np.intp)
         kept, exact = (
             kept_items(table, items[study.terms.varies], options),
@@ -38,7 +38,7 @@ class Search:
         self.kept: list[int] = np.flatnonzero(np.isin(items, kept)).tolist()
         control.show("testing each column alone", 0.1)
         self.selector, self.alone = started(study, self.kept, is_filtered)
-        self.regression = self.selector.regression
+        self.regression, self.study = self.selector.regression, self.selector.regression.study
         most = exact or options.max_features or sys.maxsize
         self.chooser = Chooser(self.selector, Wanted(items, kept, exact or 0, most))
         self.model = Model([])

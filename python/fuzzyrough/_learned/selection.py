@@ -1,18 +1,16 @@
 """Rounds of testing every term beside the model, and of forward selection among the best."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from fuzzyrough._base.types import Floats, Indices, Mask, Singles
+from fuzzyrough._base.types import Floats, Indices, Mask
 from fuzzyrough._learned import tuning
 from fuzzyrough._learned.chance import cauchy, chi_squared_at, p_values
-from fuzzyrough._learned.filters import Dependence
 from fuzzyrough._learned.products import nominated, product_lines
 from fuzzyrough._learned.regression import Candidates, Lines, Regression, Sums
 from fuzzyrough._learned.score_test import by_column, screen, test_all, test_goals
-from fuzzyrough._learned.study import ROWS_PER_TERM, Study
+from fuzzyrough._learned.study import ROWS_PER_TERM
 
 #: A term reaches the pool from this p-value on, and at least so many do.
 _PROMISING, _FEWEST_POOLED = 0.05, 32
@@ -181,66 +179,3 @@ def _inflations(classical: Floats, deviates: Floats) -> Floats:
 def _best_of_many(p: Floats, sizes: Floats) -> Indices:
     some = np.flatnonzero(p <= np.partition(p, tuning.POOL)[tuning.POOL])
     return some[np.lexsort((-sizes[some], p[some]))]
-
-
-def started(study: Study, kept: list[int], is_filtered: bool) -> tuple[Selector, Floats]:
-    """A selector that has tested every term alone, and those deviates.
-
-    With dependent rows, the tests alone are under the filter that suits the target itself. The
-    model's filter must suit what the model leaves, and the model depends on the filter. So two
-    models are tried, one selected under the first filter and one under none, and the likelier sets
-    it. The first can miss a trend that is real; the second can take in trends that are not.
-    """
-    plain, part = Selector(Regression(study, study.rows.refiltered([])), kept), study.rows.local[0]
-    if study.is_weighted:
-        plain.test(fully=False)
-        plain.grow()
-        errors = plain.regression.rows.gathered(
-            lambda part: part.combine(
-                *plain.regression.residuals(plain.base + plain.chosen, plain.regression.tested)
-            )
-        )
-        study = replace(
-            study, is_sampled=_grow_with(errors, study.rows.gathered(lambda part: part.roots))
-        )
-        plain = Selector(Regression(study, study.rows.refiltered([])), kept)
-    if not (is_filtered and part.structure.is_dependent):
-        plain.test()
-        return plain, plain.deviates
-    dependence, goals = (
-        Dependence(part.structure, study.hashes, part.runner),
-        plain.regression.tested,
-    )
-
-    def residuals(selector: Selector) -> Floats:
-        found = selector.regression.residuals(selector.base + selector.chosen, goals)
-        return plain.regression.rows.local[0].combine(*found) / part.roots
-
-    stages, _ = dependence.fit(residuals(plain))
-    first = Selector(Regression(study, study.rows.refiltered(stages)), kept)
-    first.test()
-    options = [first]
-    if part.structure.times is not None:
-        plain.test(fully=False)
-        options.append(plain)
-    fits, penalty = [], chi_squared_at(first.level, first.freedom)
-    for option in options:
-        option.grow()
-        stages, misfit = dependence.fit(residuals(option))
-        fits.append((misfit + penalty * len(option.chosen), stages))
-    stages = min(fits, key=lambda fit: fit[0])[1]
-    selector = Selector(Regression(study, study.rows.refiltered(stages)), kept)
-    selector.test()
-    return selector, first.deviates
-
-
-def _grow_with(errors: Floats, roots: Singles) -> bool:
-    """Whether weighted errors grow with the weights. They do not if the weights are precisions."""
-    squares, weights = np.square(errors).sum(axis=0), np.square(roots, dtype=np.float64)
-    is_heavy = weights > np.exp(np.log(weights).mean())
-    if is_heavy.all() or not is_heavy.any():
-        return True
-    heavy, light = (
-        squares[side].mean() / np.sqrt(weights[side].mean()) for side in (is_heavy, ~is_heavy)
-    )
-    return bool(heavy >= light)

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from fuzzyrough._base.control import Runner
 from fuzzyrough._base.types import Floats, Indices, Singles
 from fuzzyrough._learned import tuning
+from fuzzyrough._learned.calendar import Calendar
 from fuzzyrough._learned.goals import Goal, goals_of, lines_of
 from fuzzyrough._learned.rows import Part, Rows
 from fuzzyrough._learned.terms import Terms
@@ -52,11 +53,14 @@ class Fixed:
     used: list[int]
     #: The groups that get a constant each, being too few to count as random.
     groups: list[int]
+    calendar: Calendar | None = None
 
     def __call__(self, part: Part) -> Singles:
-        """The goals; then the constant, the covariates' terms and the groups' indicators."""
+        """The goals; then the constant, the covariates' terms, the groups' and the calendar's."""
         block = self.covariates.block(part.cells, part.rows, part.roots, part.runner)
         members = [part.structure.groups == group for group in self.groups]
+        if self.calendar and part.structure.times is not None:
+            members += [*self.calendar.lines(part.structure.times)]
         goals = lines_of(self.goals, part.targets, part.structure)
         return np.vstack(
             [goals, np.ones(len(part.rows)), block.plain(self.used), *members], dtype="f4"

@@ -110,9 +110,9 @@ class Terms:
 
     @lazy
     def weights(self) -> Floats:
-        """Each term's weight in its column's test. Slopes get half, as most real effects are such."""
+        """Each term's weight in its column's test. Slopes get 3/4, as most real effects are such."""
         weights = np.ones(len(self.owners))
-        weights[self.values] = weights[self.values - 1] = 2
+        weights[self.values] = weights[self.values - 1] = 6
         return weights
 
     def codes(self, column: int) -> tuple[Indices, Floats]:

@@ -12,7 +12,9 @@ _MOST_ROWS, _MOST_COLUMNS = 2000, 64
 #: Neighbours count as alike from so many standard errors on.
 _CLEAR = 4.0
 _STRONG = 0.5
-_TARGET_LEVELS = 16
+_LEVELS = 16
+#: Numbers are sorted, perhaps in batches, if fewer than this share of their steps go the other way.
+_FEW_TURNS = 0.02
 
 
 def follows_in_time(table: Table) -> bool:
@@ -25,22 +27,38 @@ def follows_in_time(table: Table) -> bool:
     if count < _FEWEST_ROWS:
         return False
     changes, levels = np.diff(target.values / 2), target.classes[:count]
+    turns = min((changes > 0).mean(), (changes < 0).mean()) if target.labels is None else 1
     if target.labels is None:
         line = _ranks(target.values[None, :count])
-        levels = (line[0] * _TARGET_LEVELS).astype(np.intp)
+        levels = (line[0] * _LEVELS).astype(np.intp) * (turns < _FEW_TURNS)
     elif np.count_nonzero(changes) < 2 * target.n_classes:
         return False
     else:
         line = 1.0 * (levels == np.argsort(-np.bincount(levels), kind="stable")[:2, None])
-    if _likeness(line, np.zeros_like(levels)).max() * np.sqrt(count) < _CLEAR:
+    if max(_likeness(line, 0 * levels).max() * np.sqrt(count), _drift(line).max()) < _CLEAR:
         return False
     used = np.flatnonzero(table.columns.kinds != UNUSED)
     used = used[:: max(1, -(-len(used) // _MOST_COLUMNS))]
-    found = _likeness(_ranks(table.columns.lines(used, np.arange(count))), levels)
-    if min((changes > 0).mean(), (changes < 0).mean()) < 0.01 and target.labels is None:
+    lines = _ranks(table.columns.lines(used, np.arange(count)))
+    steps = np.diff(lines)
+    is_key = ((steps >= 0).all(axis=1) | (steps <= 0).all(axis=1)) & steps.any(axis=1)
+    if is_key.any():
+        # The file is sorted by a column, so the others may be alike through that one.
+        levels = (lines[is_key.argmax()] * _LEVELS).astype(np.intp)
+    found = _likeness(lines[~is_key], levels)
+    if turns < _FEW_TURNS:
         # A series that only grows looks sorted too.
         return bool((found > _STRONG).sum() > len(found) / 2)
     return bool(found.max(initial=0) * np.sqrt(count) > _CLEAR)
+
+
+def _drift(lines: Floats) -> Floats:
+    """How far long stretches of each line differ, as a normal deviate by Wilson and Hilferty."""
+    centred, spread = lines - lines.mean(axis=1, keepdims=True), 2 / (9 * (_LEVELS - 1))
+    parts = np.array_split(centred, _LEVELS, axis=1)
+    between = sum(part.sum(axis=1) ** 2 / part.shape[1] for part in parts) / (_LEVELS - 1)
+    found: Floats = (np.cbrt(between / (centred.var(axis=1) + 1e-12)) - 1 + spread) / np.sqrt(spread)
+    return found
 
 
 def _ranks(lines: Floats) -> Floats:
