@@ -36,7 +36,8 @@ class Models:
     def __init__(self, table: Table, seed: int, threads: int) -> None:
         self._seed, self._threads = seed, threads
         self.has_classes, self._nominal = table.target.labels is not None, {*table.layout.nominal}
-        self.X = table.columns.values
+        values = table.columns.values
+        self.X = values.dense() if table.columns.is_sparse else values
         self.y: Any = table.target.classes if self.has_classes else table.target.values
         self.usable = sorted({*range(self.X.shape[1])} - {*table.layout.excluded})
 

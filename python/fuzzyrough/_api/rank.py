@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from fuzzyrough._api.large import table_of
 from fuzzyrough._api.run import Finished, issue, run
 from fuzzyrough._base.control import control_for
 from fuzzyrough._base.types import Names, Task
@@ -12,7 +13,6 @@ from fuzzyrough._result.selection import Step
 from fuzzyrough._result.verdicts import ranking_of
 from fuzzyrough._settings.class_weights import ClassWeight
 from fuzzyrough._settings.options import Groups, Limit, Options, Seed
-from fuzzyrough._table.building import read_selectable
 
 
 def rank(
@@ -77,7 +77,7 @@ def rank(
     {'x0': 'chosen', 'x1': 'chosen', 'x2': 'relevant', 'x3': 'no evidence'}
     """
     options, control = Options.among(locals()), control_for(n_jobs, client, progress)
-    table = read_selectable(X, y, sample_weight, options)
+    table = table_of(X, y, sample_weight, options, control)
     ranking = ranked(run(table, options, control, callback, with_tests=True))
     issue(ranking.selection.warnings)
     return ranking

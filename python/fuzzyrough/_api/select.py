@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from fuzzyrough._api.large import table_of
 from fuzzyrough._api.run import issue, run
 from fuzzyrough._base.control import control_for
 from fuzzyrough._base.types import Names, Task
@@ -11,7 +12,6 @@ from fuzzyrough._settings.class_weights import ClassWeight
 from fuzzyrough._settings.measures import Measure, Scoring
 from fuzzyrough._settings.options import Groups, Limit, Options, SearchName, Seed, Ties
 from fuzzyrough._settings.relations import Relation
-from fuzzyrough._table.building import read_selectable
 
 
 def select(
@@ -177,7 +177,7 @@ def select(
     ['x0']
     """
     options, control = Options.among(locals()), control_for(n_jobs, client, progress)
-    table = read_selectable(X, y, sample_weight, options)
+    table = table_of(X, y, sample_weight, options, control)
     selection = run(table, options, control, callback).selection
     issue(selection.warnings)
     return selection

@@ -1,10 +1,12 @@
 """Holds a table on the workers of a dask.distributed cluster, and runs tasks on it in parts."""
 
+import math
 import threading
 import time
 import uuid
 import warnings
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -82,18 +84,8 @@ class Cluster:
             self._client.submit(_on_worker, task, self._name, part, *arguments, pure=False)
             for part in parts
         ]
-        next_check = time.monotonic() + _PATIENCE_SECONDS
         try:
-            while pending := next((future for future in futures if not future.done()), None):
-                # distributed.wait would need the client to be the process's default one.
-                with suppress(TimeoutError):
-                    pending.exception(timeout=_POLL_SECONDS)
-                if self._poll:
-                    self._poll()
-                if time.monotonic() > next_check:
-                    next_check = self._check_for_workers()
-            results: list[T] = self._client.gather(futures)
-            return results
+            return [_result(self._client, future, self._poll) for future in futures]
         finally:
             for future in futures:
                 future.release()
@@ -112,10 +104,50 @@ class Cluster:
             time.sleep(_POLL_SECONDS)
         self._client.register_plugin(held, name=self._name)
 
-    def _check_for_workers(self) -> float:
-        """Returns when to check again."""
-        if self._client.nthreads():
-            return time.monotonic() + _PATIENCE_SECONDS
-        message = "The Dask cluster has no workers. Waiting for one; Ctrl-C gives up."
-        warnings.warn(message, FuzzyRoughWarning, stacklevel=2)
-        return float("inf")
+
+def computed(client: Any, tasks: Sequence[Any], poll: Callable[[], None]) -> Iterator[Any]:
+    """The results of delayed tasks in turn. Only a few are submitted ahead."""
+    ahead, futures = _TASKS_PER_THREAD * max(1, sum(client.nthreads().values())), deque[Any]()
+    try:
+        for task in tasks:
+            futures.append(client.compute(task))
+            if len(futures) > ahead:
+                yield _result(client, futures.popleft(), poll)
+        while futures:
+            yield _result(client, futures.popleft(), poll)
+    finally:
+        for future in futures:
+            future.release()
+
+
+def _result(client: Any, future: Any, poll: Callable[[], None] | None) -> Any:
+    next_check = time.monotonic() + _PATIENCE_SECONDS
+    try:
+        while not future.done():
+            # distributed.wait would need the client to be the process's default one.
+            with suppress(TimeoutError):
+                future.exception(timeout=_POLL_SECONDS)
+            if poll:
+                poll()
+            if time.monotonic() > next_check:
+                next_check = time.monotonic() + (
+                    math.inf if _is_stalled(client) else _PATIENCE_SECONDS
+                )
+        return future.result()
+    except CancelledError:
+        raise ConnectionError("the Dask scheduler was lost, or cancelled the work") from None
+
+
+def _is_stalled(client: Any) -> bool:
+    """If so, it warns."""
+    if client.status != "running":
+        return False
+    workers = client.sync(client.scheduler.identity)["workers"]
+    states = [worker["status"] for worker in workers.values()]
+    if "running" in states:
+        return False
+    cause = "has no workers" if not states else "has only paused workers, which lack memory"
+    warnings.warn(
+        f"The Dask cluster {cause}. Waiting; Ctrl-C gives up.", FuzzyRoughWarning, stacklevel=2
+    )
+    return True

@@ -4,7 +4,7 @@ import math
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any, Self, TypeAlias
@@ -43,6 +43,8 @@ class Control:
     listener: Callable[[Move], object] | None = None
     #: Set for a repeat within a larger run, which has a progress text of its own.
     is_quiet: bool = False
+    #: What must be removed once the run has ended.
+    cleanup: ExitStack = field(default_factory=ExitStack)
 
     @property
     def runner(self) -> Runner:

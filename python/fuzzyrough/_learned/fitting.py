@@ -96,6 +96,7 @@ def fit(table: Table, options: Options, control: Control, *, with_findings: bool
         or ("n_features_to_select" if wanted.fewest else reason),
         varying=search.study.terms.columns[search.study.terms.varies],
         notes=used.notes[len(table.notes) :] + _notes(used, search.study),
+        n_rows=table.stream and search.regression.n_rows,
         findings=findings,
     )
 

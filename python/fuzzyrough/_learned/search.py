@@ -29,7 +29,7 @@ class Search:
     ) -> None:
         # The time limit waits for a first result, and for all that follows the search.
         self._control, self._current = control, control.untimed
-        study = study_of(table, (control.threads, lambda: self._current.poll()))
+        study = study_of(table, control, (control.threads, lambda: self._current.poll()))
         items = np.array(items_of(table, study.terms.columns.tolist()), dtype=np.intp)
         kept, exact = (
             kept_items(table, items[study.terms.varies], options),

@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fuzzyrough._base.control import Runner
+from fuzzyrough._base.control import Control, Runner
 from fuzzyrough._base.types import Floats, Indices, Singles
 from fuzzyrough._learned import tuning
 from fuzzyrough._learned.calendar import Calendar
 from fuzzyrough._learned.goals import Goal, goals_of, lines_of
 from fuzzyrough._learned.rows import Part, Rows
+from fuzzyrough._learned.streamed import StreamedRows, folds_at
 from fuzzyrough._learned.terms import Terms
 from fuzzyrough._table.columns import NOMINAL, UNUSED
 from fuzzyrough._table.structure import Structure, stretches
@@ -67,7 +68,7 @@ class Fixed:
         )
 
 
-def study_of(table: Table, runner: Runner) -> Study:
+def study_of(table: Table, control: Control, runner: Runner) -> Study:
     structure, cells, count = table.structure, table.columns.values, len(table.rows)
     targets = np.array([target.values for target in table.targets])
     weights = weights_of(table.weights, structure)
@@ -90,6 +91,9 @@ def study_of(table: Table, runner: Runner) -> Study:
     clusterings, few = _clusterings(structure, hashes)
     folds = _folds(clusterings, structure, levels, hashes)
     units = clusterings[0] if clusterings else np.argsort(np.argsort(hashes, kind="stable"))
+    if table.stream:
+        units = table.stream.sample.positions[table.rows]
+        folds = folds_at(units)
     roots, shuffled = np.sqrt(weights).clip(min=1e-15), np.argsort(hashes, kind="stable")
     n_parts = 1 if structure.is_dependent else -(-count // tuning.BLOCK_ROWS)
 
@@ -110,6 +114,8 @@ def study_of(table: Table, runner: Runner) -> Study:
         )
 
     rows = Rows([*map(part, _split(shuffled, strata, n_parts))])
+    if table.stream:
+        rows = StreamedRows.of(rows.local, table.stream, terms, control.untimed)
     order = rows.gathered(lambda part: part.rows)
     afforded = covariates.affordable(range(len(adjusted)), count // ROWS_PER_TERM)
     return Study(

@@ -1,6 +1,6 @@
 """The rows whose target the chosen columns predict worst: often wrong labels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from fuzzyrough._reducts.evaluator import Evaluator, Recipe
 from fuzzyrough._settings.methods import LOO
 from fuzzyrough._settings.options import Options
 from fuzzyrough._table.building import read_selectable, with_class_weight
+from fuzzyrough._table.columns import UNUSED
 from fuzzyrough._table.layout import subset_columns
 from fuzzyrough._table.repairs import winsorised
 from fuzzyrough._table.table import Table
@@ -18,7 +19,7 @@ from fuzzyrough._table.table import Table
 _MOST_ROWS_CHECKED = 10_000
 _MOST_ROWS_SHOWN = 10
 _MOST_COLUMNS_SHOWN = 5
-_ROLES = ("method", "task", "nominal", "fuzzy", "groups", "exclude", "row_groups")
+_ROLES = ("method", "task", "nominal", "fuzzy", "groups", "exclude", "adjust", "row_groups")
 
 
 @dataclass(frozen=True)
@@ -48,11 +49,14 @@ def find_misfits(table: Table, features: list[Name], threads: int) -> Misfits | 
     """By the loss of `loo`, whichever method chose the columns."""
     if not features or len(table.targets) > 1 or np.ptp(table.target.values) == 0:
         return None
-    table = winsorised(table).sampled(_MOST_ROWS_CHECKED, np.random.default_rng(0))
+    table = table.sampled(_MOST_ROWS_CHECKED, np.random.default_rng(0))
+    few = table.columns.compact(subset_columns(table.columns, table.layout, features))
     # Otherwise every row of a rare class would be a misfit.
-    table = with_class_weight(table, "balanced", spares_strays=True)
-    subset = subset_columns(table.columns, table.layout, features)
-    losses = Evaluator(Recipe.of(table, LOO, None), (threads, None)).row_values(subset)
+    judged = with_class_weight(
+        winsorised(replace(table, columns=few)), "balanced", spares_strays=True
+    )
+    subset = np.flatnonzero(few.kinds != UNUSED).tolist() + [members[0] for members in few.fuzzy]
+    losses = Evaluator(Recipe.of(judged, LOO, None), (threads, None)).row_values(subset)
     names = features[:_MOST_COLUMNS_SHOWN]
     shown = [table.source.cell_reader(table.layout.lookup.one(name, "X")) for name in names]
     target = table.target

@@ -193,7 +193,7 @@ def _read_target(
     warnings: list[str],
 ) -> Target:
     title = target_title(name)
-    subject = f"T{title[1:]}"
+    subject, code = f"T{title[1:]}", None
     if needs.modelled and task != "classification" and (code := gap_code(cells)) is not None:
         assert not isinstance(cells, Categories)
         warnings.append(
@@ -214,7 +214,7 @@ def _read_target(
             f"{subject} {kind}, so it is taken as continuous. "
             f"If they are classes, set {spell('task', 'classification')}."
         )
-    return replace(read_target(cells, task, title), name=name)
+    return replace(read_target(cells, task, title), name=name, gap_code=code)
 
 
 def _class_weight(given: ClassWeight, needs: Needs, targets: list[Target]) -> ClassWeight:

@@ -45,6 +45,17 @@ class Columns:
     def lines(self, columns: Indices, rows: Indices) -> Floats:
         return lines_of(self.values, columns, rows)
 
+    def compact(self, subset: Sequence[int]) -> "Columns":
+        """Only these columns, dense, and with infinite cells as gaps."""
+        fuzzy = [members for members in self.fuzzy if members[0] in subset]
+        at = [*dict.fromkeys([*subset, *(column for members in fuzzy for column in members)])]
+        values = self.lines(np.array(at), np.arange(len(self.values))).T
+        renumbered = [[at.index(column) for column in members] for members in fuzzy]
+        names = [self.names[column] for column in at]
+        return Columns(
+            names, np.where(np.isinf(values), np.nan, values), self.kinds[at], renumbered
+        )
+
     def only(self, subset: Sequence[int]) -> "Columns":
         """With all other columns unused."""
         kinds = np.full_like(self.kinds, UNUSED)

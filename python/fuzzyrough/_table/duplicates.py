@@ -46,7 +46,7 @@ def duplicates_of(columns: Columns, column: int) -> list[int]:
         found = [
             k
             for k in others
-            if _same_positions(ours[rows], columns.values[rows, k, None], tolerance)[0]
+            if _same_positions(ours[rows], columns.values[rows, k][:, None], tolerance)[0]
         ]
     similarity = columns.similarities.get
     return [k for k in map(int, found) if similarity(k) == similarity(column)]

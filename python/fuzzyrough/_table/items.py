@@ -28,6 +28,8 @@ class Choice:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     all_pairs_scanned: bool | None = None
+    #: If it read more rows than the table holds.
+    n_rows: int | None = None
 
 
 def columns_of(table: Table, items: list[int]) -> list[int]:

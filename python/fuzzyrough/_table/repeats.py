@@ -1,6 +1,8 @@
 """Rows that are equal in every column, and whether they are copies or evidence."""
 
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -71,14 +73,17 @@ def find_repeats(columns: Columns, ignored: Indices | None = None) -> Repeats:
     rows, hashes = np.arange(len(values) if used.size else 0), np.uint64(0)
     start, width = 0, 2 + 6 * bool((columns.kinds[used[:2]] == NOMINAL).any())
     firsts = rows
+    if columns.is_sparse:
+        found, part = np.zeros(len(values), dtype=np.uint64), values.only(used)
+        factors = _factors(0, len(used))[part.columns]
+        np.add.at(found, part.rows, _mixed(part.stored) * factors)
+        rows, hashes = _shared(rows, found[: len(rows)])
+        start = len(used)
     while rows.size and start < len(used):
-        part = values[:, used[start : start + width]]
-        found = hashes + _hashed(part if start == 0 else part[rows], start).sum(axis=1)
+        some = used[start : start + width]
+        part = values[:, some] if start == 0 else values[np.ix_(rows, some)]
         # Only rows whose hash so far is shared need the next columns. Mostly there are none.
-        ordered = np.sort(found)
-        shared = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
-        left = np.flatnonzero(np.isin(found, shared))
-        rows, hashes = rows[left], found[left]
+        rows, hashes = _shared(rows, hashes + _hashed(part, start).sum(axis=1))
         start, width = start + width, min(4 * width, _PROBE_COLUMNS)
     if rows.size:
         _, first, codes = np.unique(hashes, return_index=True, return_inverse=True)
@@ -86,13 +91,27 @@ def find_repeats(columns: Columns, ignored: Indices | None = None) -> Repeats:
     return Repeats(rows, firsts[: len(rows)], used)
 
 
+def _shared(rows: Indices, hashes: NDArray[np.uint64]) -> tuple[Indices, Any]:
+    ordered = np.sort(hashes)
+    is_shared = np.isin(hashes, np.unique(ordered[1:][ordered[1:] == ordered[:-1]]))
+    return rows[is_shared], hashes[is_shared]
+
+
 def _hashed(cells: Floats, seed: int) -> NDArray[np.uint64]:
-    """Each cell as 64 bits, mixed in another way for each column."""
+    """Each cell as 64 bits, mixed in another way for each column. A 0 stays 0."""
+    return _mixed(cells) * _factors(seed, cells.shape[1])
+
+
+def _mixed(cells: Floats) -> NDArray[np.uint64]:
     # Adding 0 turns −0 into 0; every missing cell becomes the same bits.
     bits = np.where(np.isnan(cells), np.inf, cells + 0.0).view(np.uint64)
-    factors = np.random.default_rng(seed).integers(2**63, size=bits.shape[1], dtype=np.uint64) | 1
-    mixed: NDArray[np.uint64] = (bits ^ (bits >> np.uint64(32))) * factors
+    mixed: NDArray[np.uint64] = bits ^ (bits >> np.uint64(32))
     return mixed
+
+
+@lru_cache(maxsize=16)
+def _factors(seed: int, count: int) -> NDArray[np.uint64]:
+    return np.random.default_rng(seed).integers(2**63, size=count, dtype=np.uint64) | 1
 
 
 def _chance_of_equal(bits: NDArray[np.uint64]) -> Floats:

@@ -57,7 +57,9 @@ def _drift(lines: Floats) -> Floats:
     centred, spread = lines - lines.mean(axis=1, keepdims=True), 2 / (9 * (_LEVELS - 1))
     parts = np.array_split(centred, _LEVELS, axis=1)
     between = sum(part.sum(axis=1) ** 2 / part.shape[1] for part in parts) / (_LEVELS - 1)
-    found: Floats = (np.cbrt(between / (centred.var(axis=1) + 1e-12)) - 1 + spread) / np.sqrt(spread)
+    found: Floats = (np.cbrt(between / (centred.var(axis=1) + 1e-12)) - 1 + spread) / np.sqrt(
+        spread
+    )
     return found
 
 

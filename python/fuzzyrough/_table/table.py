@@ -11,6 +11,7 @@ from fuzzyrough._table.extremes import stretched
 from fuzzyrough._table.layout import Layout
 from fuzzyrough._table.repeats import Repeats, find_repeats, serial_columns
 from fuzzyrough._table.sources import Source
+from fuzzyrough._table.stream import Stream
 from fuzzyrough._table.structure import Structure
 from fuzzyrough._table.target import Target
 from fuzzyrough._table.weights import stratified_sample, with_class_shares
@@ -33,6 +34,8 @@ class Table:
     #: What was assumed, doubted or corrected on the way.
     notes: list[str]
     warnings: list[str]
+    #: Set if these rows are only a sample of a table that is too large for memory.
+    stream: Stream | None = None
 
     @property
     def target(self) -> Target:
@@ -73,7 +76,8 @@ class Table:
         """A stratified sample in which every class keeps its total weight."""
         if size >= len(self.rows):
             return self
-        return self.standing_for_all(stratified_sample(self.target.classes, size, rng))
+        rows = stratified_sample(self.target.classes, size, rng)
+        return replace(self.standing_for_all(rows), stream=None)
 
     def standing_for_all(self, rows: Indices) -> "Table":
         """These rows, weighted so that every class among them keeps its total weight."""

@@ -6,12 +6,14 @@ from fuzzyrough._cli.delivery import deliver, with_all_warnings
 from fuzzyrough._cli.flags import options as flags
 from fuzzyrough._cli.flags.measure import MeasureFlags
 from fuzzyrough._cli.flags.reading import ReadFlags
-from fuzzyrough._cli.problem import pose
+from fuzzyrough._cli.opening import opened
+from fuzzyrough._cli.problem import Problem
 from fuzzyrough._cli.saving import Verbatim, check_outputs
 from fuzzyrough._cli.terminal import show, show_json
 from fuzzyrough._result.misfits import find_misfits
 from fuzzyrough._result.views.report import Origin, page
 from fuzzyrough._result.views.text import describe
+from fuzzyrough._settings.options import Options
 
 
 def select(
@@ -45,16 +47,22 @@ def select(
     """
     check_outputs(file, table=output, page=report)
     scoring = measure.options(method)
-    problem = pose(reading.load(file), columns, method)
-    options = problem.options(limits, rows, resampling, search, method=method, **scoring)
-    table = problem.table(options)
+
+    def options_of(problem: Problem) -> Options:
+        return problem.options(limits, rows, resampling, search, method=method, **scoring)
+
     with controlled(n_jobs, scheduler, progress) as control:
+        problem, options, table = opened(
+            file, reading, columns, method, options_of, control, needs_all_rows=bool(output)
+        )
         selection = with_all_warnings(run(table, options, control).selection, problem)
 
     def print_result() -> None:
         show_json(selection.to_dict()) if json else show(describe(selection, with_warnings=False))
 
     def make_page(origin: Origin) -> str:
-        return page(selection, find_misfits(table, selection.features, control.threads), origin)
+        # The sample of a streamed table does not know its rows' numbers.
+        misfits = None if table.stream else find_misfits(table, selection.features, control.threads)
+        return page(selection, misfits, origin)
 
     deliver(selection, problem, table, print_result, make_page, output, report, verbatim)

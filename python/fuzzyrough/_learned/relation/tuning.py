@@ -1,7 +1,9 @@
 """The relation's levels and work budgets. None of them enters a p-value."""
 
-#: It is learned on so many rows, and on the columns that tested best.
-MOST_ROWS, MOST_COLUMNS = 8192, 1024
+#: It is learned on so many rows, and on the columns that tested best: so many, or cells.
+MOST_ROWS, MOST_COLUMNS, MOST_CELLS = 8192, 1024, 2**21
+#: From so many rows on, the fit's cost hardly counts, and it gets so many times the steps.
+LONG_TABLE, LONG_EFFORT = 16_000, 4
 #: The chance that one scan nominates any useless column.
 NOMINATION = 0.02
 #: Scans beside the fitted columns, and the columns that may enter at a time.
