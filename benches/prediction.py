@@ -1,16 +1,15 @@
 """The predictors and the row selectors: their speed, their accuracy, and the wrong labels found.
 
-python benches/prediction.py [frnn] [accuracy] [labels] [rows] [--scale 1]
-
-`frnn` needs fuzzy-rough-learn, and `accuracy` and `labels` what `tables.py` and `rivals.py` do.
-Everything runs on one thread.
+`weak` reads colon.csv.gz and gasoline.csv under the folder given as --data. All runs on one thread.
 """
 
 import argparse
 import time
+import tracemalloc
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,16 +17,13 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import fuzzyrough as fr
+from tables import OTHER_TABLES, TABLES, from_sklearn
 
 Rows = Iterator[dict[str, Any]]
 
+DATA = Path("data")
 TURNS = 3
 WRONG_SHARE = 0.1
-SELECTORS = {
-    "frps": {"method": "frps"},
-    "fris": {"method": "fris"},
-    "fris, minimum, tau 0.3": {"method": "fris", "tnorm": "minimum", "tau": 0.3},
-}
 
 
 def timed(call: Callable[[], Any]) -> tuple[Any, float]:
@@ -68,43 +64,113 @@ def frnn(scale: float) -> Rows:
         }
 
 
-def accuracy(scale: float) -> Rows:
-    """The default predictor against LightGBM and 15-NN, all given all columns."""
-    from rivals import both_models, held_out, prepare
-    from tables import TABLES
+def _accuracy(tables: list[tuple[str, Any]], seeds: range, most_rows: int | None = None) -> Rows:
+    from rivals import booster, held_out, prepare
 
-    for name, (is_continuous, load) in shortened(TABLES, scale):
-        X, y, cut = prepare(load, is_continuous, 0)
-        model = (fr.FuzzyRoughRegressor if is_continuous else fr.FuzzyRoughClassifier)(n_jobs=1)
-        score, seconds = timed(partial(held_out, model, X, y, cut, is_continuous))
-        boosted, near = both_models(X, y, cut, is_continuous, range(X.shape[1]))
-        yield {
-            "table": name,
-            "learned": score,
-            "LightGBM": boosted,
-            "15-NN": near,
-            "columns": np.isfinite(model.widths_).sum(),
-            "seconds": seconds,
+    for name, (is_continuous, load) in tables:
+        for seed in seeds:
+            X, y, cut = prepare(load, is_continuous, seed)
+            start = max(0, cut - (most_rows or cut))
+            X, y, cut = X[start:], y[start:], cut - start
+            ours = (fr.FuzzyRoughRegressor if is_continuous else fr.FuzzyRoughClassifier)(n_jobs=1)
+            models = {"ours": ours, "LightGBM": booster(is_continuous)}
+            times = [timed(partial(model.fit, X[:cut], y[:cut]))[1] for model in models.values()]
+            scores = {title: held_out(x, X, y, cut, is_continuous) for title, x in models.items()}
+            yield {"table": name, **scores, "log2 of fits": np.log2(times[0] / times[1])}
+
+
+def accuracy(scale: float) -> Rows:
+    """R², AUC or balanced accuracy with all columns and 20 decoys, on the tables tuned on."""
+    return _accuracy(shortened(TABLES, scale), range(2))
+
+
+def untuned(scale: float) -> Rows:
+    """The same on other tables, with at most 2,000 training rows."""
+    return _accuracy(shortened(OTHER_TABLES, scale), range(2, 4), 2000)
+
+
+def weak(scale: float) -> Rows:
+    """Many weak columns (AUC) and spectra (R²), by repeated five-fold cross-validation."""
+    from sklearn import cross_decomposition, linear_model, model_selection
+
+    from rivals import booster
+
+    colon = fr.read_table(next(DATA.rglob("colon.csv.gz")))
+    gasoline = fr.read_table(next(DATA.rglob("gasoline.csv"))).select_dtypes("float")
+    pls = model_selection.GridSearchCV(
+        cross_decomposition.PLSRegression(scale=False), {"n_components": range(1, 11)}
+    )
+    problems = {
+        "colon": (colon, "class", fr.FuzzyRoughClassifier(), linear_model.LogisticRegression()),
+        "gasoline": (gasoline, "octane", fr.FuzzyRoughRegressor(), pls),
+    }
+    for name, (table, target, ours, linear) in problems.items():
+        is_number = name == "gasoline"
+        kind = (
+            model_selection.RepeatedKFold if is_number else model_selection.RepeatedStratifiedKFold
+        )
+        options = {
+            "cv": kind(n_repeats=3, random_state=0),
+            "scoring": "r2" if is_number else "roc_auc",
+        }
+        X, y = table.drop(columns=target).to_numpy(float), table[target]
+        models = {
+            "ours": ours.set_params(n_jobs=1),
+            "logistic or PLS": linear,
+            "LightGBM": booster(is_number),
+        }
+        yield {"table": name} | {
+            title: model_selection.cross_val_score(model, X, y, **options).mean()
+            for title, model in models.items()
         }
 
 
 def labels(scale: float) -> Rows:
-    """A tenth of the labels is changed. Recall and precision of the rows that are not kept."""
-    from rivals import prepare
-    from tables import TABLES
+    """A tenth of the labels is changed: precision and recall of the rows that are doubted.
 
-    classified = {name: entry for name, entry in TABLES.items() if not entry[0]}
-    for name, (_, load) in shortened(classified, scale):
-        X, y, _ = prepare(load, False, 0)
+    cleanlab gets LightGBM's out-of-fold probabilities. `clean` is the share that we doubt if none is.
+    """
+    from cleanlab.filter import find_label_issues
+    from sklearn.model_selection import cross_val_predict
+
+    from rivals import booster, prepare
+
+    tables = {"wdbc": (False, partial(from_sklearn, "breast_cancer"))} | TABLES
+    for name, (_, load) in shortened({k: x for k, x in tables.items() if not x[0]}, scale):
+        X, true, _ = prepare(load, False, 0)
         X, rng = X.loc[:, ~X.columns.str.startswith("decoy")], np.random.default_rng(0)
-        is_wrong = rng.random(len(y)) < WRONG_SHARE
-        y = (y + is_wrong * rng.integers(1, y.max() + 1, len(y))) % (y.max() + 1)
-        result = {"table": name}
-        for title, given in SELECTORS.items():
-            dropped = np.delete(is_wrong, fr.select_rows(X, y, n_jobs=1, **given))
-            result[f"{title}: recall"] = dropped.sum() / is_wrong.sum()
-            result[f"{title}: precision"] = dropped.mean() if dropped.size else np.nan
+        is_wrong = rng.random(len(true)) < WRONG_SHARE
+        y = (true + is_wrong * rng.integers(1, true.max() + 1, len(true))) % (true.max() + 1)
+        shares = cross_val_predict(booster(False), X, y, method="predict_proba")
+        doubted = {
+            "ours": np.delete(is_wrong, fr.select_rows(X, y, n_jobs=1)),
+            "cleanlab": is_wrong[find_label_issues(y, shares, n_jobs=1)],
+            "frps": np.delete(is_wrong, fr.select_rows(X, y, "frps", n_jobs=1)),
+        }
+        result = {"table": name, "clean": 1 - len(fr.select_rows(X, true, n_jobs=1)) / len(y)}
+        for title, found in doubted.items():
+            result |= {
+                f"{title} P": found.sum() / max(1, len(found)),
+                f"{title} R": found.sum() / is_wrong.sum(),
+            }
         yield result
+
+
+def memory(scale: float) -> Rows:
+    """The megabytes that a prediction takes beyond its input and twice its result."""
+    X, y = blobs(2000, 20, 2)
+    model = fr.FuzzyRoughClassifier(n_jobs=1).fit(
+        pd.DataFrame(X).assign(k=np.where(y, "a", "b")), y
+    )
+    for n_rows in (20_000, 200_000):
+        new = pd.DataFrame(blobs(n_rows, 20, 2)[0]).assign(k="a")
+        tracemalloc.start()
+        size = model.predict_proba(new).nbytes
+        yield {
+            "table": f"{n_rows:,} rows",
+            "MB": (tracemalloc.get_traced_memory()[1] - 2 * size) / 1e6,
+        }
+        tracemalloc.stop()
 
 
 def rows(scale: float) -> Rows:
@@ -122,16 +188,19 @@ def shortened(tables: dict[str, Any], scale: float) -> list[tuple[str, Any]]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (frnn, accuracy, labels, rows)}
+    global DATA
+    parts = {part.__name__: part for part in (frnn, accuracy, untuned, weak, labels, memory, rows)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help="By default all.")
     parser.add_argument("--scale", type=float, default=1, help="The share of rows, or of tables.")
+    parser.add_argument("--data", type=Path, default=DATA)
     arguments = parser.parse_args()
-    warnings.simplefilter("ignore", fr.FuzzyRoughWarning)
+    DATA = arguments.data
+    warnings.simplefilter("ignore")
     for name in arguments.parts or parts:
         with threadpool_limits(1):
-            table = pd.DataFrame(parts[name](arguments.scale)).set_index("table")
-        if name in ("accuracy", "labels"):
+            table = pd.DataFrame(parts[name](arguments.scale)).groupby("table", sort=False).mean()
+        if name in ("accuracy", "untuned", "labels"):
             table.loc["mean"] = table.mean()
         print(parts[name].__doc__, table.to_string(float_format="{:.4g}".format), "", sep="\n")
 

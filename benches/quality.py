@@ -51,7 +51,7 @@ def selections(
 ) -> Iterator[tuple[str, list[int]]]:
     """Each selector's columns. Unless its name says otherwise, it takes as many as `loo` did."""
     options = {"nominal": np.flatnonzero(nominal), "n_jobs": 1, "random_state": seed}
-    ours = fr.select(X, y, **options).indices
+    ours = fr.select(X, y, "loo", **options).indices
     k = max(1, len(ours))
     yield "loo", ours
     yield "loo, compact (own size)", fr.select(X, y, compact=True, **options).indices

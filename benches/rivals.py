@@ -1,12 +1,12 @@
-"""What a choice of columns is worth to LightGBM and to 15-NN, and LightGBM's own choice."""
+"""What a choice of columns is worth to LightGBM, and LightGBM's own choice."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import lightgbm
 import numpy as np
 import pandas as pd
-from sklearn import metrics, neighbors
+from sklearn import metrics
 
 from tables import Frame
 
@@ -55,16 +55,3 @@ def held_out(model: Any, X: Any, y: Any, cut: int, regression: bool) -> float:
     if y.max() == 1:
         return 100 * metrics.roc_auc_score(y[cut:], model.predict_proba(X[cut:])[:, 1])
     return 100 * metrics.balanced_accuracy_score(y[cut:], model.predict(X[cut:]))
-
-
-def both_models(
-    X: pd.DataFrame, y: Any, cut: int, regression: bool, columns: Sequence[int]
-) -> tuple[float, float]:
-    """The scores of LightGBM and of 15-NN. No columns count as one decoy."""
-    X = X.iloc[:, sorted(columns) or [-1]]
-    numbers = X.select_dtypes(exclude="category").astype(float)
-    numbers = ((numbers - numbers.mean()) / (numbers.std() + 1e-12)).fillna(0)
-    flat = pd.get_dummies(pd.concat([numbers, X.select_dtypes("category")], axis=1)).to_numpy(float)
-    near = (neighbors.KNeighborsRegressor if regression else neighbors.KNeighborsClassifier)(15)
-    boosted = held_out(booster(regression), X, y, cut, regression)
-    return boosted, held_out(near, flat, y, cut, regression)

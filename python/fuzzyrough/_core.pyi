@@ -4,23 +4,34 @@ from typing import Self, TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
-from fuzzyrough._learned.passes import Pass, Points
+from fuzzyrough._learned.filters import Stage
+from fuzzyrough._learned.relation.passes import Pass, Points, Scale
+from fuzzyrough._learned.score_test import Question
 from fuzzyrough._models.neighbours import Pairs
 from fuzzyrough._table.columns import Columns
+from fuzzyrough._table.sparse import Matrix
 
 __all__ = [
-    "GAP",
     "MAX_CLASSES",
     "MAX_MATRIX_ROWS",
     "PRIOR",
     "TOLERANCE",
     "VERSION",
+    "Basis",
+    "Block",
     "Evaluator",
     "best_pairs",
+    "deviates",
+    "drop_costs",
+    "earlier_neighbours",
+    "fit_basis",
+    "forward",
     "gains",
+    "kriging_weights",
     "lower",
     "memberships",
     "nearest",
+    "orthonormaliser",
     "points_of",
     "products",
     "qualities",
@@ -29,7 +40,8 @@ __all__ = [
     "regress",
     "relation_matrix",
     "run_pass",
-    "scale_of",
+    "scales_of",
+    "two_tails",
     "upper",
 ]
 
@@ -42,7 +54,6 @@ _Measure: TypeAlias = tuple[str, _Quantifier | float | None]
 _Change: TypeAlias = bool | tuple[NDArray[np.uintp], NDArray[np.uint32] | NDArray[np.uintp] | None]
 _Runner: TypeAlias = tuple[int, Callable[[], None] | None]
 
-GAP: float
 MAX_CLASSES: int
 MAX_MATRIX_ROWS: int
 PRIOR: float
@@ -91,10 +102,10 @@ def quantified(
     relation: _Floats, members: _Floats, quantifier: _Quantifier, weights: _Floats, runner: _Runner
 ) -> _Floats: ...
 def quantify(quantifier: _Quantifier, share: float) -> float: ...
+def scales_of(lines: _Floats, runner: _Runner) -> list[tuple[_Floats, _Floats]]: ...
 def points_of(
-    columns: Columns, values: _Floats, wanted: Sequence[tuple[int, bool]], runner: _Runner
+    lines: _Floats, scales: Sequence[Scale], runner: _Runner
 ) -> tuple[_Singles, _Singles]: ...
-def scale_of(values: _Floats) -> tuple[_Floats, _Floats]: ...
 def run_pass(points: Points, spec: Pass, runner: _Runner) -> _Singles: ...
 def products(left: _Singles, right: _Singles) -> _Singles: ...
 def nearest(pairs: Pairs, k: int, runner: _Runner) -> _Floats: ...
@@ -109,3 +120,73 @@ def best_pairs(
 def gains(
     pairs: Pairs, classes: Sequence[int], numbers: Sequence[int], runner: _Runner
 ) -> list[int]: ...
+
+_Rows: TypeAlias = NDArray[np.uint32]
+_Cuts: TypeAlias = Sequence[Sequence[float]]
+
+@final
+class Basis:
+    def __new__(cls, shapes: _Floats, categories: _Floats) -> Self: ...
+    def levels(self, column: int) -> _Singles: ...
+
+@final
+class Block:
+    def __new__(
+        cls,
+        basis: Basis,
+        cells: Matrix,
+        columns: NDArray[np.uintp],
+        rows: _Rows,
+        roots: _Singles,
+        runner: _Runner,
+    ) -> Self: ...
+    def refiltered(self, stages: Sequence[Stage]) -> Block: ...
+    def n_lines(self) -> int: ...
+    def add(self, lines: _Singles, is_filtered: bool, runner: _Runner) -> None: ...
+    def plain(self, terms: Sequence[int]) -> _Singles: ...
+    def combine(self, lines: Sequence[int], slopes: _Floats, runner: _Runner) -> _Floats: ...
+    def gram(
+        self, lines: Sequence[int], known: int, bounds: Sequence[int], runner: _Runner
+    ) -> _Floats: ...
+    def cross(self, lines: Sequence[int], slopes: _Floats, runner: _Runner) -> _Floats: ...
+    def cuts(self, asked: Sequence[Question], runner: _Runner) -> list[_Floats]: ...
+    def crosses(self, asked: Sequence[Question], cuts: _Cuts, runner: _Runner) -> list[_Floats]: ...
+    def scores(
+        self,
+        asked: Sequence[Question],
+        cuts: _Cuts,
+        crosses: Sequence[_Floats],
+        design: tuple[Sequence[_Rows], bool],
+        runner: _Runner,
+    ) -> list[_Floats]: ...
+
+def fit_basis(
+    cells: Matrix,
+    columns: NDArray[np.uintp],
+    is_nominal: NDArray[np.bool_],
+    seeds: NDArray[np.uint64],
+    runner: _Runner,
+) -> tuple[_Floats, _Floats, NDArray[np.uint64]]: ...
+def deviates(
+    asked: Sequence[Question],
+    cuts: _Cuts,
+    crosses: Sequence[_Floats],
+    scores: Sequence[_Floats],
+    cautions: Sequence[tuple[bool, bool]],
+    runner: _Runner,
+) -> _Floats: ...
+def forward(
+    sums: _Floats,
+    goals: Sequence[int],
+    given: Sequence[int],
+    candidates: tuple[NDArray[np.int64], _Floats],
+    rows: float,
+    most: int,
+) -> list[int]: ...
+def orthonormaliser(sums: _Floats) -> _Floats: ...
+def drop_costs(sums: _Floats, owners: NDArray[np.int64], count: int) -> _Floats: ...
+def two_tails(deviates: _Floats) -> _Floats: ...
+def earlier_neighbours(coordinates: _Floats, width: int) -> _Rows: ...
+def kriging_weights(
+    coordinates: _Floats, neighbours: _Rows, model: tuple[float, float, bool], runner: _Runner
+) -> _Floats: ...

@@ -31,11 +31,24 @@ def ranking():
 
 def test_the_table(ranking):
     table = ranking.table
-    assert [*table] == ["verdict", "importance", "p_value", "q_value", "overlaps"]
+    assert [*table] == [
+        "verdict",
+        "importance",
+        "importance_se",
+        "p_value",
+        "q_value",
+        "p_conditional",
+        "q_conditional",
+        "effect",
+        "partner",
+        "overlaps",
+    ]
     assert sorted(table.index) == sorted(X)
     assert [*table.index[:4]] == ranking.relevant == ["x0", "x1", HOSTILE, "echo"]
     assert [*table.verdict] == ["chosen"] * 3 + ["relevant"] + ["no evidence"] * 5
     assert table.overlaps.dropna().to_dict() == {"echo": "x1"}
+    assert [*table.effect[:5]] == ["rises", "rises", "by category", "rises", None]
+    assert ranking.needed == ["x0", "x1", HOSTILE]
     assert table.importance.is_monotonic_decreasing
     assert table.q_value.to_numpy() == pytest.approx(false_discovery_control(table.p_value))
     assert ranking.selection == fr.select(X, Y, "learned")
@@ -99,3 +112,27 @@ def test_columns_with_several_levels():
     ranking = fr.rank(X[["x0", "x1", "x3", "one"]].set_axis(names, axis=1), Y)
     assert ranking.relevant == [*ranking.table.index[:2]] == [("a", "x"), ("a", "y")]
     assert fr.Ranking.from_json(ranking.to_json()) == ranking
+
+
+def test_the_page_has_intervals_near_copies_and_methods():
+    ranking = fr.rank(X.assign(twin=X.x0 + X.x4 / 9), Y, adjust="x3")
+    page, top = ranking.to_html(), ranking.table.iloc[0]
+    assert f"{top.importance + 1.96 * top.importance_se:.4f}" in page
+    assert "Near-copies: twin" in page
+    assert "adjusted for &#39;x3&#39;" in page
+    assert f"standard error {ranking.selection.score_se:.3f}" in page
+
+
+def test_deeply_nested_json_is_no_selection():
+    with pytest.raises(ValueError, match="saved selection"):
+        fr.Selection.from_json("[" * 100_000 + "]" * 100_000)
+
+
+@pytest.mark.parametrize("method", ["learned", "loo", "quickreduct"])
+def test_an_id_is_never_chosen_unless_it_is_kept(method):
+    frame = X[["x0", "x1"]].assign(y=Y > 1).sort_values("y", ignore_index=True)
+    frame = frame.assign(row=frame.index + 1, name=[f"n{k}" for k in range(600)])
+    selection = fr.select(frame.sample(frac=1, random_state=0), "y", method)
+    assert not {"row", "name"} & {*selection.features}
+    assert "'row', 'name' look like ids" in selection.warnings[0]
+    assert "row" in fr.select(frame, "y", method, keep="row").features

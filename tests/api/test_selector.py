@@ -98,6 +98,8 @@ def test_grid_search_over_options(wine):
         "n_resamples": [2],
         "time_limit": [60],
         "random_state": [1],
+        "fdr": [0.05],
+        **{name: [None] for name in ("adjust", "place", "event", "exposure")},
         "callback": [repr],
         "progress": [False],
         "n_jobs": [1],

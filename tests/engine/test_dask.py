@@ -8,13 +8,15 @@ import time
 import warnings
 
 import dask
+import dask.dataframe as dd
 import numpy as np
+import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 from sklearn import clone
 
 import fuzzyrough as fr
-from fuzzyrough._learned import remote
+from fuzzyrough._table import stream
 
 MEASURES = [
     fr.Dependency(),
@@ -165,10 +167,18 @@ def test_a_worker_that_joins_is_used(client):
     assert executed[joined] > 0
 
 
-def test_the_learned_method_is_bit_identical(client, monkeypatch):
-    monkeypatch.setattr(remote, "_WORTH_SENDING", 10**6)
-    assert fr.rank(X, QUANTITY, client=client) == fr.rank(X, QUANTITY)
-    assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) > 0
+def test_a_dask_frame_stays_on_the_workers_and_survives_the_loss_of_one(client, monkeypatch):
+    monkeypatch.setattr(stream, "SAMPLE_ROWS", 300)
+    frame = dd.from_pandas(
+        pd.DataFrame(X).add_prefix("x").assign(y=QUANTITY + WEIGHTS), npartitions=3
+    )
+    expected, (address, *_) = fr.rank(frame, "y", n_jobs=1), client.nthreads()
+    killer = threading.Timer(0.5, os.kill, (client.run(os.getpid)[address], signal.SIGKILL))
+    killer.start()
+    assert fr.rank(frame, "y", client=client) == expected
+    killer.join()
+    assert sorted(expected.selection.features) == ["x1", "x3", "x4"]
+    wait_until(lambda: address not in client.nthreads() and len(client.nthreads()) == 2)
 
 
 def test_groups_of_rows_are_bit_identical(client):

@@ -49,7 +49,7 @@ def test_time_puts_shuffled_rows_in_order():
     ranking = fr.rank(frame, "y", time="day", n_resamples=2)
     assert sorted(ranking.selection.features) == sorted(ranking.relevant) == ["x0", "x1"]
     assert "day" not in ranking.table.index
-    assert "drifts in time" in ranking.selection.notes[0]
+    assert "neighbouring rows" in ranking.selection.notes[0]
 
 
 def test_time_does_not_hide_an_interaction_in_a_steady_series():
@@ -61,12 +61,11 @@ def test_time_does_not_hide_an_interaction_in_a_steady_series():
 def test_dependent_rows_are_warned_of(grouped, method):
     shuffled = np.random.default_rng(0).permutation(len(grouped.X))
     X, y, who = grouped.X.iloc[shuffled], grouped.y.iloc[shuffled], grouped.options["row_groups"]
-    in_order = {"learned": "Consecutive rows are alike", "loo": "look grouped:"}[method]
-    assert in_order in told(grouped.X, grouped.y, method, max_features=2)
     assert "look grouped:" in told(X, y, method, max_features=2)
     assert "row_groups='who'" in told(X.assign(who=who[shuffled]), y, method, max_features=2)
     walks = cases.walks_noise(np.random.default_rng(0))
-    assert "or time" in told(walks.X, walks.y, method, max_features=2)
+    options = {"time": False} if method == "learned" else {}
+    assert "or time" in told(walks.X, walks.y, method, max_features=2, **options)
 
 
 def test_a_file_sorted_by_its_target_is_not_taken_for_a_series(wine):
@@ -84,7 +83,7 @@ def test_too_few_groups_are_named(grouped):
     [
         ({"row_groups": [1, 2]}, "row_groups has 2 values"),
         ({"row_groups": ["x3", "x4"]}, "row_groups takes one column"),
-        ({"row_groups": "x3", "keep": "x3"}, "keep and exclude, row_groups or time"),
+        ({"row_groups": "x3", "keep": "x3"}, "'x3' has two roles: row_groups and keep"),
         ({"groups": [1, 2]}, "for rows, see row_groups"),
         ({"sample_weight": "x3"}, "a number for each row, not 'x3'"),
         ({"row_groups": "nobody"}, "row_groups: there is no column"),

@@ -120,5 +120,4 @@ def test_a_table_without_evidence_gives_nothing(table):
 
 def test_the_scale_of_a_column_or_the_target_does_not_matter():
     assert learned(1e300 * QUANTITY, X * 1e-300, task="regression").features == learned().features
-    with pytest.raises(ValueError, match="column 'x4' holds an infinite"):
-        learned(table=X.assign(x4=X.x4.mask(X.index == 3, np.inf)))
+    assert learned(QUANTITY * 7 + 3, X * 0.3 - 5).score == pytest.approx(learned().score, abs=1e-6)

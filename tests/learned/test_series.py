@@ -79,5 +79,3 @@ def test_several_series_without_their_groups_are_warned_of():
     [warning] = fr.select(X, y, "learned", time=options["time"]).warnings
     assert "only 50 distinct times" in warning
     assert fr.select(X, y, "learned", **options).warnings == []
-
-

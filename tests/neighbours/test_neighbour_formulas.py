@@ -59,6 +59,8 @@ def settings(seed):
 @pytest.mark.parametrize("seed", range(30))
 def test_predictors(seed):
     (X, y, new, nominal), (k, weights, distance) = table(seed), settings(seed)
+    # Rows without any cell are nobody's neighbours.
+    X[np.isnan(X).all(axis=1), 0] = 0
     common = {"k": k, "distance": distance, "nominal": nominal}
     apart, classes = distances(new, X, nominal, distance), np.unique(y)
     related, near = np.maximum(0, 1 - apart), [nearest(line, k) for line in apart]

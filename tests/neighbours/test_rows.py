@@ -23,9 +23,14 @@ def test_a_lost_class_is_named():
         ([[0], [1]], [0, 1], {"tau": 0.5}, "tau does not apply to method 'frps', only to 'fris'"),
         ([[0], [1]], [0, 1], {"method": "fris", "alpha": 0}, "alpha must be"),
         ([[0], [1]], [0.5, 1], {}, "continuous"),
-        ([[0], [np.inf]], [0, 1], {}, "'x0'"),
+        ([[0], [np.inf]], [0, 1], {"method": "frps"}, "'x0'"),
         ([[0], [1]], [0, 1], {"exclude": [0]}, "every column is excluded"),
-        (np.zeros((100_001, 1)), np.arange(100_001) % 2, {}, "past the limits of FRPS"),
+        (
+            np.zeros((100_001, 1)),
+            np.arange(100_001) % 2,
+            {"method": "frps"},
+            "past the limits of FRPS",
+        ),
     ],
 )
 def test_refusals(X, y, given, message):

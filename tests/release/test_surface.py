@@ -14,6 +14,9 @@ NEW_DEFAULTS = {
     ("FuzzyRoughSelector", "method"): "None",
     "select --method": "None",
     "select -m": "None",
+    ("select_rows", "method"): "None",
+    "rows --method": "None",
+    "rows -m": "None",
 }
 
 

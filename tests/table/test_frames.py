@@ -39,7 +39,7 @@ def test_different_times_stay_apart(frame):
 def test_a_record_batch_keeps_its_column_names():
     batch = pa.RecordBatch.from_pandas(X)
     assert fr.select(batch, pa.array(Y)) == fr.select(X, Y.to_numpy())
-    assert fr.rank(pa.table(batch).to_reader(), Y).relevant == ["a"]
+    assert fr.rank(pa.table(batch).to_reader(), Y) == fr.rank(X, Y)
     assert fr.FuzzyRoughSelector(max_features=1).fit_transform(batch, Y)[:, 0].tolist() == [*X.a]
 
 
@@ -54,10 +54,11 @@ def test_transform_gives_numbers_for_nullable_columns_with_gaps(types):
 
 def test_a_series_in_another_order_is_not_paired_silently():
     shuffled = Y.sample(frac=1, random_state=0)
-    selection = fr.select(X, shuffled, "quickreduct")
-    assert "index of y" in selection.warnings[0]
-    assert selection.steps == fr.select(X, shuffled.to_numpy(), "quickreduct").steps
-    assert "index of sample_weight" in fr.select(X, Y, sample_weight=shuffled + 1).warnings[-1]
+    for call in (fr.rank, fr.select_rows, fr.FuzzyRoughClassifier().fit, fr.RuleClassifier().fit):
+        with pytest.raises(ValueError, match="index of y is that of X in another order"):
+            call(X, shuffled)
+    with pytest.raises(ValueError, match="index of sample_weight"):
+        fr.select(X, Y, "quickreduct", sample_weight=shuffled + 1)
 
 
 def test_a_subclass_of_the_selector_may_add_a_parameter():

@@ -97,7 +97,7 @@ def test_frames(convert):
         lambda y: pa.chunked_array([y[:9], y[9:]]),
         lambda y: y[:, None],
         lambda y: np.repeat(y, 2).astype(float)[::2],
-        lambda y: pd.Series(y, index=np.arange(len(y))[::-1], dtype="Int64"),
+        lambda y: pd.Series(y, index=np.arange(len(y))[::-1] + len(y), dtype="Int64"),
         lambda y: pd.DataFrame({"y": y}),
         lambda y: pl.DataFrame({"y": y}),
         lambda y: pa.table({"y": y}),

@@ -99,7 +99,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
             yield (values := schema.encode(batch, is_lenient=is_lenient))
             rows += len(values)
             for column in unseen:
-                unseen[column] += np.count_nonzero(values[:, column] == UNSEEN)
+                unseen[column] += int((values[:, column] == UNSEEN).sum())
         if names := [schema.names[k] for k, count in unseen.items() if count > max(1, rows / 2)]:
             message = (
                 f"In most rows, {listing(names)} hold{'s' * (len(names) == 1)} a category that was "

@@ -81,7 +81,7 @@ def large_parquet(path: Path, client: Any) -> Partitions | None:
         return found
     import dask.dataframe as dd
 
-    return DaskFrame(dd.read_parquet(path.resolve(), blocksize="128MiB"), client)  # type: ignore[attr-defined,no-untyped-call]
+    return DaskFrame(dd.read_parquet(path.resolve(), blocksize="128MiB"), client)
 
 
 def streamed(table: Table, X: Any, sample: Sample) -> Table:
@@ -100,7 +100,8 @@ def streamed(table: Table, X: Any, sample: Sample) -> Table:
     )
     reader = Reader(schema, [target.take(table.rows[:0]) for target in table.targets])
     note = (
-        f"The rows were streamed. A sample of {len(table.rows):,} gave the ranks, the relation, the "
+        f"The rows were streamed. A sample of {len(table.rows):,} gave the ranks, the "
+        "relation, the "
         "pictures and the warnings; all rows gave the tests, the importances and the skill."
     )
     return replace(table, stream=Stream(sample, reader), notes=[*table.notes, note])

@@ -14,7 +14,9 @@ from fuzzyrough._base.checks import check_count
 from fuzzyrough._base.control import Runner, control_for, thread_count
 from fuzzyrough._base.types import Floats, Indices, Names, Task
 from fuzzyrough._core import TOLERANCE
+from fuzzyrough._models.learned.classifier import classifier_of
 from fuzzyrough._models.learned.predictor import Neighbours, Predictor, constant
+from fuzzyrough._models.learned.regressor import regressor_of
 from fuzzyrough._models.learned.training import Training, one_blas_thread
 from fuzzyrough._models.neighbours import Distance, Owa, Published, from_shares, to_shares
 from fuzzyrough._models.parameters import CLASSIFIERS, REGRESSORS, SOME, settled
@@ -83,7 +85,7 @@ class _Predictor(TableEstimator):
     ) -> None:
         self._remember(X, schema)
         self._method, self._parameters, self._fitted = self.method, parameters, vars(model)
-        vars(self).pop("widths_", None)
+        self.__dict__.pop("widths_", None)
         if isinstance(model, Predictor):
             self.widths_ = np.full(len(schema.names), np.inf)
             self.widths_[model.neighbours["columns"]] = 1 / model.neighbours["weights"]
@@ -231,8 +233,8 @@ class FuzzyRoughClassifier(ClassifierMixin, _Predictor):  # type: ignore[misc]
             )
             codes = np.array([label or 0 for label in table.target.labels or ()]).astype(np.intp)
             with one_blas_thread():
-                parts = Training(table, control_for(self.n_jobs)).classifier(
-                    codes.clip(max=len(present) - 1)
+                parts = classifier_of(
+                    Training(table, control_for(self.n_jobs)), codes.clip(max=len(present) - 1)
                 )
                 self._store(X, schema_of(X, table), parts.predictor(parts.mixed()[0]), parameters)
         else:
@@ -336,7 +338,7 @@ class FuzzyRoughRegressor(RegressorMixin, _Predictor):  # type: ignore[misc]
         else:
             table = self._read_table(X, targets, "regression", sample_weight, **design)
             with one_blas_thread():
-                model = Training(table, control_for(self.n_jobs)).regressor()
+                model = regressor_of(Training(table, control_for(self.n_jobs)))
             self._store(X, schema_of(X, table), model, parameters)
         self._time_type = time_type(y)
         return self

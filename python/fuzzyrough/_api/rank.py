@@ -46,16 +46,17 @@ def rank(
 ) -> Ranking:
     """Give every column of `X` a verdict: chosen, relevant, or no evidence.
 
-    It learns a width for each column by gradient, and tests every column alone and
-    beside the chosen ones. Its selection is that of ``select(X, y)``.
+    It fits one regression, on shapes of single columns and on the prediction of a learned fuzzy
+    relation, and asks of each column whether it is related to the target, and whether it adds
+    something to all the others. Its selection is that of ``select(X, y)``.
 
     Parameters
     ----------
     X, y
         As in `select`. `y` may hold several targets.
     fdr : float
-        The false discovery rate: the share of the relevant columns that may be there by chance.
-        It does not alter which columns are chosen.
+        The false discovery rate: the share of the relevant, or of the needed, columns that may be
+        there by chance. Only relevant columns are chosen, unless they are asked for.
 
     The other parameters are those of `select`.
 

@@ -61,8 +61,9 @@ def select(
 
     Parameters
     ----------
-    X : array or frame
-        A numpy array, a scipy sparse matrix, or a pandas, polars or pyarrow frame. Text, bool and
+    X : array, frame or path
+        A numpy array, a scipy sparse matrix, a pandas, polars, pyarrow or Dask frame, or a file.
+        "learned" keeps a sparse table sparse, and streams a large Parquet table. Text, bool and
         category columns are nominal, dates are numbers, and missing cells are allowed.
     y : array-like or label
         The target, matched to the rows by position, or the name of a column of `X`.
@@ -98,18 +99,28 @@ def select(
         Columns that enter together, such as one variable's dummies. A group or a fuzzy-valued
         attribute counts as one towards `max_features` and `n_features_to_select`.
     keep, exclude : labels or positions, optional
-        Columns that are always in the subset, and columns that play no part at all.
+        Columns that are always in the subset, and columns that play no part at all. An id is never
+        chosen unless it is kept.
+    adjust : labels or positions, optional
+        For "learned": confounders such as age or batch, which are in every model. Importance and
+        skill are what is added to them. A column that a design option names is not a feature.
     row_groups : label or array-like, optional
         For "learned" and "loo": a column, or a value for each row, that says which rows belong
         together, such as the visits of one patient. Rows of one group never vouch for each other.
-    time : label or array-like, optional
-        For "learned": the same for rows that follow each other in time, as numbers or dates.
-        A column that either option names is not a feature.
+    time : label, array-like or False, optional
+        For "learned": the same for rows that follow each other in time, as numbers or dates. By
+        default the rows' order serves if neighbouring rows are alike; False turns that off.
+    place : labels or array-like, optional
+        For "learned": the rows' coordinates, all in one unit.
+    event : label or array-like, optional
+        For "learned": 1 where the target is the time to an event, and 0 where it is censored.
+    exposure : label or array-like, optional
+        For "learned": the years, policies or area over which the target counts.
     sample_weight : array-like, optional
         Relative row weights. Rows of weight 0 are dropped.
     class_weight : "auto", "balanced", mapping, MinorityShare or None
-        "auto" balances the classes for "loo", "wfrs-ar" and "wrs-ar", and goes half way for
-        "learned". A mapping multiplies the weights of each class's rows.
+        "auto" balances the classes for "loo", "wfrs-ar" and "wrs-ar". "learned" tests each class on
+        its own scale, and weights none. A mapping multiplies the weights of each class's rows.
     degree : float, optional
         Stop at this score; for entropy, distance and skill, at this part of the way from no
         columns' score to all columns'. It is 1 for the methods that do not stop by gain.
@@ -144,7 +155,8 @@ def select(
     time_limit : float, optional
         Seconds after which to return the best subset so far. The first step is always finished.
     random_state : int, numpy generator or None
-        Seeds the sampling, the shuffled copies and the random searches.
+        Seeds the sampling, the shuffled copies and the random searches. "learned" needs it only for
+        `max_rows` and `n_resamples`.
     callback : callable, optional
         Called with each `Step`. It may raise StopIteration to end the search.
     progress : bool, optional
@@ -152,7 +164,7 @@ def select(
     n_jobs : int, optional
         Threads. By default RAYON_NUM_THREADS, else OMP_NUM_THREADS, else all cores.
     client : dask.distributed.Client, optional
-        Score on this cluster. The result is the same.
+        Score subsets, or read a Dask frame or a large Parquet table, on this cluster.
 
     Returns
     -------

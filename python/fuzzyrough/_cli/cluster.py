@@ -31,6 +31,6 @@ def controlled(
                 stack.callback(logger.setLevel, logger.level)
                 logger.setLevel(logging.CRITICAL + 1)
             stack.enter_context(warnings.catch_warnings())
-            warnings.showwarning = lambda message, *_: warn([str(message)])  # type: ignore[assignment]
+            warnings.showwarning = lambda message, *_: warn([str(message)])
             client = stack.enter_context(dask.Client(scheduler, set_as_default=False))
         yield replace(control_for(n_jobs, client, progress), interruptible=True)

@@ -1,4 +1,4 @@
-"""What the residuals say of a study's design: the kind of its weights, its calendar and its filter."""
+"""What the residuals say of a study: the kind of its weights, its calendar and its filter."""
 
 from collections.abc import Sequence
 from dataclasses import replace

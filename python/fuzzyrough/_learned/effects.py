@@ -23,7 +23,8 @@ _COMPARED_TERMS = 2, 8
 def shape_of(terms: Terms, evidence: Evidence, column: int, is_chosen: bool) -> tuple[Shape, int]:
     """Also the place, among the tested goals, of the one on which it acts most.
 
-    A chosen column is judged beside the others if it shows there, and any other by its stronger test.
+    A chosen column is judged beside the others if it shows there, and any other by its stronger
+    test.
     """
     is_beside = evidence.p_beside[column] < max(
         1e-3 * is_chosen, np.nan_to_num(evidence.p_alone[column], nan=1)
@@ -34,7 +35,7 @@ def shape_of(terms: Terms, evidence: Evidence, column: int, is_chosen: bool) -> 
     if terms.is_nominal[column]:
         return "by category", goal
     z, levels = found[goal], terms.basis.levels(column).astype(np.float64)
-    is_polynomial = levels[:, :-1].any(axis=1)
+    is_polynomial = np.abs(levels[:, :-1]).max(axis=1) > 0
     if levels[-1, -1] and z[-1] ** 2 >= np.square(z[is_polynomial]).sum():
         return "by gaps", goal
     slope, z = z[np.abs(z[: 2 - is_polynomial[1:2].sum()]).argmax()], z[is_polynomial]

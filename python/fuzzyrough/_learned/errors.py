@@ -84,8 +84,9 @@ class _Losses:
 
 
 def importances(regression: Regression, fixed: Fit, full: Fit, without: list[Fit]) -> Floats:
-    """The rise in the error under each fit `without` something, over the error of the `fixed` lines;
-    and its standard error. Errors are on the fitted rows, corrected for the terms fitted."""
+    """The rise in the error under each fit `without` something, over the error of the `fixed`
+    lines; and its standard error. Errors are on the fitted rows, corrected for the terms fitted.
+    """
     fits = [fixed, full, *without]
     optimism = np.array([fit.optimism for fit in fits])[:, None]
     return _ratios(*regression.rows.sum(partial(_rises, _Losses.of(regression, fits), optimism)))
@@ -117,7 +118,7 @@ def _held_out_moments(losses: _Losses, part: Part) -> list[Floats]:
 
 
 def _moments(tops: Floats, bottom: Floats, part: Part) -> list[Floats]:
-    """The sums; and for each way to cluster the rows, the sums of products of the clusters' sums."""
+    """The sums; and for each clustering of the rows, the sums of products of the clusters' sums."""
     lines = np.vstack([tops, bottom])
     summed = [np.array([np.bincount(by, line) for line in lines]) for by in part.clusterings]
     products = [

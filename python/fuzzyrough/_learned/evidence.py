@@ -18,7 +18,9 @@ _PREDICTED_TERMS = 3
 
 @dataclass(frozen=True)
 class Predictions:
-    """The relation's lines, one for each goal: with all its columns, and without each column's item."""
+    """The relation's lines, one for each goal: with all its columns, and without each column's
+    item.
+    """
 
     full: list[int] = field(default_factory=list)
     without: dict[int, list[int]] = field(default_factory=dict)
@@ -35,7 +37,7 @@ def with_interactions(main: Floats, joint: Floats) -> Floats:
     return np.minimum(own, np.where(joint <= level, joint / share, 1)).clip(max=1)
 
 
-def positive(selector: Selector, given: Lines, lines: list[Lines]) -> Mask:
+def positive(selector: Selector, given: Lines, lines: list[list[int]]) -> Mask:
     """For each set of `lines`, one a goal: whether each has a positive slope beside `given`."""
     goals, regression = selector.regression.goals, selector.regression
     _, left = regression.sums.fit(given, [*goals, *(line for some in lines for line in some)])
@@ -46,7 +48,9 @@ def positive(selector: Selector, given: Lines, lines: list[Lines]) -> Mask:
 
 
 def p_of_predictions(deviates: Floats) -> float:
-    """One-sided. Two rows can each be in the other's prediction, which at most doubles T's variance."""
+    """One-sided. Two rows can each be in the other's prediction, which at most doubles T's
+    variance.
+    """
     halves = p_values(deviates / np.sqrt(2)) / 2
     return float(np.nan_to_num(cauchy(np.where(deviates > 0, halves, 1 - halves)), nan=1))
 
@@ -82,9 +86,9 @@ class Evidence:
                 self.partners[column] = other
         self._is_usable: dict[int | None, Mask] = {}
         if relation.full:
-            sets = {None: relation.full, **relation.without}
-            found = positive(selector, selector.base + selector.chosen, [*sets.values()])
-            self._is_usable = dict(zip(sets, found, strict=True))
+            sets = [relation.full, *relation.without.values()]
+            signs = positive(selector, selector.base + selector.chosen, sets)
+            self._is_usable = dict(zip([None, *relation.without], signs, strict=True))
         self.p_relation = self._of_relation()
         self.p = with_interactions(self.p_main, 2 * np.minimum(self.p_product, self.p_relation))
 
@@ -94,13 +98,13 @@ class Evidence:
         return [*self._selector.regression.fixed, *others]
 
     def _prediction(self, column: int, place: int) -> list[int]:
-        """The relation's line for one goal without the column, if there is one that may be given."""
+        """The relation's line for one goal without the column, if it has one that may be given."""
         key = column if column in self._relation.without else None
         lines = self._relation.without.get(column, self._relation.full)
         return [lines[place]] if lines and self._is_usable[key][place] else []
 
     def _of_relation(self) -> Floats:
-        """Does the relation predict better with the column? Its terms stay given, as do all others."""
+        """Does the relation predict better with the column? All terms stay given, its own too."""
         regression, relation = self._selector.regression, self._relation
         given, p = regression.fixed + self._lines, np.ones(len(self._terms.columns))
         asked: list[Asked] = [
@@ -121,7 +125,8 @@ class Evidence:
         """Beside all other columns, by post-double-selection (Belloni, Chernozhukov and Hansen).
 
         The test is held beside the terms that predict the target without the column, and beside
-        those that predict the column. The relation's evidence counts unless a column `has_stand_in`.
+        those that predict the column. The relation's evidence counts unless a column
+        `has_stand_in`.
         """
         selector, terms, regression = self._selector, self._terms, self._selector.regression
         main = self.p_beside.copy()

@@ -165,7 +165,9 @@ class Dependence:
 
 
 def _autoregression(residuals: Floats, order: Indices, is_first: Mask) -> Neighbours:
-    """Along `order`, in series that each have a first row. By Burg's method, and Akaike's criterion."""
+    """Along `order`, in series that each have a first row. By Burg's method, and Akaike's
+    criterion.
+    """
     count = len(order)
     earlier = np.arange(count) - np.maximum.accumulate(is_first * np.arange(count))
     ahead = behind = residuals[:, order]

@@ -26,7 +26,8 @@ class Findings:
     importances: dict[int, tuple[float, float]]
     has_relation: bool
     n_folds: int
-    #: For the columns with evidence: how they act, and on which class or target if there are several.
+    #: For the columns with evidence: how they act, and on which class or target if there are
+    #: several.
     shapes: dict[int, tuple[Shape, object]] = field(default_factory=dict)
     partners: dict[int, int] = field(default_factory=dict)
     #: For each relevant column that is not chosen: the chosen one most like it, and how much.

@@ -96,7 +96,7 @@ def fit(table: Table, options: Options, control: Control, *, with_findings: bool
         or ("n_features_to_select" if wanted.fewest else reason),
         varying=search.study.terms.columns[search.study.terms.varies],
         notes=used.notes[len(table.notes) :] + _notes(used, search.study),
-        n_rows=table.stream and search.regression.n_rows,
+        n_rows=search.regression.n_rows if table.stream else None,
         findings=findings,
     )
 
@@ -107,7 +107,8 @@ def _notes(table: Table, study: Study) -> list[str]:
         notes.append(f"Infinite cells are taken as gaps, in {listing(infinite)}.")
     if table.weights.min() < table.weights.max():
         notes.append(
-            f"With their weights, the effective number of rows is {effective_rows(table.weights):,.0f}."
+            "With their weights, the effective number of rows is "
+            f"{effective_rows(table.weights):,.0f}."
         )
     known = [listing(names[k] for k in table.structure.covariates)] * bool(
         table.structure.covariates
@@ -122,7 +123,8 @@ def _notes(table: Table, study: Study) -> list[str]:
         notes.append(f"Importance and skill are what the columns add to {' and to '.join(known)}.")
     elif known:
         notes.append(
-            f"Importance is what a column adds to {' and to '.join(known)}. The concordance includes that."
+            f"Importance is what a column adds to {' and to '.join(known)}. The concordance "
+            "includes that."
         )
     return notes
 

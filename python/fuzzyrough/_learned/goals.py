@@ -36,7 +36,7 @@ class Goal:
 
     def line(self, targets: Floats, structure: Structure) -> Floats:
         values = targets[self.target] / (1 if structure.exposures is None else structure.exposures)
-        line = np.interp(values / 2, self.knots, self.levels)
+        line: Floats = np.interp(values / 2, self.knots, self.levels)
         return line if structure.events is None else line - self.drop * structure.events
 
 

@@ -52,7 +52,7 @@ class Chooser:
 
     def only(self, model: Model, items: list[int]) -> Model:
         is_allowed = self.allowed(items)
-        is_left = is_allowed[self.selector.owners_of(model.terms)].all(axis=1)
+        is_left = is_allowed[self.selector.owners_of(model.terms)].min(axis=1)
         terms = [line for line, stays in zip(model.terms, is_left.tolist(), strict=True) if stays]
         return Model(terms, {k: w for k, w in model.weights.items() if is_allowed[k]}, items)
 

@@ -58,7 +58,7 @@ class Sums:
         return times(along.T, axes), self.among(goals) - times(along.T, along)
 
     def forward(self, goals: Lines, given: Lines, candidates: Candidates, most: int) -> list[int]:
-        """The candidates that `src/regression/least_squares.rs` selects beside the `given` lines."""
+        """The candidates that `src/regression/least_squares.rs` selects beside `given`."""
         owners, penalties = np.full(len(self.gram), -1), np.full((len(self.gram), 2), np.inf)
         at, lines = self.slots[candidates.lines], np.empty(len(self.gram), dtype=np.intp)
         owners[at], penalties[at], lines[at] = (
@@ -120,7 +120,7 @@ class Regression:
 
 
 def _fold_sizes(part: Part) -> list[Floats]:
-    return [np.diff(part.bounds) * 1.0]
+    return [np.diff(part.bounds).astype(np.float64)]
 
 
 def _band(pool: list[int], known: int, part: Part) -> list[Floats]:

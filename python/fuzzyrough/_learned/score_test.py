@@ -112,7 +112,7 @@ def _cross(lines: list[int], slopes: Floats, part: Part) -> list[Floats]:
 
 
 def test_all(regression: Regression, given: Lines, classical: Floats) -> Floats:
-    """The deviates of all terms. Those with a small `classical` z keep it, which saves most work."""
+    """The deviates of all terms. Those with a small `classical` z keep it, to save work."""
     (low, high), sizes = tuning.FULL_TEST_FROM, np.nan_to_num(np.abs(classical))
     affordable = tuning.FULL_TEST_CELLS // min(regression.n_rows, tuning.BLOCK_ROWS) * len(sizes)
     if affordable < sizes.size:
@@ -136,6 +136,6 @@ def by_column(terms: Terms, tested: Indices, found: Floats, *, jointly: bool = T
     sizes = np.bincount(owners, ~np.isnan(found).any(axis=0), count)
     if jointly and (at := np.flatnonzero(terms.is_nominal & (sizes > 2))).size:
         squares = np.array([np.bincount(owners, np.nan_to_num(z) ** 2, count)[at] for z in found])
-        together = chi_squared_tail(squares * (1 - 1 / sizes[at]), sizes[at] - 1)
+        together = chi_squared_tail(squares * (1 - 1 / sizes[at]), (sizes[at] - 1).astype(float))
         singly[at] = cauchy([singly[at], cauchy(together)])
     return singly

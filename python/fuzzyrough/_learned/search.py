@@ -78,14 +78,14 @@ class Search:
         """Learns the relation, which stays if its prediction passes the test beside the terms."""
         selector, regression = self.selector, self.regression
         start = [*dict.fromkeys([*self.kept, *selector.columns_of(selector.chosen)])]
+        rows = min(regression.n_rows, relation_tuning.MOST_ROWS)
+        most = min(relation_tuning.MOST_COLUMNS, relation_tuning.MOST_CELLS // rows)
         order = np.argsort(np.nan_to_num(selector.p_of_columns(), nan=1), kind="stable")
         columns = [
             *dict.fromkeys(
                 [
                     *start,
-                    *order[selector.terms.sizes[order] > 0][
-                        : relation_tuning.MOST_COLUMNS
-                    ].tolist(),
+                    *order[selector.terms.sizes[order] > 0][:most].tolist(),
                 ]
             )
         ]

@@ -129,7 +129,7 @@ class Selector:
             ]
         )
         found = Candidates(self._lines, self._groups, penalties)
-        return found if is_allowed is None else found.only(is_allowed[self._owners].all(axis=1))
+        return found if is_allowed is None else found.only(is_allowed[self._owners].min(axis=1))
 
     def select(self, sums: Sums, given: Lines = (), is_allowed: Mask | None = None) -> list[int]:
         """`given`, and the lines that forward selection adds for the tested goals."""

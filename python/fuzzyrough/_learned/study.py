@@ -185,10 +185,10 @@ def _regions(places: Floats, count: int) -> Indices:
 def _folds(
     clusterings: list[Indices], structure: Structure, levels: Indices, hashes: NDArray[Any]
 ) -> Indices:
-    """Whole stretches of time, groups or regions; or else rows, dealt out evenly along the target."""
+    """Whole stretches of time, groups or regions; or rows, dealt out evenly along the target."""
     if clusterings:
         clusters = clusterings[0]
-        return clusters * tuning.FOLDS // (clusters.max() + 1)
+        return clusters * tuning.FOLDS // (int(clusters.max()) + 1)
     order = np.lexsort((hashes, levels if structure.times is None else structure.times))
     places = np.argsort(order)
     return places % tuning.FOLDS if structure.times is None else places * tuning.FOLDS // len(order)
@@ -212,7 +212,8 @@ def by_group_means(table: Table) -> Table:
         means[:, column] = (_modes if is_nominal else _means)(values[:, column], codes)
     first = table.take(firsts)
     note = (
-        f"The target is the same throughout each group, so each of the {len(sizes):,} groups counts "
+        f"The target is the same throughout each group, so each of the {len(sizes):,} groups "
+        "counts "
         "as one row, with its columns' means and commonest categories."
     )
     return replace(
@@ -231,11 +232,14 @@ def _means(cells: Floats, groups: Indices) -> Floats:
     low, high = np.full((2, len(counts)), np.nan)
     np.fmin.at(low, groups[is_present], cells[is_present])
     np.fmax.at(high, groups[is_present], cells[is_present])
-    return np.clip(sums, low, high)
+    means: Floats = np.clip(sums, low, high)
+    return means
 
 
 def _modes(cells: Floats, groups: Indices) -> Floats:
     width = int(cells.max()) + 1
     pairs, counts = np.unique(groups * width + cells.astype(np.intp), return_counts=True)
     order = np.lexsort((-counts, pairs // width))
-    return (pairs[order] % width)[np.unique(pairs[order] // width, return_index=True)[1]] * 1.0
+    return (pairs[order] % width)[np.unique(pairs[order] // width, return_index=True)[1]].astype(
+        float
+    )

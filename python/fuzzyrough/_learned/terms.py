@@ -51,7 +51,9 @@ class Terms:
 
     @lazy
     def basis(self) -> Basis:
-        return Basis(*(np.require(part, None, "CA") for part in (self.shapes, self.categories)))
+        return Basis(
+            *(np.require(part, None, ["C", "A"]) for part in (self.shapes, self.categories))
+        )
 
     @lazy
     def sizes(self) -> Indices:
@@ -110,13 +112,15 @@ class Terms:
 
     @lazy
     def weights(self) -> Floats:
-        """Each term's weight in its column's test. Slopes get 3/4, as most real effects are such."""
+        """Each term's weight in its column's test. Slopes get 3/4, as most effects are such."""
         weights = np.ones(len(self.owners))
         weights[self.values] = weights[self.values - 1] = 6
         return weights
 
     def codes(self, column: int) -> tuple[Indices, Floats]:
-        """The levels of a numeric column's rank that it has, and about the share of its rows at each."""
+        """The levels of a numeric column's rank that it has, and about the share of its rows at
+        each.
+        """
         cuts = self.shapes[column, -_LEVELS:]
         codes = np.flatnonzero(cuts > np.concatenate([[-np.inf], cuts[:-1]]))
         return codes, np.diff(np.concatenate([[0], (codes[1:] + codes[:-1] + 1) / 2, [_LEVELS]]))

@@ -19,7 +19,8 @@ FEWEST_CLUSTERS = 12
 # Work budgets
 
 FOLDS = 6
-#: Learning the relation anew is dear, so from so many rows on its folds are joined in twos, and threes.
+#: Learning the relation anew is dear, so from so many rows on its folds are joined in twos, and
+#: threes.
 FEWER_FOLDS_FROM = 1200, 6000
 #: The rounds of testing all terms and selecting among the best.
 ROUNDS = 4

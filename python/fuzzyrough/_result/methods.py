@@ -28,8 +28,10 @@ def methods_paragraph(table: Table, selection: Selection, found: Findings, n_tes
         ", and by a fuzzy-rough relation with learned widths that predicted each row from others"
     )
     sentences = [
-        f"We ranked {n_tested:,} variables in {selection.n_rows_used:,} rows with fuzzyrough {VERSION}.",
-        f"We modelled {goal} by least squares on forward-selected terms (values, polynomials of ranks, "
+        f"We ranked {n_tested:,} variables in {selection.n_rows_used:,} rows with fuzzyrough "
+        f"{VERSION}.",
+        f"We modelled {goal} by least squares on forward-selected terms (values, polynomials "
+        "of ranks, "
         f"indicators of categories and gaps, and products of two){relation * found.has_relation}.",
     ]
     if adjusted := [table.columns.names[column] for column in structure.covariates]:
@@ -47,10 +49,13 @@ def methods_paragraph(table: Table, selection: Selection, found: Findings, n_tes
             f"Rows were weighted (effective number {effective_rows(table.weights):,.0f})."
         )
     sentences += [
-        "Each variable was tested alone and beside the selected terms, by score tests with saddlepoint "
-        "approximations to a stratified resampling of the residuals, joined by the Cauchy combination.",
+        "Each variable was tested alone and beside the selected terms, by score tests with "
+        "saddlepoint "
+        "approximations to a stratified resampling of the residuals, joined by the Cauchy "
+        "combination.",
         "Its contribution beside all other variables was tested after double selection.",
-        f"The false discovery rate of each family of tests was set to {selection.settings['fdr']:g} "
+        "The false discovery rate of each family of tests was set to "
+        f"{selection.settings['fdr']:g} "
         "by the Benjamini–Hochberg procedure.",
     ]
     if selection.features and selection.score_se is not None:
@@ -60,9 +65,11 @@ def methods_paragraph(table: Table, selection: Selection, found: Findings, n_tes
             else "skill (the share of squared error removed)"
         )
         sentences += [
-            "A variable's importance is the rise in squared error without it, as a share of the error "
+            "A variable's importance is the rise in squared error without it, as a share of "
+            "the error "
             "without any variable, given the other selected ones.",
-            f"By {found.n_folds}-fold cross-validation with the selection repeated in each fold, the "
+            f"By {found.n_folds}-fold cross-validation with the selection repeated in each "
+            "fold, the "
             f"{kind} was {selection.score:.3f} (standard error {selection.score_se:.3f}).",
         ]
     return " ".join(sentences)

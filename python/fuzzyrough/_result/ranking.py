@@ -85,7 +85,8 @@ class Ranking(Stored):
           all other columns.
         - ``effect``: how the target moves with it: "rises", "falls", "bends", "by category",
           "by gaps" or None. Of two classes it is the later one's share, such as True or "yes". With
-          more classes or several targets, a further column ``effect_on`` names the one it moves most.
+          more classes or several targets, a further column ``effect_on`` names the one it moves
+          most.
         - ``partner``: the column that it acts with.
         - ``overlaps``: for a relevant column, the chosen one that is most like it.
     selection : Selection

@@ -19,7 +19,8 @@ def ranking_of(table: Table, found: Findings, selection: Selection) -> Ranking:
     listed = np.delete(np.arange(len(names)), table.layout.excluded)
     q, q_conditional = np.ones((2, len(names)))
     q[listed] = q_values(found.p[listed])
-    # A column that adds to all the others is related to the target, so the second implies the first.
+    # A column that adds to all the others is related to the target, so the second implies the
+    # first.
     q_conditional[listed] = np.maximum(q[listed], q_values(found.p_conditional[listed]))
     items = items_of(table, chosen)
     importances = {k: found.importances[item] for k, item in zip(chosen, items, strict=True)}

@@ -73,7 +73,7 @@ class MoreThan(_Quantifier):
 
 
 AnyQuantifier: TypeAlias = Quantifier | AtLeast | MoreThan
-MOST = Quantifier(0.2, 1)
+MOST: Quantifier = Quantifier(0.2, 1)
 
 
 def check_quantifier(value: object) -> None:

@@ -158,7 +158,7 @@ def _about_identifiers(names: list[Name]) -> str:
         if len(names) == 1
         else f"Columns {listing(names)} look like ids"
     )
-    return f"{subject}, with a value of its own in nearly every row: left out, unless in {spell('keep')}."
+    return f"{subject}, with a value of its own in most rows: left out, unless in {spell('keep')}."
 
 
 def _task_of(options: Options, structure: Structure, n_targets: int) -> Task | None:
@@ -197,7 +197,8 @@ def _read_target(
     if needs.modelled and task != "classification" and (code := gap_code(cells)) is not None:
         assert not isinstance(cells, Categories)
         warnings.append(
-            f"{subject} is {code:.10g} in {np.count_nonzero(cells == code):,} of the rows, far from "
+            f"{subject} is {code:.10g} in {np.count_nonzero(cells == code):,} of the rows, far "
+            "from "
             "all other values. That is taken as a code for a gap."
         )
         cells = np.where(cells == code, np.nan, cells)

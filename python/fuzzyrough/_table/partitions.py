@@ -2,7 +2,7 @@
 
 import pickle
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -76,7 +76,7 @@ class Parquet:
 
 
 class DaskFrame:
-    """Its rows stay on the workers, which compute them again for every pass unless it is persisted."""
+    """Its rows stay on the workers, which compute them for every pass unless it is persisted."""
 
     def __init__(self, frame: Any, client: Any) -> None:
         self._parts, self._n_columns, self._client = frame.to_delayed(), frame.shape[1], client
@@ -84,7 +84,7 @@ class DaskFrame:
             with suppress(ImportError, ValueError):
                 from distributed import default_client
 
-                self._client = default_client()
+                self._client = default_client()  # type: ignore[no-untyped-call]
 
     @lazy
     def _sizes(self) -> list[int]:
@@ -99,14 +99,18 @@ class DaskFrame:
         return sum(self._sizes), self._n_columns
 
     def map(self, task: Task[T], join: Callable[[T, T], T], control: Control) -> T:
-        # As bytes, since arrays come off the wire at any address, and the extension needs them aligned.
+        # As bytes, since arrays come off the wire at any address, and the extension needs them
+        # aligned.
         work, calls, start = pickle.dumps((task, join)), [], 0
         for part, size in zip(self._parts, self._sizes, strict=True):
             calls += [(partial(_on_partition, work, start), part)] * bool(size)
             start += size
-        return _joined(map(pickle.loads, self._each(calls, control)), join)
+        results: Iterator[T] = map(pickle.loads, self._each(calls, control))
+        return _joined(results, join)
 
-    def _each(self, calls: list[tuple[Callable[[Any], T], Any]], control: Control) -> Iterator[T]:
+    def _each(
+        self, calls: Sequence[tuple[Callable[[Any], T], Any]], control: Control
+    ) -> Iterator[T]:
         """A few at a time, since the results are only joined here."""
         import dask
 

@@ -62,7 +62,7 @@ def serial_columns(columns: Columns) -> Indices:
     """Those that number or name the rows. Codes count up as categories first appear."""
     last = min(_PROBE_ROWS, len(values := columns.values) - 1)
     suspects = np.flatnonzero((values[last] == values[0] + last) & (columns.kinds != UNUSED))
-    return suspects[(values[1:, suspects] > values[:-1, suspects]).all(axis=0)]
+    return np.compress((values[1:, suspects] > values[:-1, suspects]).all(axis=0), suspects)
 
 
 def find_repeats(columns: Columns, ignored: Indices | None = None) -> Repeats:
@@ -111,7 +111,7 @@ def _mixed(cells: Floats) -> NDArray[np.uint64]:
 
 @lru_cache(maxsize=16)
 def _factors(seed: int, count: int) -> NDArray[np.uint64]:
-    return np.random.default_rng(seed).integers(2**63, size=count, dtype=np.uint64) | 1
+    return np.random.default_rng(seed).integers(2**63, size=count, dtype=np.uint64) | np.uint64(1)
 
 
 def _chance_of_equal(bits: NDArray[np.uint64]) -> Floats:

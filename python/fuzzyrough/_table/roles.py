@@ -68,7 +68,7 @@ def several_columns(source: Source, given: Any, option: str) -> tuple[list[Cells
 
 
 def check_order(X: Any, **passed: Any) -> None:
-    """Refuses a series with the labels of X's index in another order: either pairing may be meant."""
+    """Refuses a series with the labels of X's index in another order, which pairs in two ways."""
 
     def differs(values: Any) -> bool:
         ours, theirs = getattr(X, "index", None), getattr(values, "index", None)

@@ -73,7 +73,8 @@ class Schema:
             if repr(names[k]) != repr(self.names[k]):
                 problem = "are in another order than" if is_shuffled else "differ from those"
                 raise ValueError(
-                    f"the columns of X {problem} in training: {names[k]!r} stands where {self.names[k]!r} stood"
+                    f"the columns of X {problem} in training: {names[k]!r} stands where "
+                    f"{self.names[k]!r} stood"
                 )
 
     def _encode(self, columns: list[tuple[Cells, Unit | None]], n_rows: int) -> Floats:
@@ -111,7 +112,7 @@ def read_schema(X: Any, nominal: Names | None = None) -> tuple[Schema, Floats]:
 
 
 def schema_of(X: Any, table: Table) -> Schema:
-    """That of a table that was built from `X`, with its codes. Its unused columns are never read."""
+    """That of a table built from `X`, with its codes. Its unused columns are never read."""
     source, kinds = table.source, table.columns.kinds
     units: list[Unit | None] = [None if kind == UNUSED else "numbers" for kind in kinds.tolist()]
     labels, is_plain = {}, source.matrix is not None or source.sparse is not None

@@ -25,8 +25,8 @@ class Sparse:
     def of_scipy(cls, matrix: Any) -> Self:
         matrix = matrix.tocsc(copy=True)
         matrix.sum_duplicates()
-        places = (np.asarray(part, dtype=np.int64) for part in (matrix.indptr, matrix.indices))
-        return cls(matrix.shape[0], *places, stored=np.asarray(matrix.data, dtype=np.float64))
+        starts, rows = (np.asarray(each, np.int64) for each in (matrix.indptr, matrix.indices))
+        return cls(matrix.shape[0], starts, rows, np.asarray(matrix.data, dtype=np.float64))
 
     @classmethod
     def of_columns(cls, n_rows: int, columns: Iterable[tuple[NDArray[Any], NDArray[Any]]]) -> Self:

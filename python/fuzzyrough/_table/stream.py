@@ -1,4 +1,4 @@
-"""A table too large for memory: a sample that stands for it, and a way to read all rows as it was."""
+"""A table too large for memory: a sample that stands for it, and a reader of all its rows."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -104,7 +104,7 @@ def _rarities(frame: Any) -> Any:
                 np.where(is_gap, np.inf, cells).argmin(),
                 np.where(is_gap, -np.inf, cells).argmax(),
             )
-            rows.update([*ends, is_gap.argmax()])
+            rows.update(map(int, (*ends, is_gap.argmax())))
         else:
             firsts = np.flatnonzero(~series.duplicated().to_numpy())
             rows.update(firsts.tolist() if len(firsts) <= _LISTED_VALUES else [0])

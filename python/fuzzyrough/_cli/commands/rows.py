@@ -52,8 +52,8 @@ class _Doubtful:
     #: In the file, if its rows are lines of text.
     line: int | None
     label: Any
-    #: The chance that the label is wrong; for the other methods, the share of the threshold by which
-    #: the row's quality falls short of it.
+    #: The chance that the label is wrong; for the other methods, the share of the threshold by
+    #: which the row's quality falls short of it.
     doubt: float
     likelier: Any
 

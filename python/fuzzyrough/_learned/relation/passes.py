@@ -51,7 +51,7 @@ def predicted(
     runner: Runner,
     prior: float = PRIOR,
 ) -> Singles:
-    """By model, target and query. A query has cells and a unit; each model has a line of weights."""
+    """By model, target and query. A query has cells and a unit; a model is a line of weights."""
     (cells, units), known = queries, len(references.units)
     points = Points(
         np.hstack([references.cells, cells]),

@@ -115,7 +115,7 @@ class Space:
             if entering:
                 steps = tuning.LATER_STEPS if weights else tuning.FIRST_STEPS
                 begun = weights | self.inner(dict.fromkeys(entering, tuning.START_WEIGHT))
-                fitted = learner.fit(begun, Schedule(steps))
+                fitted = learner.fit(begun, self._schedule(steps))
                 weights = {
                     k: weight for k, weight in fitted.items() if weight >= tuning.LEAST_WEIGHT
                 }
@@ -131,6 +131,11 @@ class Space:
             pruned(learner, weights, [self._places.get(column, -1) for column in kept])
         )
 
+    def _schedule(self, steps: int) -> Schedule:
+        if self._regression.n_rows < tuning.LONG_TABLE:
+            return Schedule(steps)
+        return Schedule(tuning.LONG_EFFORT * steps, references=tuning.REFERENCES)
+
     def _passing(self, columns: list[int], promise: Floats) -> list[int]:
         threshold = -NormalDist().inv_cdf(tuning.NOMINATION / len(self.columns))
         best = np.argsort(-promise, kind="stable")[: tuning.MOST_ENTERING]
@@ -141,7 +146,7 @@ class Space:
         return learner.losses([*map(self.inner, models)], queries, references)
 
     def refitted(self, learner: Learner, weights: Weights) -> Weights:
-        return self.outer(learner.fit(self.inner(weights), Schedule(tuning.LATER_STEPS)))
+        return self.outer(learner.fit(self.inner(weights), self._schedule(tuning.LATER_STEPS)))
 
     def lines(self, learner: Learner, models: list[Weights]) -> list[list[int]]:
         """Adds the models' predictions to the regression's rows: for each model, a line a goal."""

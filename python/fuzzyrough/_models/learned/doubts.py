@@ -3,6 +3,7 @@
 import numpy as np
 
 from fuzzyrough._base.control import Control
+from fuzzyrough._models.learned.classifier import classifier_of
 from fuzzyrough._models.learned.predictor import softmax
 from fuzzyrough._models.learned.stacking import true_classes, with_wrong_labels
 from fuzzyrough._models.learned.training import Training, one_blas_thread
@@ -23,7 +24,7 @@ def contradicted(table: Table, control: Control) -> Verdict:
     codes[present] = np.arange(len(present))
     with one_blas_thread():
         training = Training(table, control)
-        classifier = training.classifier(codes)
+        classifier = classifier_of(training, codes)
         mix, parts, labels, masses = classifier.mixed()
         mix, rate = with_wrong_labels(parts, labels, masses, mix, classifier.usual)
         p = np.empty((len(present), len(classes)))

@@ -73,7 +73,7 @@ class Neighbours:
     lines: Singles
 
     def __call__(self, cells: Matrix, runner: Runner, masks: Mask | None = None) -> Singles:
-        """By model, line and row. `masks` say which columns each model has; by default one has all."""
+        """By model, line and row. `masks` give each model's columns; by default one has all."""
         masks = np.ones((1, len(self.columns)), dtype=bool) if masks is None else masks
         found = np.zeros((len(masks), len(self.lines), len(cells)), dtype=np.float32)
         if not self.columns:
@@ -125,8 +125,8 @@ class Predictor:
     #: The fields of a `Sum`, if there is one, and of the `Neighbours`.
     sum: dict[str, Any] | None
     neighbours: dict[str, Any]
-    #: For classes, the neighbours' first lines are the indicators less these shares. The logarithm of
-    #: their mean, plus the floor, has the slope `power`. Any further lines add to the scores.
+    #: For classes, the neighbours' first lines are the indicators less these shares. The logarithm
+    #: of their mean, plus the floor, has the slope `power`. Any further lines add to the scores.
     shares: Floats | None = None
     floor: float = 0
     power: float = 0
@@ -215,7 +215,8 @@ def softmax(scores: Floats) -> Floats:
 
 def log_odds(moves: Singles | Floats, shares: Floats, floor: float) -> Floats:
     """Of classes whose `shares` the neighbours have moved, against those shares."""
-    return np.log((np.maximum(shares + moves, 0) + floor).clip(min=1e-300) / (shares + floor))
+    moved: Floats = (np.maximum(shares + moves, 0) + floor).clip(min=1e-300) / (shares + floor)
+    return np.log(moved)
 
 
 def from_format_1(fitted: dict[str, Any], ends: tuple[float, float] | None) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """The mix of the parts' out-of-fold predictions.
 
-No part may have a negative slope: one that knows nothing predicts a row from the others' mean, which
-is the row's own target with its sign turned.
+No part may have a negative slope: one that knows nothing predicts a row from the others' mean,
+which is the row's own target with its sign turned.
 """
 
 from collections.abc import Callable

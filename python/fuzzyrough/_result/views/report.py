@@ -60,7 +60,7 @@ def fragment(selection: Selection) -> str:
 
 def ranking_page(ranking: Ranking, source: Origin) -> str:
     values = _of_ranking(ranking, _MOST_ON_A_PAGE) | _settings(ranking.selection)
-    pictures, copies = pictures_of(ranking._effects), defaultdict(list)
+    pictures, copies = pictures_of(ranking._effects), defaultdict[object, list[object]](list)
     for name, exact in ranking.selection.interchangeable.items():
         copies[name] += exact
     for entry in ranking._entries:

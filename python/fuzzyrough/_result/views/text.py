@@ -157,7 +157,7 @@ def describe_ranking(ranking: Ranking, *, with_warnings: bool = True) -> str:
     )
     every = [*dict.fromkeys([*labels, *others])]
     names = dict(zip(every, short_names(every, _LONGEST_NAME), strict=True))
-    columns = {
+    columns: dict[str, list[str]] = {
         "column": [names[label] for label in labels],
         "verdict": [entry.verdict for entry in entries],
         "importance": [importance_text(entry) for entry in entries],
@@ -184,7 +184,8 @@ def describe_ranking(ranking: Ranking, *, with_warnings: bool = True) -> str:
         task_sentence(selection),
         skill_sentence(selection),
         "An importance, ± its standard error, is the skill that is lost without the column.",
-        "A column may be related to the target, and may be needed: add something to all the others.",
+        "A column may be related to the target, and may be needed: add something to all the "
+        "others.",
         f"Of those with a q-value up to {ranking.fdr:g} for either, at most about "
         f"{100 * ranking.fdr:g}% are there by chance.",
         *[f"Stopped because {STOP_SENTENCES[selection.stop_reason]}."] * is_cut_short,

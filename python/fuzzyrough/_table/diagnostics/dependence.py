@@ -110,7 +110,8 @@ def _id_of_groups(table: Table, varying: Indices) -> int | None:
         candidates = _measured(table, varying) if candidates is None else candidates
         measured = [k for k in candidates if k != column]
         pairs = table.columns.lines(np.array(measured, np.intp), np.concatenate([one, other]))
-        steady = sum(_agree(line, *np.arange(len(line)).reshape(2, -1), False) for line in pairs)
+        first = np.arange(len(one))
+        steady = sum(_agree(line, first, first + len(one), False) for line in pairs)
         is_label = is_nominal or not _agree(
             target, ids[:-1], ids[1:], table.target.labels is not None
         )

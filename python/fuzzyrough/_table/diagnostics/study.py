@@ -1,4 +1,4 @@
-"""Warnings about what would spoil a test: leaks by design, maps, shares of a whole, uneven weights."""
+"""Warnings about what would spoil a test: leaks, maps, shares of a whole, uneven weights."""
 
 import re
 
@@ -19,6 +19,9 @@ _STRAY_SHARE = 0.01
 _AXES = (
     re.compile(r"(?i)(lon|lng|long|longitude|easting)"),
     re.compile(r"(?i)(lat|latitude|northing)"),
+)
+_FOLLOW_UP = re.compile(
+    r"(?i)^(time|duration|days|months|years|week)$|futime|surv|follow|time_?to|_time$"
 )
 #: Nearby rows are alike from this correlation on.
 _ALIKE = 0.3
@@ -79,15 +82,11 @@ def _survival(table: Table, varying: Indices) -> list[str]:
             if is_binary == bool(is_time):
                 time, status = (target.name, name) if is_time else (name, target.name)
                 return [
-                    f"If {time!r} is the time until {status!r} was known, each is a leak of the other. "
+                    f"If {time!r} is the time until {status!r} was known, each is a leak of "
+                    "the other. "
                     f"Then make {time!r} the target, and set {spell('event', status)}."
                 ]
     return []
-
-
-_FOLLOW_UP = re.compile(
-    r"(?i)^(time|duration|days|months|years|week)$|futime|surv|follow|time_?to|_time$"
-)
 
 
 def _coordinates(table: Table, numeric: Indices) -> list[str]:
@@ -106,7 +105,8 @@ def _coordinates(table: Table, numeric: Indices) -> list[str]:
         return []
     names = [table.columns.names[k] for k in axes if k is not None]
     return [
-        "Nearby rows have alike targets, and any two smooth maps correlate by accident. To test the "
+        "Nearby rows have alike targets, and any two smooth maps correlate by accident. To "
+        "test the "
         f"other columns apart from that, set {spell('place', names)}."
     ]
 
@@ -125,6 +125,7 @@ def _uneven_weights(table: Table) -> list[str]:
     if (count := effective_rows(table.weights)) >= _UNEVEN * len(table.rows):
         return []
     return [
-        f"The weights are so uneven that the {len(table.rows):,} rows are worth about {count:,.0f}. "
+        f"The weights are so uneven that the {len(table.rows):,} rows are worth about "
+        f"{count:,.0f}. "
         "Only a strong column can show."
     ]

@@ -1,0 +1,96 @@
+"""Sparse tables stay sparse, and large ones are streamed."""
+
+import json
+import tempfile
+import tracemalloc
+
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+import fuzzyrough as fr
+from fuzzyrough._api import large
+from fuzzyrough._cli import main
+from fuzzyrough._learned import tuning
+from fuzzyrough._table import stream
+
+
+def counts(rows, columns, share):
+    rng = np.random.default_rng(0)
+    rare = sparse.random(rows, columns - 3, share, random_state=rng)
+    common = rng.poisson(0.3, (rows, 3))
+    return sparse.hstack([common, rare], format="csr"), common.sum(axis=1) + rng.normal(
+        size=rows
+    ) > 1
+
+
+def test_a_sparse_table_gives_what_the_dense_one_does():
+    X, y = counts(600, 60, 0.03)
+    expected, frame = fr.rank(X.toarray(), y), pd.DataFrame(X.toarray()).add_prefix("x")
+    assert sorted(expected.selection.features) == ["x0", "x1", "x2"]
+    assert fr.rank(X, y) == fr.rank(frame.astype(pd.SparseDtype(float, 0)), y) == expected
+    assert "fit their class worst" in expected.selection.to_html(X, y)
+    ours, theirs = (fr.FuzzyRoughClassifier().fit(x, y).predict_proba(x) for x in (X, X.toarray()))
+    assert np.array_equal(ours, theirs)
+
+
+def test_a_sparse_table_is_never_made_dense():
+    X, y = counts(5000, 30_000, 0.0005)
+    tracemalloc.start()
+    chosen = fr.FuzzyRoughSelector().fit(X, y).transform(X)
+    score = fr.FuzzyRoughClassifier().fit(X, y).score(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (chosen.shape, sparse.issparse(chosen), score > 0.7) == ((5000, 3), True, True)
+    assert peak < 8 * 5000 * 30_000 / 5
+    with pytest.raises(ValueError, match="as the dense array that this method needs"):
+        fr.select(X, y, "quickreduct")
+
+
+@pytest.fixture
+def table(monkeypatch):
+    monkeypatch.setattr(large, "MOST_LOADED_CELLS", 1000)
+    monkeypatch.setattr(stream, "SAMPLE_ROWS", 3000)
+    rng, rows = np.random.default_rng(0), 12_000
+    X = pd.DataFrame(rng.normal(size=(rows, 5))).add_prefix("x")
+    X["kind"], X["flag"] = rng.choice([*"abc"], rows), 1.0 * (np.arange(rows) % 1499 == 7)
+    y = X.x0 + X.x1 * X.x2 + 0.06 * X.x3 + (X.kind == "a") + 8 * X.flag + rng.normal(size=rows)
+    return X.assign(y=y.mask(X.index % 100 == 0).mask(X.index % 500 == 1, -9999))
+
+
+def test_parts_in_memory_add_up_to_the_whole(table, monkeypatch):
+    whole = fr.rank(table, "y").table
+    monkeypatch.setattr(tuning, "BLOCK_ROWS", 5000)
+    parts = fr.rank(table, "y").table
+    assert parts.verdict.to_dict() == whole.verdict.to_dict()
+    assert parts.importance[whole.index].to_numpy() == pytest.approx(whole.importance, abs=0.005)
+
+
+def test_a_streamed_table_gives_the_answer_of_the_one_in_memory(
+    table, tmp_path, capsys, monkeypatch
+):
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch := tmp_path / "scratch"))
+    scratch.mkdir()
+    table.to_parquet(file := tmp_path / "table.parquet")
+    table.to_parquet(tmp_path / "parts", partition_cols=["kind"])
+    expected = fr.rank(table, "y", adjust="x4")
+    assert main(["rank", str(file), "--adjust", "x4", "--json"]) == 0
+    found = [fr.Ranking.from_dict(json.loads(capsys.readouterr().out))]
+    found += [fr.rank(X, "y", adjust="x4") for X in (file, dd.from_pandas(table, npartitions=3))]
+    for ranking in [*found, fr.rank(tmp_path / "parts", "y", adjust="x4", time=False)]:
+        assert "streamed" in ranking.selection.notes[0]
+        assert ranking.table.verdict.to_dict() == expected.table.verdict.to_dict()
+        assert ranking.selection.n_rows_used == expected.selection.n_rows_used
+        assert ranking.selection.score == pytest.approx(expected.selection.score, abs=0.005)
+    assert not [*scratch.iterdir()]
+
+
+def test_what_needs_all_rows_is_loaded_or_refused(table, tmp_path):
+    table.to_parquet(file := tmp_path / "table.parquet")
+    assert fr.select(file, "y", time="x4") == fr.select(table, "y", time="x4")
+    small = table[:500]
+    assert fr.rank(dd.from_pandas(small, npartitions=2), "y") == fr.rank(small, "y")
+    with pytest.raises(ValueError, match=r"'time' needs all rows in memory: pass X\.compute"):
+        fr.rank(dd.from_pandas(table, npartitions=2), "y", time="x4")
