@@ -58,7 +58,8 @@ def _beside_a_fit(make: Any, *shape: int, fits: int = 3) -> None:
     theirs = np.median([in_a_fresh_process(_theirs, make, *shape) for _ in range(fits)])
     times = np.array([each[0] for each in ours])
     print(
-        f"{shape}: {np.median(times):.2f} s, {spread(times / theirs)} a fit, {ours[0][1]:.0f} MB, chose {ours[0][2]}\n"
+        f"{shape}: {np.median(times):.2f} s, {spread(times / theirs)} a fit, {ours[0][1]:.0f} "
+        f"MB, chose {ours[0][2]}\n"
     )
 
 

@@ -54,7 +54,9 @@ def _quality(tables: dict[str, Any], seeds: tuple[int, ...]) -> None:
 
 
 def quality() -> None:
-    """LightGBM on our columns, on as many by its own elimination, and on all. Times are in its fits."""
+    """LightGBM on our columns, on as many by its own elimination, and on all. Times are in its
+    fits.
+    """
     _quality(TABLES, (0, 1))
 
 

@@ -118,7 +118,10 @@ def plant(table, rng):
     """Six effects from strong to weak and a product of two, on columns drawn by chance."""
     commonest = table.apply(lambda column: column.value_counts(dropna=False).iloc[0])
     names = rng.choice(table.columns[commonest <= 0.95 * len(table)], N_PLANTED, replace=False)
-    parts = [z * effect(table[name], shape, rng) for name, (shape, z) in zip(names, EFFECTS)]
+    parts = [
+        z * effect(table[name], shape, rng)
+        for name, (shape, z) in zip(names, EFFECTS, strict=False)
+    ]
     left, right = (effect(table[name], "line", rng) for name in names[-2:])
     parts.append(PRODUCT_Z * standard(left * right))
     return [*names], np.array(parts) / len(table) ** 0.5

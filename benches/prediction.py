@@ -128,7 +128,8 @@ def weak(scale: float) -> Rows:
 def labels(scale: float) -> Rows:
     """A tenth of the labels is changed: precision and recall of the rows that are doubted.
 
-    cleanlab gets LightGBM's out-of-fold probabilities. `clean` is the share that we doubt if none is.
+    cleanlab gets LightGBM's out-of-fold probabilities. `clean` is the share that we doubt if none
+    is.
     """
     from cleanlab.filter import find_label_issues
     from sklearn.model_selection import cross_val_predict

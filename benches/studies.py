@@ -33,7 +33,7 @@ def _beside(ranking: fr.Ranking, fitted: Any) -> None:
 
 
 def veteran() -> None:
-    table = _table("survival", "veteran (cancer)")
+    table = _table("survival", "veteran")
     cox = smf.phreg(
         "time ~ trt + celltype + karno + diagtime + age + prior", table, table["status"]
     )

@@ -30,7 +30,7 @@ def test_a_merely_sorted_table_gives_what_the_shuffled_one_does(key):
     X, y = cases.plain(np.random.default_rng(0))
     order = np.argsort(X.x0 if key == "column" else y)
     y = y > 0 if key == "class" else y
-    assert fr.rank(X.iloc[order], y.iloc[order]).table.equals(fr.rank(X, y).table)
+    pd.testing.assert_frame_equal(fr.rank(X.iloc[order], y.iloc[order]).table, fr.rank(X, y).table)
 
 
 def test_a_column_that_tells_the_time_is_not_taken_for_a_trend():

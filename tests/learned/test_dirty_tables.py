@@ -169,5 +169,6 @@ def test_pictures_follow_the_row_weights():
 def test_rank_takes_a_column_whose_name_is_missing():
     """A column named NaN, as a pivot over a key with gaps gives, is ranked like any other."""
     X, y = sum_of_two(300)
-    X.columns = [*np.arange(11) + 0.5, np.nan]
-    assert len(fr.rank(X, y).selection.features) == 2
+    ranking = fr.rank(X.set_axis([*np.arange(11) + 0.5, np.nan], axis=1), y)
+    assert ranking.selection.indices == fr.select(X, y).indices
+    assert "nan" in str(ranking)

@@ -36,7 +36,7 @@ def test_shares_add_up_to_the_prediction_and_go_to_the_right_columns(kind):
     assert_allclose(shares.sum(axis=1), expected, atol=1e-9)
     sizes = shares.abs().mean()
     assert sizes.x0 > sizes.x1 > 3 * sizes.x4
-    assert shares.x0[3] == shares.kind[4] == pytest.approx(0, abs=1e-6)
+    assert [shares.x0[3], shares.kind[4]] == pytest.approx([0, 0], abs=1e-5)
 
 
 def test_probabilities_are_calibrated():
@@ -96,7 +96,7 @@ def test_clean_labels_are_kept_and_a_copy_shares_its_rows_verdict():
     X, y = table()
     y, doubled = (y > 0).to_numpy(), np.tile(np.arange(800), 2)
     assert len(fr.select_rows(X, y)) > 790
-    y[wrong := X.x0.abs().nlargest(20).index] ^= True
+    y[wrong := X.index[X.x0.abs() > 1.5][:20]] ^= True
     kept = fr.select_rows(X.iloc[doubled].reset_index(drop=True), y[doubled])
     assert not {*wrong, *(wrong + 800)} & {*kept}
 

@@ -112,9 +112,11 @@ def computed(client: Any, tasks: Sequence[Any], poll: Callable[[], None]) -> Ite
         for task in tasks:
             futures.append(client.compute(task))
             if len(futures) > ahead:
-                yield _result(client, futures.popleft(), poll)
+                yield _result(client, futures[0], poll)
+                futures.popleft().release()
         while futures:
-            yield _result(client, futures.popleft(), poll)
+            yield _result(client, futures[0], poll)
+            futures.popleft().release()
     finally:
         for future in futures:
             future.release()

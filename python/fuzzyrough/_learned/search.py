@@ -97,9 +97,7 @@ class Search:
         space, given = Space(regression, sorted(columns)), selector.base + selector.chosen
         learner = space.learner()
         joint = space.joint_nominees(learner, given, is_thorough=not selector.chosen)
-        weights = space.search(
-            learner, [*dict.fromkeys([*joint, *start])], space.columns, self.kept
-        )
+        weights = space.search(learner, joint, start, space.columns, self.kept)
         self._space, self.weights = space, weights
         if not weights:
             return

@@ -44,6 +44,8 @@ class Selector:
         #: The selected lines; and the deviates of all terms beside them, as they were last tested.
         self.chosen: list[int] = []
         self.deviates = np.zeros((0, 0))
+        #: The columns whose terms passed the test together. A fold cannot know that.
+        self._has_passed = np.zeros(len(self.terms.columns), dtype=bool)
         self._update()
 
     def columns_of(self, lines: Lines) -> list[int]:
@@ -66,8 +68,10 @@ class Selector:
         is_known = np.isfinite(classical).all(axis=0) & np.isfinite(found).all(axis=0)
         inflations = _inflations(classical[:, is_known], found[:, is_known])
         self._inflations[is_known] = np.where(p[is_known] < self.level, 1, inflations)
-        self._p = p
-        return bool((p < self.level).any())
+        self._p, self._p_of_columns = p, by_column(self.terms, np.arange(len(p)), found)
+        passes = self._p_of_columns < tuning.COLUMN_ENTRY / max(1, len(self._has_passed))
+        self._has_passed |= passes & fully
+        return bool((p < self.level).any() or passes.any())
 
     def grow(self) -> None:
         """Adds the terms that tested best to the pool, and selects anew."""
@@ -116,7 +120,7 @@ class Selector:
         self.chosen = self.select(regression.sums)
 
     def p_of_columns(self) -> Floats:
-        return by_column(self.terms, np.arange(len(self.terms.owners)), self.deviates)
+        return self._p_of_columns
 
     def candidates(self, freedom: int, is_allowed: Mask | None = None) -> Candidates:
         """Those whose columns are allowed, for goals with so many degrees of freedom."""
@@ -135,6 +139,10 @@ class Selector:
         """`given`, and the lines that forward selection adds for the tested goals."""
         goals, chosen = self.regression.tested, [*given]
         candidates = self.candidates(self.freedom, is_allowed)
+        if sums.n_rows == self.regression.n_rows:
+            at = np.flatnonzero(candidates.lines < len(self.terms.owners))
+            at = at[self._has_passed[candidates.owners[at]]]
+            candidates.penalties[at, 0] = candidates.penalties[at, 1]
         most = min(tuning.MOST_TERMS, int(sums.n_rows) // ROWS_PER_TERM + 1)
         chosen += sums.forward(goals, self.base + chosen, candidates, max(0, most - len(chosen)))
         if not chosen and (pair := self._best_pair(sums, candidates)):

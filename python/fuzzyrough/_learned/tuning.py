@@ -4,7 +4,9 @@
 
 #: The useless terms that a forward selection admits, on average.
 ENTRY = 0.1
-#: The level at which a column that is in the model gets a further term.
+#: The useless columns whose terms pass the test together, on average.
+COLUMN_ENTRY = 0.02
+#: The level at which a term enters, if its column has passed or is in the model.
 FURTHER_TERM = 0.01
 #: A column with a higher p-value beside the chosen terms is not tested beside all other columns.
 SECOND_LOOK = 0.05

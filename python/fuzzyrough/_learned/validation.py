@@ -47,15 +47,13 @@ def skill(search: Search) -> tuple[float, float]:
         if judge:
             space, start = judge.space, [*search.kept, *selector.columns_of(model.terms)]
             judge = replace(judge, learner=space.learner(fold))
+            joint = {}
             if search.needs_joint_scan:
-                start = (
-                    space.joint_nominees(
-                        judge.learner, selector.base + model.terms, not model.terms
-                    )
-                    + start
+                joint = space.joint_nominees(
+                    judge.learner, selector.base + model.terms, not model.terms
                 )
             weights = space.search(
-                judge.learner, [*dict.fromkeys(start)], [*search.model.weights], search.kept
+                judge.learner, joint, start, [*search.model.weights], search.kept
             )
             model = replace(model, weights=weights)
         model = search.chooser.choose(sums, model, judge)

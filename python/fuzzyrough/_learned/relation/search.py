@@ -92,10 +92,11 @@ class Space:
     def outer(self, weights: Weights) -> Weights:
         return {self.columns[place]: weight for place, weight in weights.items()}
 
-    def joint_nominees(self, learner: Learner, beside: Lines, is_thorough: bool) -> list[int]:
+    def joint_nominees(self, learner: Learner, beside: Lines, is_thorough: bool) -> Weights:
         """The columns that help while all are in the relation, for what `beside` leaves.
 
-        That shows interactions of three or so columns, none of which shows alone.
+        That shows interactions of three or so columns, none of which shows alone. Nor would they
+        at small weights, so they come with weights that were fitted to that remainder.
         """
         count = len(self.columns)
         references = max(tuning.SCAN_REFERENCES, tuning.SCANNED_PAIRS // len(self._rows))
@@ -103,18 +104,24 @@ class Space:
             references = max(references, tuning.THOROUGH_BUDGET // (count * len(self._rows)))
         learner = replace(learner, points=replace(self._points, targets=self._left_by(beside)))
         even = dict.fromkeys(range(count), tuning.JOINT_WEIGHT / np.sqrt(count))
-        return self._passing(self.columns, learner.promise(even, [*even], references, prior=0))
+        found = self._passing(self.columns, learner.promise(even, [*even], references, prior=0))
+        start = dict.fromkeys(found, tuning.JOINT_WEIGHT / np.sqrt(max(3, len(found))))
+        return self.refitted(learner, start) if start else {}
 
     def search(
-        self, learner: Learner, start: list[int], among: list[int], kept: list[int]
+        self, learner: Learner, joint: Weights, start: list[int], among: list[int], kept: list[int]
     ) -> Weights:
-        """Fits the weights of `start`, adds those of `among` that would help, and prunes."""
-        start = [column for column in start if column in self._places][: tuning.MOST_ENTERING]
+        """Fits the weights of `joint` and `start`, adds those of `among` that would help, and prunes."""
+        start = [column for column in dict.fromkeys([*joint, *start]) if column in self._places][
+            : tuning.MOST_ENTERING
+        ]
         weights, entering, tried = Weights(), start, {*start}
         for number in range(tuning.ROUNDS + 1):
             if entering:
                 steps = tuning.LATER_STEPS if weights else tuning.FIRST_STEPS
-                begun = weights | self.inner(dict.fromkeys(entering, tuning.START_WEIGHT))
+                begun = weights | self.inner(
+                    {k: max(joint.get(k, 0), tuning.START_WEIGHT) for k in entering}
+                )
                 fitted = learner.fit(begun, self._schedule(steps))
                 weights = {
                     k: weight for k, weight in fitted.items() if weight >= tuning.LEAST_WEIGHT

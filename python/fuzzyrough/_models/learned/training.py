@@ -213,6 +213,7 @@ class Training:
         neighbours.lines[count:] = (neighbours.lines[:count] - held_out.mean(axis=0)) * bool(
             linears
         )
+        neighbours.lines[count:] -= np.average(neighbours.lines[count:], 1, self.masses)[:, None]
         if neighbours.columns:
             references = Points(neighbours.cells, neighbours.caps, neighbours.lines, units)
             queries = neighbours.cells.take(at, axis=1), units[at]

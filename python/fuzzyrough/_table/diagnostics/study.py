@@ -75,18 +75,18 @@ def _survival(table: Table, varying: Indices) -> list[str]:
     is_time = target.labels is None and DURATION.search(str(target.name))
     if table.structure.events is not None or not (is_status or is_time):
         return []
-    for column in varying[:_MOST_COLUMNS].tolist():
-        name = table.columns.names[column]
-        if (_FOLLOW_UP if is_status else EVENT).search(str(name)):
-            is_binary = len(np.unique(table.columns.values[:, column])) == 2
-            if is_binary == bool(is_time):
-                time, status = (target.name, name) if is_time else (name, target.name)
-                return [
-                    f"If {time!r} is the time until {status!r} was known, each is a leak of "
-                    "the other. "
-                    f"Then make {time!r} the target, and set {spell('event', status)}."
-                ]
-    return []
+    names, values = table.columns.names, table.columns.values
+    found = [
+        names[k]
+        for k in varying[:_MOST_COLUMNS].tolist()
+        if (_FOLLOW_UP if is_status else EVENT).search(str(names[k]))
+        and (len(np.unique(values[:, k])) == 2) == bool(is_time)
+    ]
+    time, status = ([target.name], found) if is_time else (found, [target.name])
+    return [
+        f"If {listing(time)} is the time until {listing(status)} was known, each is a leak of the "
+        f"other. Then make the time the target, and give the other as {spell('event')}."
+    ] * bool(found)
 
 
 def _coordinates(table: Table, numeric: Indices) -> list[str]:
