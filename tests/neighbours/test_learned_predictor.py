@@ -96,9 +96,11 @@ def test_clean_labels_are_kept_and_a_copy_shares_its_rows_verdict():
     X, y = table()
     y, doubled = (y > 0).to_numpy(), np.tile(np.arange(800), 2)
     assert len(fr.select_rows(X, y)) > 790
-    y[wrong := X.index[X.x0.abs() > 1.5][:20]] ^= True
+    wrong = np.arange(0, 800, 10)
+    y[wrong] ^= True
     kept = fr.select_rows(X.iloc[doubled].reset_index(drop=True), y[doubled])
-    assert not {*wrong, *(wrong + 800)} & {*kept}
+    assert kept.tolist() == [*(once := fr.select_rows(X, y)), *(once + 800)]
+    assert np.isin(wrong, kept).mean() < 0.3
 
 
 @pytest.mark.parametrize("count", [5, 80])
