@@ -103,7 +103,8 @@ def _by_the_command(path: Path, *flags: str) -> str:
     with contextlib.redirect_stdout(io.StringIO()) as printed:
         taken = seconds(lambda: main(["rank", str(path), "--json", *flags]))
     found = json.loads(printed.getvalue())["selection"]
-    return f"{taken:.0f} s, {peak_megabytes():.0f} MB, chose {found['features']}, skill {found['score']:.4f}"
+    answer = f"chose {found['features']}, skill {found['score']:.4f}"
+    return f"{taken:.0f} s, {peak_megabytes():.0f} MB, {answer}"
 
 
 def streamed() -> None:

@@ -160,11 +160,10 @@ def labels(scale: float) -> Rows:
 def memory(scale: float) -> Rows:
     """The megabytes that a prediction takes beyond its input and twice its result."""
     X, y = blobs(2000, 20, 2)
-    model = fr.FuzzyRoughClassifier(n_jobs=1).fit(
-        pd.DataFrame(X).assign(k=np.where(y, "a", "b")), y
-    )
+    frame = pd.DataFrame(X).add_prefix("x").assign(k=np.where(y, "a", "b"))
+    model = fr.FuzzyRoughClassifier(n_jobs=1).fit(frame, y)
     for n_rows in (20_000, 200_000):
-        new = pd.DataFrame(blobs(n_rows, 20, 2)[0]).assign(k="a")
+        new = pd.DataFrame(blobs(n_rows, 20, 2)[0]).add_prefix("x").assign(k="a")
         tracemalloc.start()
         size = model.predict_proba(new).nbytes
         yield {

@@ -284,7 +284,9 @@ def test_every_public_file_gives_a_selection_and_a_report(run, shared_data):
         assert path.name in Path("out.html").read_text(encoding="utf-8")
         results[path.name] = json.loads(result.out)
     assert results["glass.data"]["n_rows"] == 214
-    assert any("leak" in warning for warning in results["glass.data"]["warnings"])
+    # Its rows are numbered in the order of their classes.
+    assert "column_1" not in results["glass.data"]["features"]
+    assert any("left out" in warning for warning in results["glass.data"]["warnings"])
     assert results["wdbc_kaggle.csv"]["n_features"] == 31
 
 
@@ -312,7 +314,7 @@ def test_compare_keeps_groups_in_one_fold(run):
     line = "compare visits.csv -m learned,vqrs --folds 2 --max-features 3 --json"
     leaky, fair = (
         json.loads(run(f"{line} {flag} who").out)["results"]
-        for flag in ("--exclude", "--row-groups")
+        for flag in ("--time none --exclude", "--row-groups")
     )
     assert leaky[-1]["auc"] > 0.95
     assert (fair[0]["features"], len(fair[-1]["features"])) == ([], 15)

@@ -145,7 +145,7 @@ def test_ctrl_c_cancels_the_tasks(client):
     threading.Thread(target=interrupt_once_busy).start()
     try:
         with pytest.raises(KeyboardInterrupt):
-            fr.select(large, large[:, 0] > 0.5, max_rows=None, client=client)
+            fr.select(large, large[:, 0] > 0.5, "loo", max_rows=None, client=client)
     finally:
         finished.set()
         signal.signal(signal.SIGINT, before)
@@ -172,17 +172,17 @@ def test_a_dask_frame_stays_on_the_workers_and_survives_the_loss_of_one(client, 
     frame = dd.from_pandas(
         pd.DataFrame(X).add_prefix("x").assign(y=QUANTITY + WEIGHTS), npartitions=3
     )
-    expected, (address, *_) = fr.rank(frame, "y", n_jobs=1), client.nthreads()
+    expected, (address, *others) = fr.rank(frame, "y", n_jobs=1), client.nthreads()
     killer = threading.Timer(0.5, os.kill, (client.run(os.getpid)[address], signal.SIGKILL))
     killer.start()
     assert fr.rank(frame, "y", client=client) == expected
     killer.join()
     assert sorted(expected.selection.features) == ["x1", "x3", "x4"]
-    wait_until(lambda: address not in client.nthreads() and len(client.nthreads()) == 2)
+    wait_until(lambda: address not in client.nthreads() and len(client.nthreads()) > len(others))
 
 
 def test_groups_of_rows_are_bit_identical(client):
-    options = {"row_groups": np.arange(700) // 5, "max_features": 2}
+    options = {"method": "loo", "row_groups": np.arange(700) // 5, "max_features": 2}
     assert fr.select(X, CLASSES, client=client, **options) == fr.select(X, CLASSES, **options)
 
 

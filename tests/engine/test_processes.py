@@ -134,7 +134,7 @@ def test_oversized_requests_are_refused_under_a_memory_cap():
         for call in (
             lambda: fr.relation_matrix(large),
             lambda: fr.select(large, np.arange(200_000)),
-            lambda: fr.select(wide, large[:, 0]),
+            lambda: fr.select(wide, large[:, 0], "loo"),
             lambda: fr.relation_matrix(large[:20_000]),
         ):
             try:
@@ -145,7 +145,7 @@ def test_oversized_requests_are_refused_under_a_memory_cap():
     matrix, classes, sparse, allocation = output_of(script)
     assert "320.0 GB; the limit is 20,000 rows" in matrix
     assert "200,000 classes, past the limit" in classes
-    assert "sparse matrix that would take 298.0 GiB" in sparse
+    assert "sparse, and would take 298.0 GiB" in sparse
     assert "memory" in allocation
 
 

@@ -15,6 +15,7 @@ from fuzzyrough._api import large
 from fuzzyrough._cli import main
 from fuzzyrough._learned import tuning
 from fuzzyrough._table import stream
+from fuzzyrough._table.sparse import Sparse
 
 
 def counts(rows, columns, share):
@@ -94,3 +95,11 @@ def test_what_needs_all_rows_is_loaded_or_refused(table, tmp_path):
     assert fr.rank(dd.from_pandas(small, npartitions=2), "y") == fr.rank(small, "y")
     with pytest.raises(ValueError, match=r"'time' needs all rows in memory: pass X\.compute"):
         fr.rank(dd.from_pandas(table, npartitions=2), "y", time="x4")
+
+
+def test_the_warnings_read_few_columns_of_a_sparse_table_whole(monkeypatch):
+    reads, read = [], Sparse.__getitem__
+    monkeypatch.setattr(Sparse, "__getitem__", lambda *args: reads.append(1) or read(*args))
+    X = sparse.hstack([sparse.eye(2000), sparse.csr_matrix((2000, 2000))])
+    assert fr.select(X, np.random.default_rng(0).random(2000)).features == []
+    assert len(reads) < 200

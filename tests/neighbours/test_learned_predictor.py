@@ -94,9 +94,10 @@ def test_batches_change_no_prediction(monkeypatch):
 
 def test_clean_labels_are_kept_and_a_copy_shares_its_rows_verdict():
     X, y = table()
+    # On the border between the classes, no label can be told to be wrong.
+    wrong = np.flatnonzero(y.abs() > 1)[::8]
     y, doubled = (y > 0).to_numpy(), np.tile(np.arange(800), 2)
     assert len(fr.select_rows(X, y)) > 790
-    wrong = np.arange(0, 800, 10)
     y[wrong] ^= True
     kept = fr.select_rows(X.iloc[doubled].reset_index(drop=True), y[doubled])
     assert kept.tolist() == [*(once := fr.select_rows(X, y)), *(once + 800)]

@@ -49,10 +49,10 @@ def select_rows(
         As for `select`. The target must be classes.
     method : {"learned", "frps", "fris"}, optional
         By default "learned", which keeps a row unless the model of `FuzzyRoughClassifier`, fitted
-        without it, makes its label more likely wrong than right; or "frps", if one of its
-        parameters is given. FRPS [1]_ finds its own threshold: the one at which the nearest kept
-        row classifies most rows rightly. FRIS [2]_ keeps those whose membership in the positive
-        region reaches `tau`.
+        without it, gives its label over one chance in three of being wrong; or "frps", if one of
+        its parameters is given. FRPS [1]_ finds its own threshold: the one at which the nearest
+        kept row classifies most rows rightly. FRIS [2]_ keeps those whose membership in the
+        positive region reaches `tau`.
     weights : {"reciprocal", "linear"}, optional
         For "frps": how the weights fall from the nearest row of another class on; "reciprocal".
     distance : {"mean", "max"}, optional

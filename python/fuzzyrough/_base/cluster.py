@@ -63,8 +63,6 @@ def _on_worker(task: Callable[..., T], name: str, *arguments: object) -> T:
 
 class Cluster:
     def __init__(self, client: Client, table: object, poll: Callable[[], None] | None) -> None:
-        if not isinstance(client, Client):
-            raise ValueError(f"client must be a dask.distributed Client, not {client!r}")
         self._client: Any = client
         self._name, self._poll = f"fuzzyrough-{uuid.uuid4().hex}", poll
         try:

@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -90,6 +91,10 @@ class Control:
 
 
 def control_for(n_jobs: int | None, client: Any = None, progress: bool | None = False) -> Control:
+    # Whoever has a client has imported its package.
+    kind = getattr(sys.modules.get("distributed"), "Client", ())
+    if client is not None and not isinstance(client, kind):
+        raise ValueError(f"client must be a dask.distributed Client, not {client!r}")
     return Control(threads=thread_count(n_jobs), client=client, progress=Progress(progress))
 
 

@@ -102,7 +102,7 @@ def read_structure(
     claim("adjust", adjusted := lookup.many(given("adjust"), spell("adjust")))
     withheld = [*roles]
     for option in ("keep", "exclude"):
-        groups = {**(options.groups or {}), **(options.fuzzy or {})}
+        groups = [*(options.groups or {}), *(options.fuzzy or {})]
         names = [name for name in lookup.listed(getattr(options, option)) if name not in groups]
         # Excluding a column that has a role says nothing new, unless it is to be adjusted for.
         doubtful = withheld if option == "keep" else adjusted

@@ -111,7 +111,7 @@ class Space:
     def search(
         self, learner: Learner, joint: Weights, start: list[int], among: list[int], kept: list[int]
     ) -> Weights:
-        """Fits the weights of `joint` and `start`, adds those of `among` that would help, and prunes."""
+        """Fits the weights of `joint` and `start`, adds those of `among` that help, and prunes."""
         start = [column for column in dict.fromkeys([*joint, *start]) if column in self._places][
             : tuning.MOST_ENTERING
         ]

@@ -10,8 +10,8 @@ from fuzzyrough._models.learned.training import Training, one_blas_thread
 from fuzzyrough._models.prototypes import Verdict
 from fuzzyrough._table.table import Table
 
-#: A row stays if its label is at least as likely right as wrong.
-_THRESHOLD = 0.5
+#: To keep a wrong label counts as twice as bad as to doubt a right one.
+_THRESHOLD = 2 / 3
 
 
 def contradicted(table: Table, control: Control) -> Verdict:

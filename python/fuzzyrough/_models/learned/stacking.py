@@ -12,7 +12,9 @@ import numpy as np
 from fuzzyrough._base.types import Floats, Indices, Mask
 from fuzzyrough._models.learned.predictor import softmax
 
-_NEWTON_STEPS, _NOISE_STEPS = 25, 30
+_NEWTON_STEPS, _EM_STEPS = 25, 3
+#: The shares of wrong labels that are tried. Their errors are about even on this scale.
+_RATES = np.linspace(0.02, 0.66, 41) ** 2
 
 
 class Mix(NamedTuple):
@@ -90,16 +92,23 @@ def mix_classes(
 def with_wrong_labels(
     parts: Floats, classes: Indices, masses: Floats, mix: Mix, usual: Mix
 ) -> tuple[Mix, float]:
-    """The mix for the true classes, and the share of labels that were changed at random; by EM."""
-    rate = 0.05
-    for _ in range(_NOISE_STEPS):
-        members = true_classes(softmax(mix.scores(parts)), classes, rate)
-        wrong = 1 - members[classes, np.arange(len(classes))]
-        before, rate = rate, float(np.average(wrong, weights=masses))
-        mix = mix_classes(parts, members, masses, usual, mix)
-        if abs(rate - before) < 2e-4:
+    """The mix for the true classes, and the share of labels that were changed at random.
+
+    A flatter mix explains wrong labels nearly as well, so EM would crawl. The rate's profile
+    likelihood is traced instead, and the highest rate within one standard error of its peak wins.
+    """
+    found, best, rows = (mix, 0.0), -np.inf, np.arange(len(classes))
+    for rate in _RATES.tolist():
+        for _ in range(_EM_STEPS):
+            members = true_classes(softmax(mix.scores(parts)), classes, rate)
+            mix = mix_classes(parts, members, masses, usual, mix)
+        own = softmax(mix.scores(parts))[classes, rows]
+        likelihood = np.log(own * (1 - rate) + (1 - own) * rate / (len(members) - 1)) @ masses
+        if likelihood >= (best := max(best, likelihood)) - 0.5:
+            found = mix, rate
+        elif likelihood < best - 3:
             break
-    return mix, rate
+    return found
 
 
 def true_classes(p: Floats, classes: Indices, rate: float) -> Floats:

@@ -32,7 +32,7 @@ def about_columns(table: Table, varying: Indices) -> list[str]:
     is_constant[[members[0] for members in columns.fuzzy]] = True
     is_constant[varying] = False
     constant = np.flatnonzero(is_constant).tolist()
-    closed = [k for k in constant if _has_spread(columns.values[:, k])]
+    closed = [k for k in constant if not columns.is_sparse and _has_spread(columns.values[:, k])]
     report(
         sorted({*constant} - {*closed}),
         "is constant",
@@ -97,7 +97,7 @@ def _leaks(table: Table, numeric: Indices, nominal: Indices) -> list[int]:
     if table.target.labels is None:
         order = np.argsort(target, kind="stable")
         probe = order[np.linspace(0, len(order) - 1, _PROBE_ROWS).astype(np.intp)]
-        suspects = numeric[_is_monotone(values[probe][:, numeric])]
+        suspects = numeric[_follows(values[probe], target[probe])[numeric]]
         found = [k for k in suspects.tolist() if _follows(values[order, k], target[order])]
     else:
         classes = table.target.classes
@@ -113,13 +113,10 @@ def _are_apart(one: Floats, other: Floats) -> np.ndarray:
     return np.asarray((one.max(0) < other.min(0)) | (other.max(0) < one.min(0)))
 
 
-def _is_monotone(cells: Floats) -> np.ndarray:
-    return np.asarray((cells[1:] >= cells[:-1]).all(0) | (cells[1:] <= cells[:-1]).all(0))
-
-
-def _follows(cells: Floats, target: Floats) -> bool:
-    """Whether `cells` only rises or only falls along the sorted target, and moves with it."""
-    return bool(_is_monotone(cells) and (cells[1:] != cells[:-1])[target[1:] != target[:-1]].all())
+def _follows(cells: Floats, target: Floats) -> np.ndarray:
+    """Whether each column only rises or only falls along the sorted target, and moves with it."""
+    is_monotone = (cells[1:] >= cells[:-1]).all(0) | (cells[1:] <= cells[:-1]).all(0)
+    return np.asarray(is_monotone & (cells[1:] != cells[:-1])[target[1:] != target[:-1]].all(0))
 
 
 def _separates(cells: Floats, classes: Indices) -> bool:
