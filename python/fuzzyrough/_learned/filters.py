@@ -95,6 +95,8 @@ class Dependence:
             places -= places.min(axis=0)
             self._places = places / (places.max() or 1)
             self._neighbours = earlier_neighbours(self._places, _NEIGHBOURS + 1)
+            #: Each search for a covariance starts where the last one ended.
+            self._start = -3, 2, False
 
     def fit(self, residuals: Floats) -> tuple[list[Stage], float]:
         """The filter that suits the `residuals`, and −2 log likelihood under it."""
@@ -150,14 +152,19 @@ class Dependence:
             return tried[point]
 
         # Downhill, on a grid of the logarithms of the range and of the field's odds.
-        best, moves = (-3, 2, False), [(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, -1)]
+        best, moves = self._start, [(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, -1), (0, 0)]
         while True:
-            near = [(best[0] + a, best[1] + b, best[2]) for a, b in moves]
-            near = [(best[0] - 1 + 2 * best[2], best[1], not best[2]), *near]
-            allowed = (point for point in near if -16 <= point[0] <= 2 and -6 <= point[1] <= 16)
-            if (better := next((p for p in allowed if misfit(p) < misfit(best) - 1), None)) is None:
+            for a, b in moves:
+                # The move that stands still changes the smoothness.
+                point = (best[0] + a, best[1] + b, best[2])
+                point = point if a or b else (best[0] - 1 + 2 * best[2], best[1], not best[2])
+                is_allowed = -16 <= point[0] <= 2 and -6 <= point[1] <= 16
+                if is_allowed and misfit(point) < misfit(best) - 1:
+                    best, moves = point, [*dict.fromkeys([(a, b), *moves])]
+                    break
+            else:
                 break
-            best = better
+        self._start = best
         weights = kriging_weights(self._places, self._neighbours, model(best), self._runner)
         back = np.argsort(self._order)
         rows = self._order[self._neighbours][back].astype(np.uint32)
