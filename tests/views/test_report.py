@@ -115,3 +115,12 @@ def test_the_plot_draws_a_name_that_is_no_valid_formula(mislabelled):
     ax.figure.savefig(io.BytesIO())
     assert ax.get_xticklabels()[1].get_text() == r"$\nope{$"
     pyplot.close(ax.figure)
+
+
+def test_pictures_keep_long_categories_apart_and_end_at_all_of_the_rows():
+    rng = np.random.default_rng(0)
+    names = [f"Admitted to the ward {k} of the general hospital" for k in "ABC"]
+    X = pd.DataFrame({"ward": rng.choice(names, 300), "noise": rng.random(300)})
+    page = fr.rank(X, X.ward == names[0], sample_weight=rng.random(300) + 1).to_html()
+    assert all(f">{name}</text>" in page for name in names)
+    assert (">100%<" in page, ">150%<" in page) == (True, False)

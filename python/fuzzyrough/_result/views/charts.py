@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from fuzzyrough._result.views.text import shortened
+from fuzzyrough._result.views.text import short_names, shortened
 
 if TYPE_CHECKING:
     from fuzzyrough._result.ranking import Effect
@@ -96,8 +96,16 @@ class Picture:
     effect: Effect
     ticks: list[float]
     is_share: bool
-    width, height = 280, 196
+    width = 280
     left, right, top, bottom = 56, 274, 8, 128
+
+    @property
+    def names(self) -> list[str]:
+        return short_names([*self.effect.parts], _LONGEST_LABEL)
+
+    @property
+    def height(self) -> int:
+        return round(self.bottom + 28 + _DROP_PER_CHARACTER * max(map(len, self.names)))
 
     def x(self, part: int) -> float:
         share = (part + 0.5) / len(self.effect.parts)
@@ -117,6 +125,7 @@ def pictures_of(effects: list[Effect]) -> list[Picture]:
     if not values:
         return []
     is_share = next(iter(effects[0].lines)).startswith("share")
-    low, high = 0 if is_share else min(values), max(values)
+    # A weighted share of all rows can round to just over 1.
+    low, high = (0, min(1, max(values))) if is_share else (min(values), max(values))
     ticks = ticks_between(low, high if high > low else low + (abs(low) or 1), _PICTURE_INTERVALS)
     return [Picture(effect, ticks, is_share) for effect in effects]

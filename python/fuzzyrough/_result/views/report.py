@@ -19,7 +19,6 @@ from fuzzyrough._result.views.text import (
     listed,
     printable,
     probability,
-    shortened,
     skill_sentence,
 )
 from fuzzyrough._settings.options import Options
@@ -132,7 +131,6 @@ def _templates() -> jinja2.Environment:
     )
     environment.filters.update(
         text=printable,
-        shortened=shortened,
         probability=probability,
         effect=effect_text,
         cell=_cell_text,
