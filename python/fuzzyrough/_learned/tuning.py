@@ -14,7 +14,7 @@ SECOND_LOOK = 0.05
 INTERACTION_SHARE, INTERACTION_LEVEL = 0.2, 0.01
 #: A column is worth its place if it removes this share of the error that is left, or adds to the
 #: skill as much as so many average rows do. The second lets more rows show weaker columns.
-LEAST_GAIN, LEAST_GAIN_IN_ROWS = 0.006, 15
+LEAST_GAIN, LEAST_GAIN_IN_ROWS = 0.007, 15
 #: Fewer groups, stretches of time or regions say too little about the variance of a sum.
 FEWEST_CLUSTERS = 12
 
