@@ -115,7 +115,7 @@ def streamed() -> None:
         in_a_fresh_process(_write, path := Path(folder) / "table.parquet")
         print(
             f"{path.stat().st_size / 1e9:.1f} GB:",
-            in_a_fresh_process(_by_the_command, path),
+            in_a_fresh_process(_by_the_command, path, "--n-jobs", "2"),
             flush=True,
         )
         options = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": "1.2GB"}

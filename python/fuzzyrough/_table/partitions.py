@@ -68,7 +68,11 @@ class Parquet:
             with pq.ParquetFile(fragment.path, buffer_size=2**20, pre_buffer=False) as file:
                 for batch in file.iter_batches(size, use_threads=control.threads > 1):
                     control.poll()
-                    yield task(batch.to_pandas().assign(**keys), start, control.runner)
+                    # In place, since `assign` would copy every column.
+                    frame = batch.to_pandas()
+                    for name, value in keys.items():
+                        frame[name] = value
+                    yield task(frame, start, control.runner)
                     start += len(batch)
 
     def remove(self, folder: Path) -> None:
