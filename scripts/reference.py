@@ -60,7 +60,8 @@ def described(name: str) -> Iterator[str]:
     yield f"## {name}"
     # Results are made by the library.
     if name not in ("Ranking", "Selection", "Step", "FuzzyRoughWarning"):
-        yield f"```text\n{textwrap.fill(signature(name, value), 100, subsequent_indent='    ')}\n```"
+        call = textwrap.fill(signature(name, value), 100, subsequent_indent="    ")
+        yield f"```text\n{call}\n```"
     yield from rendered(inspect.getdoc(value) or "")
     ours = [kind for kind in getattr(value, "__mro__", ()) if "fuzzyrough" in kind.__module__]
     for key in sorted({key for kind in ours for key in vars(kind) if key[0] != "_"}):

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from pandas.testing import assert_frame_equal
 
 import cases
 import fuzzyrough as fr
@@ -31,6 +32,70 @@ def test_a_merely_sorted_table_gives_what_the_shuffled_one_does(key):
     order = np.argsort(X.x0 if key == "column" else y)
     y = y > 0 if key == "class" else y
     pd.testing.assert_frame_equal(fr.rank(X.iloc[order], y.iloc[order]).table, fr.rank(X, y).table)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        lambda step: {"prices": np.sqrt(step)},
+        lambda step: {"year": 2000 + step // 12, "month": 1 + step % 12},
+        lambda step: {"firm": [f"firm {k}" for k in step // 20], "year": 2000 + step % 20},
+    ],
+)
+def test_walks_beside_the_columns_that_order_them_are_no_findings(keys):
+    walks = cases.normal(np.random.default_rng(0), 120, 9).cumsum()
+    ranking = fr.rank(walks.assign(**keys(np.arange(120))), "x0")
+    assert "time=False" in ranking.selection.notes[0]
+    assert not {*ranking.relevant} & {*walks}
+
+
+@pytest.mark.parametrize("adjust", [None, "ward"])
+def test_a_table_of_frequencies_that_is_written_out_is_no_series(adjust):
+    cells = pd.MultiIndex.from_product([[*"abc"], [*"fm"], [*"ny"]], names=["ward", "sex", "cured"])
+    # Sex tells the ward, and only the ward tells the cure.
+    counts = [20, 80, 40, 160, 50, 50, 50, 50, 160, 40, 80, 20]
+    table = cells.repeat(counts).to_frame(index=False)
+    ranking = fr.rank(table, "cured", adjust=adjust)
+    assert_frame_equal(ranking.table, fr.rank(table, "cured", adjust=adjust, time=False).table)
+    assert ranking.needed == ([] if adjust else ["ward"])
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng, index: rng.poisson(np.exp(0.7 * index)),
+        lambda rng, index: rng.logistic(size=len(index)) < 1.5 * index - 2,
+    ],
+)
+def test_confounders_that_multiply_explain_their_echoes(draw):
+    false = 0
+    for rng in map(np.random.default_rng, range(20)):
+        age, dose = rng.normal(size=(2, 2000))
+        X = cases.normal(rng, 2000, 8).add(age + dose, axis=0).assign(age=age, dose=dose)
+        false += bool(fr.rank(X, draw(rng, age + dose), adjust=["age", "dose"]).relevant)
+    assert false <= 3
+
+
+def test_overdispersed_counts_over_very_uneven_exposures_keep_the_rate():
+    false = 0
+    for rng in map(np.random.default_rng, range(60)):
+        years = np.exp(2 * rng.normal(size=200))
+        counts = rng.poisson(years * rng.exponential(size=200))
+        false += bool(fr.rank(cases.normal(rng, 200, 8), counts, exposure=years).relevant)
+    assert false <= 5
+
+
+@pytest.mark.parametrize("design", [{"event": "died"}, {"exposure": "years"}, {"adjust": "ward"}])
+def test_compare_takes_a_design(design):
+    table = STUDY.assign(days=np.ceil(5 * STUDY.days.clip(upper=5)))
+    scores = fr.compare(table, "days", ["learned"], cv=3, model="linear", **design)
+    assert scores.loc["learned", "features"] == fr.select(table, "days", **design).features
+    assert scores.loc["learned", "score"] > (0.6 if "event" in design else 0.1)
+
+
+def test_a_few_whole_numbers_that_seldom_repeat_are_a_quantity():
+    height = np.sort(np.random.default_rng(0).normal(size=15))
+    assert fr.rank(height[:, None], np.round(140 + 15 * height)).selection.task == "regression"
 
 
 def test_a_column_that_tells_the_time_is_not_taken_for_a_trend():

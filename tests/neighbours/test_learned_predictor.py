@@ -96,7 +96,7 @@ def test_clean_labels_are_kept_and_a_copy_shares_its_rows_verdict():
     X, y = table()
     # On the border between the classes, no label can be told to be wrong.
     wrong = np.flatnonzero(y.abs() > 1)[::8]
-    y, doubled = (y > 0).to_numpy(), np.tile(np.arange(800), 2)
+    y, doubled = np.array(y > 0), np.tile(np.arange(800), 2)
     assert len(fr.select_rows(X, y)) > 790
     y[wrong] ^= True
     kept = fr.select_rows(X.iloc[doubled].reset_index(drop=True), y[doubled])
@@ -131,3 +131,10 @@ def test_the_mix_finds_planted_slopes_and_the_rate_of_wrong_labels():
     assert stacking.with_wrong_labels(parts, changed, np.ones(6000), mix, usual)[
         1
     ] == pytest.approx(0.1, abs=0.02)
+
+
+def test_predictions_of_rare_large_claims_have_the_right_mean():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(20_000, 3))
+    y = (rng.random(len(X)) < 0.05 * np.exp(X[:, 0] / 2)) * rng.lognormal(7, 1, len(X))
+    assert fr.FuzzyRoughRegressor().fit(X, y).predict(X).mean() == pytest.approx(y.mean(), rel=0.1)

@@ -17,6 +17,7 @@ from fuzzyrough._base.checks import check_choice, check_count
 from fuzzyrough._base.control import control_for
 from fuzzyrough._base.spelling import spell
 from fuzzyrough._base.types import Indices, Name
+from fuzzyrough._learned.errors import ordered_pairs
 from fuzzyrough._settings.methods import METHODS, SUPERVISED
 from fuzzyrough._settings.options import Options
 from fuzzyrough._table.building import read_selectable
@@ -51,6 +52,7 @@ def compare(
         As in `select`. Weights steer the selection only.
     methods : names, optional
         By default "learned", "loo", "quickreduct" and, for classes, "vqrs", "wfrs-ar" and "f-dbar".
+        With `event` or `exposure` it is "learned" alone.
     cv : int
         The number of folds. They are stratified, or follow `row_groups` or `time`.
     model : {"knn", "linear", "forest", "boosting"}
@@ -62,8 +64,8 @@ def compare(
     -------
     pandas.DataFrame
         Indexed by method. ``columns``, ``features`` and ``seconds`` are those of a selection on all
-        rows. ``score`` is the mean balanced accuracy or R² of the folds, with its ``deviation``,
-        ``least`` and ``most``. Classes have ``auc`` and ``auc_deviation`` too.
+        rows. ``score`` is the mean balanced accuracy, R² or concordance of the folds, with its
+        ``deviation``, ``least`` and ``most``. Classes have ``auc`` and ``auc_deviation`` too.
 
     Examples
     --------
@@ -126,26 +128,35 @@ class CrossValidation:
         if len(table.rows) < 2 * folds:
             raise ValueError(f"{len(table.rows)} rows are too few for {folds} folds")
         self._note(table.warnings)
-        # A method that cannot allow for the study's design just leaves its columns out.
-        excluded = [table.columns.names[column] for column in table.layout.excluded] or None
-        settled = {"task": table.target.task, "random_state": first.random_state}
-        self._given = {**options, **settled, "exclude": excluded}
+        self._given = {**options, "task": table.target.task, "random_state": first.random_state}
         self._models = Models(table, first.random_state, self._control.threads)
         self.metric = "balanced accuracy" if self._models.has_classes else "R²"
+        if table.structure.events is not None:
+            self.metric = "concordance"
         self._splits = _splits(table, folds, np.random.default_rng(first.random_state))
 
     def outcomes(self, methods: list[str]) -> list[Outcome]:
         """Those of the methods, of all columns, and of the rivals."""
         for name in methods:
             check_choice(spell("methods"), name, SUPERVISED)
-        names = dict.fromkeys(methods or _DEFAULT_METHODS[self.table.target.task])
+        usual = [name for name in _DEFAULT_METHODS[self.table.target.task] if self._suits(name)]
+        names = dict.fromkeys(methods or usual)
         found, everything = [*map(self._of_method, names)], self._models.usable
         whole = self._outcome("all columns", everything, None, [everything] * len(self._splits))
         return [*found, whole, *(self._of_rival(rival, found[0]) for rival in RIVALS)]
 
     def _options(self, method: str) -> Options:
         taken = {k: value for k, value in self._given.items() if k in METHODS[method].options}
+        if not METHODS[method].needs.modelled:
+            # It cannot allow for the study's design, so it just leaves those columns out.
+            names = self.table.columns.names
+            taken["exclude"] = [names[column] for column in self.table.layout.excluded] or None
         return Options.among(taken | {"method": method})
+
+    def _suits(self, method: str) -> bool:
+        """Whether the method can take the target for what it is."""
+        given = {name for name in ("event", "exposure") if self._given.get(name) is not None}
+        return given <= METHODS[method].options
 
     def _of_method(self, method: str) -> Outcome:
         options, start = self._options(method), time.perf_counter()
@@ -203,8 +214,13 @@ class CrossValidation:
     ) -> tuple[float, float | None]:
         predictor = self._models.fitted(self._model, subset, split[0])
         X, y = self._models.X[split[1]], self._models.y[split[1]]
+        structure = self.table.structure.take(split[1])
+        if structure.events is not None:
+            rows = [predictor.predict(X), self.table.target.values[split[1]], structure.events]
+            right, known = ordered_pairs(np.vstack([*rows, np.ones(len(y))])).sum(axis=1)
+            return float(right / known) if known else 0.5, None
         if not self._models.has_classes:
-            return float(r2_score(y, predictor.predict(X))), None
+            return float(r2_score(y, predictor.predict(X), sample_weight=structure.exposures)), None
         recall = recall_score(y, predictor.predict(X), labels=np.unique(y), average="macro")
         aucs = [
             roc_auc_score(y == label, shares)

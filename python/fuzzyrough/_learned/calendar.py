@@ -19,11 +19,13 @@ class Calendar:
     times: Floats
     #: In cycles per step.
     frequencies: list[float]
+    has_trend: bool = True
 
     def lines(self, times: Floats) -> Floats:
         steps = np.searchsorted(self.times, times)
         angles = 2 * np.pi * np.outer(self.frequencies, steps)
-        return np.vstack([steps / len(self.times) - 0.5, np.sin(angles), np.cos(angles)])
+        trend = [steps / len(self.times) - 0.5] * self.has_trend
+        return np.vstack([*trend, np.sin(angles), np.cos(angles)])
 
 
 def calendar_of(times: Floats, residuals: Floats) -> Calendar | None:

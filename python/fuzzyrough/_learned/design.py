@@ -30,6 +30,10 @@ def started(study: Study, kept: list[int], is_filtered: bool) -> tuple[Selector,
         return Selector(Regression(study, study.rows.refiltered(stages)), kept)
 
     plain, part = selector(study), study.rows.local[0]
+    if len(study.fixed.covariates.columns) > 1:
+        lines = plain.regression.fixed[: 1 + len(study.fixed.used)]
+        slopes, _ = plain.regression.sums.fit(lines, plain.regression.tested)
+        plain = selector(study := replace(study, fixed=replace(study.fixed, index=slopes[:, 1:])))
     if study.is_weighted:
         errors = _residuals(_roughly_selected(plain), plain)
         study = replace(
@@ -43,18 +47,20 @@ def started(study: Study, kept: list[int], is_filtered: bool) -> tuple[Selector,
     dependence, dated = Dependence(part.structure, study.hashes, part.runner), plain
     if (times := part.structure.times) is not None:
         calendar = calendar_of(times, _residuals(plain, plain))
+        is_told = _tells_time(_roughly_selected(plain), times)
+        if calendar and is_told and part.structure.is_inferred:
+            # Nobody asked to take that column's effect away.
+            calendar = replace(calendar, has_trend=False)
         dated = selector(replace(study, fixed=replace(study.fixed, calendar=calendar)))
     first = selector(dated.regression.study, dependence.fit(_residuals(dated, dated))[0])
     first.test()
     first.grow()
-    options = (
-        [(first, dated)] if times is None else [(first, dated), (_roughly_selected(plain), plain)]
-    )
+    options = [(first, dated)] + [(plain, plain)] * (times is not None)
     fits, cost = [], chi_squared_at(first.level, first.freedom)
     for option, unfiltered in options:
         stages, misfit = dependence.fit(_residuals(option, unfiltered))
         # A column that tells the time is a trend with a name, and is no lucky pick.
-        picks = len(option.chosen) - (option is plain and _tells_time(plain, times))
+        picks = len(option.chosen) - (option is plain and is_told)
         misfit += cost * picks + _PARAMETER_COST * len(option.base)
         fits.append((misfit, option.regression.study, stages))
     final = selector(*min(fits, key=lambda fit: fit[0])[1:])
@@ -68,8 +74,7 @@ def _roughly_selected(selector: Selector) -> Selector:
     return selector
 
 
-def _tells_time(selector: Selector, times: Floats | None) -> bool:
-    assert times is not None
+def _tells_time(selector: Selector, times: Floats) -> bool:
     terms, order = selector.terms, np.argsort(times, kind="stable")
     firsts = terms.of(np.array(selector.columns_of(selector.chosen), dtype=np.intp), 1)
     steps = np.diff(selector.regression.rows.local[0].block.plain(firsts)[:, order])

@@ -137,7 +137,7 @@ def _ratios(sums: Floats, products: Floats) -> Floats:
 
 def concordance(regression: Regression, plain: Part, full: list[Fit]) -> tuple[float, float]:
     """Harrell's: of the pairs within a fold whose order of events is known, the share put right."""
-    losses, right, known = _Losses.of(regression, full), [], []
+    losses, pairs = _Losses.of(regression, full), list[Floats]()
     parts = regression.rows.local if len(regression.rows.local) > 1 else [plain]
     for part in parts:
         assert part.structure.events is not None
@@ -145,16 +145,24 @@ def concordance(regression: Regression, plain: Part, full: list[Fit]) -> tuple[f
             [_held_out(losses.predictions(part)[1:, 0], part) / part.roots, part.targets[0]]
         )
         rows = np.vstack([lines, part.structure.events, np.square(part.roots)])
-        for fold in np.split(rows, part.bounds[1:-1], axis=1):
-            score, time, event, weight = fold[:, :, None]
-            others = fold[:, :: max(1, -(-fold.shape[1] // _COMPARED_ROWS))]
-            # A time that was censored at the moment of an event is the longer one.
-            is_first = (event > 0) & ((time < others[1]) | ((time == others[1]) & (others[2] == 0)))
-            is_last = (others[2] > 0) & ((time > others[1]) | ((time == others[1]) & (event == 0)))
-            order = (1.0 * is_last - is_first) * weight * others[3]
-            known.append(np.abs(order).sum(axis=1))
-            right.append(known[-1] / 2 + (order * np.sign(score - others[0])).sum(axis=1) / 2)
-    moments = _moments(np.concatenate(right)[None], np.concatenate(known), parts[0])
+        pairs += map(ordered_pairs, np.split(rows, part.bounds[1:-1], axis=1))
+    right, known = np.hstack(pairs)
+    moments = _moments(right[None], known, parts[0])
     [share], [error] = _ratios(*moments)
     # Each pair is in two rows' sums.
     return (float(share), 2 * float(error)) if moments[0][-1] else (0.5, 0.0)
+
+
+def ordered_pairs(rows: Floats) -> Floats:
+    """For each row, the weight of its pairs that are put right, and of those whose order is known.
+
+    The lines of `rows` are the scores, the times, the events and the weights.
+    """
+    score, time, event, weight = rows[:, :, None]
+    others = rows[:, :: max(1, -(-rows.shape[1] // _COMPARED_ROWS))]
+    # A time that was censored at the moment of an event is the longer one.
+    is_first = (event > 0) & ((time < others[1]) | ((time == others[1]) & (others[2] == 0)))
+    is_last = (others[2] > 0) & ((time > others[1]) | ((time == others[1]) & (event == 0)))
+    order = (1.0 * is_last - is_first) * weight * others[3]
+    known = np.abs(order).sum(axis=1)
+    return np.array([known / 2 + (order * np.sign(score - others[0])).sum(axis=1) / 2, known])

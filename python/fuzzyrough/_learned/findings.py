@@ -12,8 +12,8 @@ from fuzzyrough._learned.evidence import Evidence
 from fuzzyrough._learned.model import Model
 from fuzzyrough._learned.search import Search
 
-#: A column stands in for another from this squared correlation on.
-_STAND_IN = 0.5
+#: From these squared correlations on, a column overlaps another, and stands in for it.
+_OVERLAP, _STAND_IN = 0.01, 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,6 +74,7 @@ def completed(
         overlaps={
             positions[k]: (positions[chosen[alike[k].argmax()]], float(alike[k].max()))
             for k in redundant
+            if alike[k].max() >= _OVERLAP
         },
     )
 

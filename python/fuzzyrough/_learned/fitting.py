@@ -105,20 +105,16 @@ def _notes(table: Table, study: Study) -> list[str]:
     names, notes = table.columns.names, []
     if infinite := [names[k] for k in study.terms.columns[study.terms.n_infinite > 0]]:
         notes.append(f"Infinite cells are taken as gaps, in {listing(infinite)}.")
-    if table.weights.min() < table.weights.max():
-        notes.append(
-            "With their weights, the effective number of rows is "
-            f"{effective_rows(table.weights):,.0f}."
-        )
+    if study.is_weighted:
+        count = effective_rows(study.rows.gathered(lambda part: np.square(part.roots, dtype=float)))
+        notes.append(f"With their weights, the effective number of rows is {count:,.0f}.")
     known = [listing(names[k] for k in table.structure.covariates)] * bool(
         table.structure.covariates
     )
     if calendar := study.fixed.calendar:
         periods = ", ".join(f"{1 / frequency:.3g}" for frequency in calendar.frequencies)
-        known.append("a trend" + f" with cycles of {periods} steps" * bool(periods))
-    known += [
-        "what neighbouring rows, or those of its group, say of a row"
-    ] * table.structure.is_dependent
+        known += ["a trend"] * calendar.has_trend + [f"cycles of {periods} steps"] * bool(periods)
+    known += ["a forecast from each row's neighbours or group"] * table.structure.is_dependent
     if known and table.structure.events is None:
         notes.append(f"Importance and skill are what the columns add to {' and to '.join(known)}.")
     elif known:

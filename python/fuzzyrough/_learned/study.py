@@ -6,6 +6,8 @@ samples, so no result depends on a seed or on the order of the table.
 
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import combinations
+from math import comb
 from typing import Any
 
 import numpy as np
@@ -25,6 +27,8 @@ from fuzzyrough._table.table import Table
 
 #: Time and space are cut into up to so many clusters, of at least so many rows.
 _MOST_CLUSTERS, _FEWEST_ROWS = 100, 8
+#: The shares of overdispersion that are tried.
+_RATIOS = 24
 #: The rows for each term that is always in.
 ROWS_PER_TERM = 4
 
@@ -54,24 +58,32 @@ class Fixed:
     used: list[int]
     #: The groups that get a constant each, being too few to count as random.
     groups: list[int]
+    #: The pairs of covariates whose products are in, as positions in `used`.
+    pairs: list[tuple[int, int]]
     calendar: Calendar | None = None
+    #: Each tested goal's slopes on the covariates' terms. Powers of that fit allow for confounders
+    #: that multiply, as in Tukey's test of additivity.
+    index: Floats | None = None
 
     def __call__(self, part: Part) -> Singles:
-        """The goals; then the constant, the covariates' terms, the groups' and the calendar's."""
+        """The goals; then the constant, the covariates' terms, and all the others."""
         block = self.covariates.block(part.cells, part.rows, part.roots, part.runner)
+        terms = block.plain(self.used)
         members = [part.structure.groups == group for group in self.groups]
+        members += [terms[first] * terms[second] for first, second in self.pairs]
+        if self.index is not None:
+            fits = np.einsum("gk,kn->gn", self.index, terms)
+            members += [*fits**2, *fits**3]
         if self.calendar and part.structure.times is not None:
             members += [*self.calendar.lines(part.structure.times)]
         goals = lines_of(self.goals, part.targets, part.structure)
-        return np.vstack(
-            [goals, np.ones(len(part.rows)), block.plain(self.used), *members], dtype="f4"
-        )
+        return np.vstack([goals, np.ones(len(part.rows)), terms, *members], dtype="f4")
 
 
 def study_of(table: Table, control: Control, runner: Runner) -> Study:
     structure, cells, count = table.structure, table.columns.values, len(table.rows)
     targets = np.array([target.values for target in table.targets])
-    weights = weights_of(table.weights, structure)
+    weights = table.weights * (1 if structure.exposures is None else _precisions(table))
     weights /= weights.mean()
     goals = goals_of(table, weights)
     # Ranks of the goals, since codes of classes depend on the order of the rows.
@@ -118,11 +130,13 @@ def study_of(table: Table, control: Control, runner: Runner) -> Study:
         rows = StreamedRows.of(rows.local, table.stream, terms, control.untimed)
     order = rows.gathered(lambda part: part.rows)
     afforded = covariates.affordable(range(len(adjusted)), count // ROWS_PER_TERM)
+    firsts = [afforded.index(term) for term in covariates.of(np.arange(len(adjusted)), 1)]
+    pairs = [*combinations(firsts, 2)] * (comb(len(firsts), 2) ** 3 <= count)
     return Study(
         terms=terms,
         goals=goals,
         rows=rows,
-        fixed=Fixed(goals, covariates, afforded, few),
+        fixed=Fixed(goals, covariates, afforded, few, pairs),
         hashes=hashes[order],
         strata=strata[order],
         is_weighted=bool(np.ptp(roots) > 1e-6),
@@ -149,10 +163,23 @@ def _split(rows: Indices, strata: Indices, count: int) -> list[Indices]:
     return [rows[parts == part] for part in range(count)]
 
 
-def weights_of(weights: Floats, structure: Structure) -> Floats:
-    """A rate is as precise as its exposure is long."""
-    exposures = structure.exposures
-    return weights * (1 if exposures is None else exposures / exposures.max())
+def _precisions(table: Table) -> Floats:
+    """A rate's variance is a / exposure + b, where b is what no length of exposure averages out.
+
+    The ratio of the two is that of the highest normal likelihood.
+    """
+    assert table.structure.exposures is not None
+    exposures = table.structure.exposures / table.structure.exposures.max()
+    rates = table.target.values / (np.abs(table.target.values).max() or 1) / exposures
+
+    def misfit(precisions: Floats) -> float:
+        weights = table.weights * precisions
+        squares = (weights * np.square(rates - np.average(rates, weights=weights))).sum()
+        return float(np.log(squares + 1e-300) - np.average(np.log(precisions), None, table.weights))
+
+    ratios = np.geomspace(1 / 16, 16 / exposures.min(), _RATIOS)
+    options: list[Floats] = [exposures / (1 + ratio * exposures) for ratio in ratios]
+    return min(options, key=misfit)
 
 
 def _clusterings(structure: Structure, hashes: NDArray[Any]) -> tuple[list[Indices], list[int]]:

@@ -209,7 +209,7 @@ def _read_target(
         kind = (
             "has many distinct whole numbers or dates"
             if is_many
-            else "looks like a count or a grade"
+            else "looks like a count or a measurement"
         )
         notes.append(
             f"{subject} {kind}, so it is taken as continuous. "

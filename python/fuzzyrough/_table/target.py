@@ -109,10 +109,12 @@ def is_quantity(cells: Cells) -> bool:
 
 
 def is_count(cells: Cells) -> bool:
-    """Whether a few whole numbers thin out as counts and grades do, and unlike codes of classes."""
+    """Whether a few whole numbers seldom repeat, or thin out as counts do. Classes do neither."""
     if isinstance(cells, Categories) or cells.dtype == object or _has_fractions(cells):
         return False
     distinct, counts = np.unique(cells[np.isfinite(cells)], return_counts=True)
+    if len(distinct) >= _FEWEST_COUNTS and counts.mean() < _FEWEST_IN_CLASS:
+        return True
     if len(distinct) < _FEWEST_COUNTS or distinct[0] < 0 or np.ptp(distinct[:3]) != 2:
         return False
     # Roots of counts have a deviation of a half.

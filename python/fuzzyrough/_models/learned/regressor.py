@@ -22,11 +22,13 @@ def regressor_of(training: Training) -> Predictor:
     at, masses = training.mixed_rows()
     parts, found = training.parts(linears, neighbours, at), []
     truth = np.interp(targets[-1, at] + levels[-1], goals[-1].levels, [0, 1])
+    mean = float(np.interp(levels[-1], goals[-1].levels, [0, 1]))
     for k, goal in enumerate(goals):
         own, target = parts[:, k : k + 1], targets[k, at] + levels[k]
         mix = mix_numbers(own, target, masses, np.array([0, 0, 1.0, 0]))
         scores = mix.scores(own)[0]
         link = _link(goal, goals[-1], target - scores)
+        link = link if goal is goals[-1] else _unbiased(link, scores, masses, mean)
         loss = np.square(np.interp(scores, *link) - truth) @ masses
         found.append((loss * _LINK_ALLOWANCE**k, k, mix, link))
     _, k, mix, (scores, shares) = min(found, key=lambda each: each[0])
@@ -54,3 +56,12 @@ def _link(goal: Goal, itself: Goal, residuals: Floats) -> tuple[Floats, Floats]:
     scores = np.linspace(goal.levels[0] - noise[-1], goal.levels[-1] - noise[0], _LINK_POINTS)
     shares = np.interp(goal.knots, itself.knots, [0, 1])
     return scores, np.interp(scores[:, None] + noise, goal.levels, shares).mean(axis=1)
+
+
+def _unbiased(
+    link: tuple[Floats, Floats], scores: Floats, masses: Floats, mean: float
+) -> tuple[Floats, Floats]:
+    """Stretched from the nearer end to the target's mean, of which smearing misses a long tail."""
+    end, found = round(mean), np.average(np.interp(scores, *link), weights=masses)
+    factor = (mean - end) / (found - end) if found != end else 1
+    return link[0], (end + (link[1] - end) * factor).clip(0, 1)

@@ -91,7 +91,7 @@ def skill_sentence(selection: Selection) -> str:
     subject = f"The chosen columns' {selection.measure}"
     if error is not None:
         subject = f"On new rows, the chosen columns' {selection.measure.split()[-1]}"
-    spread = "" if error is None else f" (standard error {error:.3f})"
+    spread = f" (standard error {error:.3f})" if error else ""
     return f"{subject} is {selection.score:.3f}{spread}; {guess} is guessing and 1 is perfect."
 
 

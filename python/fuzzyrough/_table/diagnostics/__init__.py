@@ -14,7 +14,7 @@ def diagnose(table: Table, needs: Needs, varying: Indices) -> list[str]:
     """What holds whichever columns are chosen. `varying` lists those that are not constant."""
     # An infinite cell is a gap to some methods, and the others have refused it by now.
     with np.errstate(invalid="ignore", over="ignore"):
-        found = [*table.warnings, *about_columns(table, varying), *about_rows(table)]
+        found = [*table.warnings, *about_columns(table, varying), *about_rows(table, needs)]
         found += about_classes(table, needs) + (
             about_study(table, varying) if needs.modelled else []
         )

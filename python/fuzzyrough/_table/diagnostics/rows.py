@@ -14,12 +14,13 @@ from fuzzyrough._table.target import is_quantity
 _FEWEST_ROWS, _FEW_CLASSES = 20, 4
 
 
-def about_rows(table: Table) -> list[str]:
+def about_rows(table: Table, needs: Needs) -> list[str]:
     found = []
     if count := table.n_missing_targets:
         rows = "1 row was" if count == 1 else f"{count:,} rows were"
         found.append(f"{rows} dropped for a missing target.")
-    if table.target.labels and (repeats := table.repeats).rows.size:
+    # A model of chances expects such rows.
+    if table.target.labels and not needs.modelled and (repeats := table.repeats).rows.size:
         classes = table.target.classes
         mixed = repeats.firsts[classes[repeats.rows] != classes[repeats.firsts]]
         if conflicts := int(np.isin(repeats.firsts, mixed).sum()):
