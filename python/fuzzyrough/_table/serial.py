@@ -23,8 +23,8 @@ _FEW_TURNS = 0.02
 def follows_in_time(table: Table) -> bool:
     """Whether neighbouring rows are alike in the target, and in a column, for reasons of their own.
 
-    It takes both to make chance look like evidence. That a file is sorted, by its target or by some
-    of its columns, is no such reason.
+    It takes both to make chance look like evidence. That a file is sorted by some of its columns is
+    no such reason, and nor is a column's following the target.
     """
     target, count = table.target, min(len(table.rows), _MOST_ROWS)
     changes = np.diff(target.values / 2)
@@ -50,7 +50,7 @@ def follows_in_time(table: Table) -> bool:
         return False
     is_free = ~_is_monotone(np.diff(lines))
     is_free[keys] = False
-    found = _likeness(lines[is_free], _span([*lines[keys], *[ranks[0]] * is_sorted], count))
+    found = _likeness(lines[is_free], _span([*lines[keys], ranks[0]], count))
     if is_sorted:
         # A series that only grows looks sorted too.
         return bool((found > _STRONG).sum() > len(found) / 2)
