@@ -43,7 +43,7 @@ def test_identical_rows_of_different_classes_are_counted(seed):
     frame, y = pd.DataFrame(rng.choice([0, 1, np.nan], (400, 6))), rng.integers(2, size=400)
     groups = pd.Series(y).groupby([frame[k] for k in frame], dropna=False)
     count = (groups.transform("nunique") > 1).sum()
-    assert fr.select(frame, y).warnings[0].startswith(f"{count} rows are identical")
+    assert fr.select(frame, y, "loo").warnings[0].startswith(f"{count} rows are identical")
 
 
 def test_a_clean_table_has_no_warnings(wine):
@@ -57,7 +57,7 @@ def test_an_excluded_column_is_not_reported():
 
 def test_a_small_table_with_a_class_for_each_row():
     height = np.arange(58, 73)
-    warnings = fr.rank(height[:, None], 3 * height).selection.warnings
+    warnings = fr.select(height[:, None], 3 * height, "quickreduct").warnings
     assert "15 classes in 15 rows" in " ".join(warnings)
 
 

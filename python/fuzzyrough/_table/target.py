@@ -113,7 +113,7 @@ def is_count(cells: Cells) -> bool:
     if isinstance(cells, Categories) or cells.dtype == object or _has_fractions(cells):
         return False
     distinct, counts = np.unique(cells[np.isfinite(cells)], return_counts=True)
-    if len(distinct) >= _FEWEST_COUNTS and counts.mean() < _FEWEST_IN_CLASS:
+    if _FEWEST_COUNTS <= len(distinct) <= _MOST_PLAIN_CLASSES and counts.mean() < _FEWEST_IN_CLASS:
         return True
     if len(distinct) < _FEWEST_COUNTS or distinct[0] < 0 or np.ptp(distinct[:3]) != 2:
         return False
