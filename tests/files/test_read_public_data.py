@@ -69,5 +69,5 @@ def test_other_formats_through_the_command(shared_data, selected):
     for case in map(json.loads, (folder / "expected.json").read_text().splitlines()):
         result = selected(folder / case["file"], shlex.join(case["args"]))
         assert result["n_rows"] == case["n_rows"], case
-        assert result["n_features"] - len(result["left_out"]) == case["n_features"], case
+        assert result["n_features"] == case["n_features"], case
         assert not set(case["never_chosen"]) & set(result["features"]), case

@@ -35,6 +35,7 @@ def test_row_names_are_left_out_with_a_note(save, selected, form):
     result = selected(path)
     frame = fr.read_table(path)
     assert (result["left_out"], result["features"][0]) == (list(frame.columns[:-3]), "a")
+    assert (result["n_features"], result["indices"][0]) == (2, 0)
     assert frame.attrs == {"fuzzyrough": {"not_features": list(frame.columns[:-3])}}
 
 
@@ -59,6 +60,7 @@ def test_a_measurement_is_no_row_name(save, text):
 def test_a_flag_may_name_the_row_numbers(save, run, selected):
     path = save(WITH_ROW_NAMES["pandas"])
     assert "column_1" in selected(path, "--keep column_1")["features"]
+    assert selected(path, "--time column_1")["left_out"] == []
     assert run(f"score '{path}' --features column_1").status == 0
     assert selected(path, "--exclude column_1,b")["features"] == ["a"]
     assert selected(path, "--target Column_1 --task regression")["target"] == "column_1"

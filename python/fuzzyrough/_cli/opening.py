@@ -21,6 +21,7 @@ def opened(
     options_of: Callable[[Problem], Options],
     control: Control,
     *,
+    named: list[str],
     needs_all_rows: bool,
 ) -> tuple[Problem, Options, Table]:
     """A large Parquet table is streamed, unless a flag needs it in memory."""
@@ -31,10 +32,10 @@ def opened(
         sample = sample_of(partitions, control)
         assumed = [f"a sample of all {partitions.shape[0]:,} rows"]
         problem = pose(
-            LoadedTable(Path(file), frame=sample.frame, assumed=assumed), columns, method
+            LoadedTable(Path(file), frame=sample.frame, assumed=assumed), columns, method, named
         )
         options = options_of(problem)
         if not hindering(vars(options) | {"sample_weight": problem.sample_weight}):
             return problem, options, streamed(problem.table(options), problem.X, sample)
-    problem = pose(reading.load(file), columns, method)
+    problem = pose(reading.load(file), columns, method, named)
     return problem, (options := options_of(problem)), problem.table(options)

@@ -1,6 +1,7 @@
 """A file with its columns' roles settled: what every command but `apply` works on."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import reduce
@@ -41,6 +42,8 @@ class Problem:
     names: list[str]
     #: Why these are the targets, if the user did not say.
     reason: str
+    #: The columns that only describe the rows, and are not in X.
+    left_out: list[str]
 
     def given(self, *flags: object) -> dict[str, Any]:
         return reduce(or_, (options_in(each, self.names) for each in flags), self.roles)
@@ -82,7 +85,7 @@ class Problem:
             f"Target: {listing(self.targets) or 'none'}{self.reason}. Task: {kind}.",
             f"Nominal columns: {listing(nominal, _MOST_NAMED) or 'none'}.",
         ]
-        if left_out := [k for k in self.X.columns[table.layout.excluded] if k in file.not_features]:
+        if left_out := self.left_out:
             described = [f"{name!r} ({file.not_features[name]})" for name in left_out[:_MOST_NAMED]]
             more = f" and {len(left_out) - _MOST_NAMED:,} more" * (len(left_out) > _MOST_NAMED)
             sentences.append(f"Not used as features: {', '.join(described)}{more}.")
@@ -99,19 +102,35 @@ def _count_gaps(frame: "pd.DataFrame") -> int:
     return sum(int(pd.isna(array).sum()) for array in arrays)
 
 
-def pose(file: "LoadedTable", flags: ColumnFlags, method: str | None = None) -> Problem:
+def texts_in(*flags: object) -> list[str]:
+    """What the user typed for those flags that take columns."""
+    given = (
+        value
+        for each in flags
+        for name, value in vars(each).items()
+        if name not in ("task", "class_weight") and isinstance(value, str | list)
+    )
+    return [text for value in given for text in ([value] if isinstance(value, str) else value)]
+
+
+def pose(
+    file: "LoadedTable", flags: ColumnFlags, method: str | None = None, named: Sequence[str] = ()
+) -> Problem:
+    """A column that only describes the rows is left out, unless `flags` or `named` mention it."""
     frame, columns = file.frame, list(file.frame.columns)
     needs_target = method not in METHODS or method in SUPERVISED
     targets, reason = _targets(file, flags.target, needs_target)
+    texts = (text.casefold() for text in (*targets, *texts_in(flags), *named))
+    mentioned = {part.strip() for text in texts for part in (text, *re.split("[,=]", text))}
+    left_out = [name for name in file.not_features if name.casefold() not in mentioned]
     weight = flags.sample_weight and find_column(flags.sample_weight, columns, "--sample-weight")
-    named = ",".join([*targets, *(vars(flags)["exclude"] or ())]).casefold().split(",")
-    if not weight and file.weight and file.weight.casefold() not in named:
-        weight = file.weight
-    X = frame.drop(columns=[*targets, *([weight] if weight else [])])
-    if {*X.columns} <= file.not_features.keys():
-        besides = listing([*X.columns, *targets])
+    if not weight and file.weight in left_out:
+        left_out.remove(weight := file.weight)
+    X = frame.drop(columns=[*targets, *left_out, *([weight] if weight else [])])
+    if not len(X.columns):
+        besides = listing([*left_out, *targets])
         raise ValueError(f"the file has no column besides {besides}; is --delimiter needed?")
-    X.attrs["fuzzyrough"] = {"not_features": [*file.not_features]}
+    X.attrs = {}
     y: Any = frame[targets] if targets else None
     if len(targets) == 1:
         task = vars(flags)["task"]
@@ -121,7 +140,8 @@ def pose(file: "LoadedTable", flags: ColumnFlags, method: str | None = None) -> 
     roles, names = _roles(flags, list(X.columns), y)
     for name in _nominal_columns(roles, list(X.columns)):
         X[name] = keep_apart(file, name)
-    return Problem(file, X, y, targets, frame[weight] if weight else None, roles, names, reason)
+    weights = frame[weight] if weight else None
+    return Problem(file, X, y, targets, weights, roles, names, reason, left_out)
 
 
 def _targets(file: "LoadedTable", given: str | None, is_needed: bool) -> tuple[list[str], str]:

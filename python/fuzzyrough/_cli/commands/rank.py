@@ -10,7 +10,7 @@ from fuzzyrough._cli.delivery import deliver, with_all_warnings
 from fuzzyrough._cli.flags import options as flags
 from fuzzyrough._cli.flags.reading import ReadFlags
 from fuzzyrough._cli.opening import opened
-from fuzzyrough._cli.problem import Problem
+from fuzzyrough._cli.problem import Problem, texts_in
 from fuzzyrough._cli.saving import Verbatim, check_outputs
 from fuzzyrough._cli.terminal import show, show_json
 from fuzzyrough._result.views.report import ranking_page
@@ -48,7 +48,14 @@ def rank(
 
     with controlled(n_jobs, scheduler, progress) as control:
         problem, options, table = opened(
-            file, reading, columns, None, options_of, control, needs_all_rows=bool(output)
+            file,
+            reading,
+            columns,
+            None,
+            options_of,
+            control,
+            named=texts_in(limits, rows),
+            needs_all_rows=bool(output),
         )
         ranking = ranked(run(table, options, control, with_tests=True))
     ranking = replace(ranking, selection=with_all_warnings(ranking.selection, problem))

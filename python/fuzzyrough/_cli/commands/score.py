@@ -36,7 +36,7 @@ def score(
       fuzzyrough score wine.csv --features proline --method vqrs
     """
     scoring = measure.options(method)
-    problem = pose(reading.load(file), columns, method)
+    problem = pose(reading.load(file), columns, method, features or ())
     options = scoring_options(method, cast(ScoringOptions, problem.roles | scoring))
     named = find_columns(features, problem.names, "--features")
     table = problem.table(replace(options, keep=named), read_features)

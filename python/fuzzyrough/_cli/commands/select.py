@@ -7,7 +7,7 @@ from fuzzyrough._cli.flags import options as flags
 from fuzzyrough._cli.flags.measure import MeasureFlags
 from fuzzyrough._cli.flags.reading import ReadFlags
 from fuzzyrough._cli.opening import opened
-from fuzzyrough._cli.problem import Problem
+from fuzzyrough._cli.problem import Problem, texts_in
 from fuzzyrough._cli.saving import Verbatim, check_outputs
 from fuzzyrough._cli.terminal import show, show_json
 from fuzzyrough._result.misfits import find_misfits
@@ -53,7 +53,14 @@ def select(
 
     with controlled(n_jobs, scheduler, progress) as control:
         problem, options, table = opened(
-            file, reading, columns, method, options_of, control, needs_all_rows=bool(output)
+            file,
+            reading,
+            columns,
+            method,
+            options_of,
+            control,
+            named=texts_in(limits, rows),
+            needs_all_rows=bool(output),
         )
         selection = with_all_warnings(run(table, options, control).selection, problem)
 
