@@ -67,6 +67,16 @@ def test_a_flag_may_name_the_row_numbers(save, run, selected):
     assert selected(path, "--group g=column_1,b")["n_features"] == 3
 
 
+@pytest.mark.parametrize(
+    ("name", "flags"), [("auto", ""), ("none", "--max-rows none"), ("first", "--method loo")]
+)
+def test_only_flags_that_take_columns_name_an_index(tmp_path, selected, name, flags):
+    indexed = SORTED.rename(lambda i: f"ward {i % 20}").rename_axis(name)
+    indexed.to_parquet(path := tmp_path / "table.parquet")
+    result = selected(path, flags)
+    assert (result["left_out"], result["n_features"]) == ([name], 2)
+
+
 @pytest.mark.parametrize("form", ["parquet", "feather"])
 def test_a_stored_index_is_neither_target_nor_feature(tmp_path, selected, form):
     indexed = SORTED.rename(lambda i: i * i).rename_axis("patient")

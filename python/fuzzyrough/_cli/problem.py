@@ -1,7 +1,7 @@
 """A file with its columns' roles settled: what every command but `apply` works on."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import reduce
@@ -9,7 +9,13 @@ from operator import or_
 from typing import TYPE_CHECKING, Any
 
 from fuzzyrough._base.checks import listing
-from fuzzyrough._cli.flags.options import ColumnFlags, find_column, find_columns, options_in
+from fuzzyrough._cli.flags.options import (
+    ColumnFlags,
+    column_texts,
+    find_column,
+    find_columns,
+    options_in,
+)
 from fuzzyrough._cli.terminal import counted, tell
 from fuzzyrough._settings.class_weights import ClassWeight, MinorityShare
 from fuzzyrough._settings.methods import METHODS, SUPERVISED
@@ -102,25 +108,15 @@ def _count_gaps(frame: "pd.DataFrame") -> int:
     return sum(int(pd.isna(array).sum()) for array in arrays)
 
 
-def texts_in(*flags: object) -> list[str]:
-    """What the user typed for those flags that take columns."""
-    given = (
-        value
-        for each in flags
-        for name, value in vars(each).items()
-        if name not in ("task", "class_weight") and isinstance(value, str | list)
-    )
-    return [text for value in given for text in ([value] if isinstance(value, str) else value)]
-
-
 def pose(
-    file: "LoadedTable", flags: ColumnFlags, method: str | None = None, named: Sequence[str] = ()
+    file: "LoadedTable", flags: ColumnFlags, method: str | None = None, named: Iterable[str] = ()
 ) -> Problem:
     """A column that only describes the rows is left out, unless `flags` or `named` mention it."""
     frame, columns = file.frame, list(file.frame.columns)
     needs_target = method not in METHODS or method in SUPERVISED
     targets, reason = _targets(file, flags.target, needs_target)
-    texts = (text.casefold() for text in (*targets, *texts_in(flags), *named))
+    weights_flag = [flags.sample_weight] if flags.sample_weight else []
+    texts = (text.casefold() for text in (*targets, *weights_flag, *column_texts(flags), *named))
     mentioned = {part.strip() for text in texts for part in (text, *re.split("[,=]", text))}
     left_out = [name for name in file.not_features if name.casefold() not in mentioned]
     weight = flags.sample_weight and find_column(flags.sample_weight, columns, "--sample-weight")

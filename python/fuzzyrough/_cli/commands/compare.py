@@ -9,7 +9,7 @@ from fuzzyrough._base.checks import check_choice
 from fuzzyrough._base.extras import require
 from fuzzyrough._cli.flags import options as flags
 from fuzzyrough._cli.flags.reading import ReadFlags
-from fuzzyrough._cli.problem import pose, texts_in
+from fuzzyrough._cli.problem import pose
 from fuzzyrough._cli.terminal import show, show_json, tell, warn
 from fuzzyrough._result.views.text import printable
 from fuzzyrough._settings.methods import SUPERVISED
@@ -54,7 +54,7 @@ def compare(
     named = [name.strip() for text in methods or [] for name in text.split(",")]
     for name in named:
         check_choice("--methods", name, SUPERVISED)
-    problem = pose(reading.load(file), columns, named=texts_in(limits, rows))
+    problem = pose(reading.load(file), columns, named=flags.column_texts(limits, rows))
     given = problem.given(limits, rows)
     data = problem.X, problem.y, problem.sample_weight
     with problem.naming_the_target():

@@ -10,12 +10,10 @@ from fuzzyrough._cli.delivery import deliver, with_all_warnings
 from fuzzyrough._cli.flags import options as flags
 from fuzzyrough._cli.flags.reading import ReadFlags
 from fuzzyrough._cli.opening import opened
-from fuzzyrough._cli.problem import Problem, texts_in
 from fuzzyrough._cli.saving import Verbatim, check_outputs
 from fuzzyrough._cli.terminal import show, show_json
 from fuzzyrough._result.views.report import ranking_page
 from fuzzyrough._result.views.text import describe_ranking
-from fuzzyrough._settings.options import Options
 
 
 def rank(
@@ -42,20 +40,10 @@ def rank(
       fuzzyrough rank sales.csv --time date --output reduced.csv
     """
     check_outputs(file, table=output, page=report)
-
-    def options_of(problem: Problem) -> Options:
-        return problem.options(rows, limits, resampling, method="learned")
-
+    others, settled = (rows, limits, resampling), {"method": "learned"}
     with controlled(n_jobs, scheduler, progress) as control:
         problem, options, table = opened(
-            file,
-            reading,
-            columns,
-            None,
-            options_of,
-            control,
-            named=texts_in(limits, rows),
-            needs_all_rows=bool(output),
+            file, reading, columns, others, settled, control, needs_all_rows=bool(output)
         )
         ranking = ranked(run(table, options, control, with_tests=True))
     ranking = replace(ranking, selection=with_all_warnings(ranking.selection, problem))

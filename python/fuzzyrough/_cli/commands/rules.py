@@ -19,9 +19,10 @@ from fuzzyrough._cli.flags.options import (
     LimitFlags,
     SearchFlags,
     SupervisedMethod,
+    column_texts,
 )
 from fuzzyrough._cli.flags.reading import ReadFlags
-from fuzzyrough._cli.problem import Problem, pose, texts_in
+from fuzzyrough._cli.problem import Problem, pose
 from fuzzyrough._cli.terminal import counted, show, show_json, warn
 from fuzzyrough._models.rules.lem2 import covered
 from fuzzyrough._models.rules.methods import kind_of_rules, no_rule_found
@@ -117,7 +118,7 @@ def rules(
     """
     kind = kind_of_rules("rules", kind, max_cuts, max_rules)
     scoring = measure.options(method)
-    problem = pose(reading.load(file), columns, method, texts_in(limits))
+    problem = pose(reading.load(file), columns, method, column_texts(limits))
     options = problem.options(limits, search, method=method, **scoring)
     if len(problem.targets) != 1 or options.method not in SUPERVISED:
         raise ValueError("rules need one target, and a method that selects for it")

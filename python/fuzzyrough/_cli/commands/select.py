@@ -7,13 +7,11 @@ from fuzzyrough._cli.flags import options as flags
 from fuzzyrough._cli.flags.measure import MeasureFlags
 from fuzzyrough._cli.flags.reading import ReadFlags
 from fuzzyrough._cli.opening import opened
-from fuzzyrough._cli.problem import Problem, texts_in
 from fuzzyrough._cli.saving import Verbatim, check_outputs
 from fuzzyrough._cli.terminal import show, show_json
 from fuzzyrough._result.misfits import find_misfits
 from fuzzyrough._result.views.report import Origin, page
 from fuzzyrough._result.views.text import describe
-from fuzzyrough._settings.options import Options
 
 
 def select(
@@ -46,21 +44,11 @@ def select(
       fuzzyrough select wine.csv --json > selection.json
     """
     check_outputs(file, table=output, page=report)
-    scoring = measure.options(method)
-
-    def options_of(problem: Problem) -> Options:
-        return problem.options(limits, rows, resampling, search, method=method, **scoring)
-
+    settled = {"method": method, **measure.options(method)}
+    others = limits, rows, resampling, search
     with controlled(n_jobs, scheduler, progress) as control:
         problem, options, table = opened(
-            file,
-            reading,
-            columns,
-            method,
-            options_of,
-            control,
-            named=texts_in(limits, rows),
-            needs_all_rows=bool(output),
+            file, reading, columns, others, settled, control, needs_all_rows=bool(output)
         )
         selection = with_all_warnings(run(table, options, control).selection, problem)
 

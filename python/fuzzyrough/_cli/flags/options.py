@@ -1,7 +1,7 @@
 """The flags that commands share. Those of the table of options are declared there, once."""
 
 import inspect
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import Field, dataclass, fields, is_dataclass
 from typing import Annotated, Any, TypeVar
 
@@ -118,8 +118,20 @@ def with_options(group: str, declare: Callable[..., Any]) -> Callable[[T], T]:
 
 def options_in(flags: object, names: Sequence[str] = ()) -> dict[str, Any]:
     """The options among `flags`, as keyword arguments. `names` are the columns and the groups."""
-    rows = (row for row in fields(Options) if row.metadata["flag"] and row.name in vars(flags))
-    return {row.name: _value(row, getattr(flags, row.name), names) for row in rows}
+    return {row.name: _value(row, getattr(flags, row.name), names) for row in _rows_of(flags)}
+
+
+def column_texts(*flags: object) -> Iterator[str]:
+    """What the user typed for those options that take columns."""
+    for each in flags:
+        for row in _rows_of(each):
+            given = getattr(each, row.name)
+            if given and row.metadata["rule"].kind in ("column", "columns", "groups"):
+                yield from [given] if isinstance(given, str) else given
+
+
+def _rows_of(flags: object) -> list[Field[Any]]:
+    return [row for row in fields(Options) if row.metadata["flag"] and row.name in vars(flags)]
 
 
 def _value(row: Field[Any], given: Any, names: Sequence[str]) -> Any:
