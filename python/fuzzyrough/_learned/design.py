@@ -12,6 +12,7 @@ from fuzzyrough._learned.filters import Dependence, Stage
 from fuzzyrough._learned.regression import Regression
 from fuzzyrough._learned.selection import Selector
 from fuzzyrough._learned.study import Study
+from fuzzyrough._table.serial import is_monotone
 
 #: What a line of the calendar costs in −2 log likelihood, as by Akaike. A selected term costs more.
 _PARAMETER_COST = 2
@@ -78,7 +79,7 @@ def _tells_time(selector: Selector, times: Floats) -> bool:
     terms, order = selector.terms, np.argsort(times, kind="stable")
     firsts = terms.of(np.array(selector.columns_of(selector.chosen), dtype=np.intp), 1)
     steps = np.diff(selector.regression.rows.local[0].block.plain(firsts)[:, order])
-    return bool(((steps >= 0).all(axis=1) | (steps <= 0).all(axis=1)).any())
+    return bool(is_monotone(steps).any())
 
 
 def _residuals(selector: Selector, unfiltered: Selector) -> Floats:

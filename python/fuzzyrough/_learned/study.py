@@ -27,7 +27,7 @@ from fuzzyrough._table.table import Table
 
 #: Time and space are cut into up to so many clusters, of at least so many rows.
 _MOST_CLUSTERS, _FEWEST_ROWS = 100, 8
-#: The shares of overdispersion that are tried.
+#: So many ratios of overdispersion are tried.
 _RATIOS = 24
 #: The rows for each term that is always in.
 ROWS_PER_TERM = 4

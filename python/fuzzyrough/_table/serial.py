@@ -5,7 +5,7 @@ from math import isqrt
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fuzzyrough._base.types import Floats, Mask
+from fuzzyrough._base.types import Floats, Mask, Singles
 from fuzzyrough._table.columns import NOMINAL, UNUSED
 from fuzzyrough._table.table import Table
 
@@ -48,7 +48,7 @@ def follows_in_time(table: Table) -> bool:
     # It is known to have a memory, so less evidence will do that the sorting is not the cause.
     if not _is_serial(line, _span([*lines[keys]], count), _CLEAR / 2):
         return False
-    is_free = ~_is_monotone(np.diff(lines))
+    is_free = ~is_monotone(np.diff(lines))
     is_free[keys] = False
     found = _likeness(lines[is_free], _span([*lines[keys], ranks[0]], count))
     if is_sorted:
@@ -62,7 +62,7 @@ def _sort_keys(lines: Floats, is_nominal: Mask) -> list[int]:
     keys, blocks = list[int](), np.zeros(lines.shape[1], dtype=np.intp)
     while True:
         steps = np.diff(lines) * (np.diff(blocks) == 0)
-        counts, is_sorted = np.count_nonzero(steps, axis=1), _is_monotone(steps)
+        counts, is_sorted = np.count_nonzero(steps, axis=1), is_monotone(steps)
         # Categories may come in any order, each in one run.
         for k in np.flatnonzero(is_nominal & (counts <= _LEVELS * (blocks[-1] + 1))).tolist():
             runs = np.unique(blocks + lines[k] / 2)
@@ -74,7 +74,8 @@ def _sort_keys(lines: Floats, is_nominal: Mask) -> list[int]:
         blocks = np.cumsum(np.r_[False, (np.diff(blocks) != 0) | (steps[keys[-1]] != 0)])
 
 
-def _is_monotone(steps: Floats) -> Mask:
+def is_monotone(steps: Floats | Singles) -> Mask:
+    """For each line of differences, whether they never go both ways."""
     return np.asarray((steps >= 0).all(axis=1) | (steps <= 0).all(axis=1))
 
 
