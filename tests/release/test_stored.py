@@ -50,15 +50,16 @@ def test_estimators_and_values_of_format_1_open_and_answer_as_they_did(wine):
         assert found == pytest.approx(answers, abs=1e-5), estimator
 
 
-@pytest.fixture(scope="module")
-def models():
+def stored_models(version):
     """Fitted on a table with text and gaps. The new rows have an unseen category and an outlier."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Trying to unpickle")
-        return pickle.loads((STORED / "models-1.pickle").read_bytes())
+        return pickle.loads((STORED / f"models-{version}.pickle").read_bytes())
 
 
-def test_predictors_of_format_1_keep_their_answers_on_a_mixed_table(models):
+@pytest.mark.parametrize("version", [1, 2])
+def test_stored_predictors_keep_their_answers_on_a_mixed_table(version):
+    models = stored_models(version)
     new = pd.DataFrame(models["new"])
     for opened, answers in models["predictors"]:
         for model in (opened, pickle.loads(pickle.dumps(opened))):
@@ -67,21 +68,36 @@ def test_predictors_of_format_1_keep_their_answers_on_a_mixed_table(models):
                 if found.dtype.kind == "f":
                     np.testing.assert_allclose(found, expected, atol=1e-5, err_msg=repr(model))
                 else:
-                    assert found.tolist() == expected, model
+                    np.testing.assert_equal(found.tolist(), expected, repr(model))
 
 
-def test_selectors_of_format_1_keep_their_columns_and_their_method(models):
-    assert [selector.method for selector, _ in models["selectors"]] == ["loo", "learned"]
+@pytest.mark.parametrize(
+    ("version", "methods"), [(1, ["loo", "learned"]), (2, [None, "quickreduct"])]
+)
+def test_stored_selectors_keep_their_columns_and_their_method(version, methods):
+    models = stored_models(version)
+    assert [selector.method for selector, _ in models["selectors"]] == methods
     for selector, columns in models["selectors"]:
         assert selector.get_support(indices=True).tolist() == columns
 
 
-def test_a_pickled_ranking_of_format_1_is_its_json(models):
+def test_a_pickled_ranking_of_format_1_is_its_json():
+    models = stored_models(1)
     ranking = models["ranking"]
     assert ranking == fr.Ranking.from_json(models["ranking_json"])
     assert holds(ranking.to_dict(), json.loads(models["ranking_json"]))
     assert ranking.selection.features[0] in repr(ranking)
     assert ranking.to_html().count("<figure>") == len(ranking.selection.features)
+
+
+def test_results_of_format_2_open_whole_from_json_and_from_pickles():
+    texts = [(fr.Ranking, "ranking-2.json"), (fr.Selection, "selection-2.json")]
+    results = [(kind.from_json(text := (STORED / name).read_text()), text) for kind, name in texts]
+    for result, text in results + stored_models(2)["results"]:
+        assert result == type(result).from_json(text) == type(result).from_json(result.to_json())
+        assert holds(result.to_dict(), json.loads(text))
+        for shown in (repr(result), result.to_html()):
+            assert getattr(result, "selection", result).features[0] in shown
 
 
 def holds(now, stored):

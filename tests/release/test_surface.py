@@ -7,7 +7,6 @@ import pytest
 
 import surface
 
-RELEASED = json.loads((Path(__file__).parent / "stored" / "surface-1.json").read_text())
 #: The defaults that CHANGELOG.md lists as changed.
 NEW_DEFAULTS = {
     ("select", "method"): "None",
@@ -20,9 +19,16 @@ NEW_DEFAULTS = {
 }
 
 
-def test_every_released_call_still_binds_the_same_way():
+@pytest.fixture(params=[1, 2])
+def release(request):
+    return json.loads(
+        (Path(__file__).parent / "stored" / f"surface-{request.param}.json").read_text()
+    )
+
+
+def test_every_released_call_still_binds_the_same_way(release):
     current = surface.signatures()
-    for function, released in RELEASED["signatures"].items():
+    for function, released in release["signatures"].items():
         now = {name: (at, *rest) for at, (name, *rest) in enumerate(current[function])}
         for position, (name, kind, default) in enumerate(released):
             at, kind_now, default_now = now.pop(name)
@@ -32,13 +38,13 @@ def test_every_released_call_still_binds_the_same_way():
         assert all(default is not None for _, _, default in now.values()), function
 
 
-def test_every_released_flag_keeps_its_form_and_default():
+def test_every_released_flag_keeps_its_form_and_default(release):
     current = surface.flags()
-    for name, (*form, default) in RELEASED["flags"].items():
+    for name, (*form, default) in release["flags"].items():
         assert current[name] == [*form, NEW_DEFAULTS.get(name, default)], name
 
 
-def test_released_results_stay():
+def test_released_results_stay(release):
     current = surface.results()
-    for call, released in RELEASED["results"].items():
+    for call, released in release["results"].items():
         assert current[call] == released | {"scores": pytest.approx(released["scores"], abs=1e-12)}
