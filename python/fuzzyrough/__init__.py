@@ -13,7 +13,7 @@ from fuzzyrough._api.reducts import core, reducts
 from fuzzyrough._api.rows import select_rows
 from fuzzyrough._api.scores import entropy, joint_entropy, positive_region, score
 from fuzzyrough._api.select import select
-from fuzzyrough._base.extras import require as _require
+from fuzzyrough._base.checks import require as _require
 from fuzzyrough._base.warnings import FuzzyRoughWarning
 from fuzzyrough._core import VERSION as __version__
 from fuzzyrough._result.ranking import Ranking

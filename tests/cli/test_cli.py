@@ -12,8 +12,8 @@ import pytest
 
 import cases
 import fuzzyrough as fr
+from fuzzyrough._base.checks import spelt_as_flags
 from fuzzyrough._base.control import Control
-from fuzzyrough._base.spelling import spelt_as_flags
 from fuzzyrough._cli import main
 from places import WINE
 

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from fuzzyrough._base.spelling import spelt_as_flags
+from fuzzyrough._base.checks import spelt_as_flags
 from fuzzyrough._cli import main
 from fuzzyrough._files import ReadOptions, load
 

@@ -13,9 +13,8 @@ from sklearn.metrics import r2_score, recall_score, roc_auc_score
 
 from fuzzyrough._api.judges import MODELS, RIVALS, Models
 from fuzzyrough._api.run import issue, run
-from fuzzyrough._base.checks import check_choice, check_count
+from fuzzyrough._base.checks import check_choice, check_count, spell
 from fuzzyrough._base.control import control_for
-from fuzzyrough._base.spelling import spell
 from fuzzyrough._base.types import Indices, Name
 from fuzzyrough._learned.errors import ordered_pairs
 from fuzzyrough._settings.methods import METHODS, SUPERVISED
@@ -131,7 +130,7 @@ class CrossValidation:
         self._given = {**options, "task": table.target.task, "random_state": first.random_state}
         self._models = Models(table, first.random_state, self._control.threads)
         self.metric = "balanced accuracy" if self._models.has_classes else "R²"
-        if table.structure.events is not None:
+        if table.study.events is not None:
             self.metric = "concordance"
         self._splits = _splits(table, folds, np.random.default_rng(first.random_state))
 
@@ -214,13 +213,13 @@ class CrossValidation:
     ) -> tuple[float, float | None]:
         predictor = self._models.fitted(self._model, subset, split[0])
         X, y = self._models.X[split[1]], self._models.y[split[1]]
-        structure = self.table.structure.take(split[1])
-        if structure.events is not None:
-            rows = [predictor.predict(X), self.table.target.values[split[1]], structure.events]
+        study = self.table.study.take(split[1])
+        if study.events is not None:
+            rows = [predictor.predict(X), self.table.target.values[split[1]], study.events]
             right, known = ordered_pairs(np.vstack([*rows, np.ones(len(y))])).sum(axis=1)
             return float(right / known) if known else 0.5, None
         if not self._models.has_classes:
-            return float(r2_score(y, predictor.predict(X), sample_weight=structure.exposures)), None
+            return float(r2_score(y, predictor.predict(X), sample_weight=study.exposures)), None
         recall = recall_score(y, predictor.predict(X), labels=np.unique(y), average="macro")
         aucs = [
             roc_auc_score(y == label, shares)
@@ -232,13 +231,13 @@ class CrossValidation:
 
 def _splits(table: Table, folds: int, rng: np.random.Generator) -> list[tuple[Indices, Indices]]:
     """The training and the test rows: of other groups, of the time before, or else stratified."""
-    structure, classes = table.structure, table.target.classes
-    if structure.groups is None and structure.times is not None:
-        fold_of = structure.folds(folds + 1, rng)
+    study, classes = table.study, table.target.classes
+    if study.groups is None and study.times is not None:
+        fold_of = study.folds(folds + 1, rng)
         splits = [(fold_of < k, fold_of == k) for k in range(1, folds + 1)]
     else:
-        if structure.is_given:
-            fold_of = structure.folds(folds, rng)
+        if study.has_groups_or_times:
+            fold_of = study.folds(folds, rng)
         else:
             # Unlike scikit-learn's, these allow classes with fewer rows than folds.
             shuffled, fold_of = rng.permutation(len(classes)), np.empty_like(classes)

@@ -18,8 +18,7 @@ from fuzzyrough._result.stored import FORMAT_VERSION, migrated, opened
 from fuzzyrough._table.roles import check_order
 from fuzzyrough._table.schema import UNSEEN, Schema, read_classes, read_schema
 from fuzzyrough._table.sources import as_frame, batches, open_table
-from fuzzyrough._table.target import as_array
-from fuzzyrough._table.times import time_type
+from fuzzyrough._table.target import as_array, time_type
 
 _MANY_CLASSES = 20
 _BATCH_ROWS = 8192

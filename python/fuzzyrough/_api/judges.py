@@ -40,10 +40,10 @@ class Models:
         values = table.columns.values
         self.X = values.dense() if table.columns.is_sparse else values
         self.y: Any = table.target.classes if self.has_classes else table.target.values
-        if table.structure.events is not None or table.structure.exposures is not None:
+        if table.study.events is not None or table.study.exposures is not None:
             # The martingale residual, or the rate.
             [goal] = goals_of(table, table.weights)
-            self.y = goal.line(table.target.values[None], table.structure)
+            self.y = goal.line(table.target.values[None], table.study)
         self.usable = sorted({*range(self.X.shape[1])} - {*table.layout.excluded})
 
     def fitted(self, model: str, subset: list[int], rows: Indices) -> Any:

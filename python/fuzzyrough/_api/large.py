@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from fuzzyrough._base.checks import listing
+from fuzzyrough._base.checks import listing, spell
 from fuzzyrough._base.control import Control
-from fuzzyrough._base.spelling import spell
 from fuzzyrough._settings.options import Options
 from fuzzyrough._table.building import read_selectable
 from fuzzyrough._table.columns import NOMINAL, NUMERIC
@@ -89,11 +88,11 @@ def streamed(table: Table, X: Any, sample: Sample) -> Table:
     if (n_rows := sample.partitions.shape[0]) == len(sample.frame):
         return table
     table = replace(table, n_input_rows=n_rows, n_missing_targets=0)
-    if table.structure.is_inferred:
+    if table.study.is_inferred:
         note = f"For that, only a sample of {len(table.rows):,} of the {n_rows:,} rows was used."
         return replace(table, notes=[*table.notes, note])
     kinds = table.columns.kinds.copy()
-    for column, is_nominal in table.structure.covariates.items():
+    for column, is_nominal in table.study.covariates.items():
         kinds[column] = NOMINAL if is_nominal else NUMERIC
     schema = schema_of(
         X[table.columns.names], replace(table, columns=replace(table.columns, kinds=kinds))

@@ -28,7 +28,7 @@ from fuzzyrough._table.roles import check_order
 from fuzzyrough._table.schema import UNSEEN, Schema, read_numbers, read_schema, schema_of
 from fuzzyrough._table.sources import as_frame, open_table
 from fuzzyrough._table.table import Table
-from fuzzyrough._table.times import as_times, time_type
+from fuzzyrough._table.target import as_times, time_type
 from fuzzyrough._table.weights import read_weights
 
 if TYPE_CHECKING:

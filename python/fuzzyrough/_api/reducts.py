@@ -13,8 +13,7 @@ from fuzzyrough._reducts.exhaustive import all_reducts, core_items
 from fuzzyrough._reducts.search import context_for, evaluator_for
 from fuzzyrough._settings.options import Limit, Options, ScoringOptions, scoring_options
 from fuzzyrough._table.building import read_features
-from fuzzyrough._table.items import columns_of
-from fuzzyrough._table.table import Table
+from fuzzyrough._table.table import Table, columns_of
 
 
 def reducts(

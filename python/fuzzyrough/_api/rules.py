@@ -9,7 +9,7 @@ from sklearn import get_config
 from sklearn.base import ClassifierMixin, OneToOneFeatureMixin, TransformerMixin
 
 from fuzzyrough._api.estimators import TableEstimator
-from fuzzyrough._base.spelling import spell
+from fuzzyrough._base.checks import spell
 from fuzzyrough._base.types import Floats, Names
 from fuzzyrough._base.warnings import FuzzyRoughWarning
 from fuzzyrough._models.rules.cuts import by_column, find_cuts, intervals

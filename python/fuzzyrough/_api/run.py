@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fuzzyrough._base.checks import spell
 from fuzzyrough._base.control import Control
-from fuzzyrough._base.spelling import spell
 from fuzzyrough._base.warnings import FuzzyRoughWarning
 from fuzzyrough._learned.fitting import fit
 from fuzzyrough._reducts.search import search
@@ -23,8 +23,7 @@ from fuzzyrough._settings.options import Options
 from fuzzyrough._table.diagnostics import diagnose
 from fuzzyrough._table.diagnostics.choice import about_choice
 from fuzzyrough._table.diagnostics.dependence import about_dependence
-from fuzzyrough._table.items import Choice, columns_of
-from fuzzyrough._table.table import Table
+from fuzzyrough._table.table import Choice, Table, columns_of
 
 #: A resample draws this share of the rows, without replacement: a copy of a row would vouch for it.
 _RESAMPLE_SHARE = 0.8
@@ -158,9 +157,9 @@ def _with_stability(
 
 
 def _resample(table: Table, rng: np.random.Generator) -> Table:
-    if table.structure.is_given:
+    if table.study.has_groups_or_times:
         # Whole groups go, or one stretch of time.
-        folds = table.structure.folds(round(1 / (1 - _RESAMPLE_SHARE)), rng)
+        folds = table.study.folds(round(1 / (1 - _RESAMPLE_SHARE)), rng)
         return table.take(np.flatnonzero(folds != rng.choice(np.unique(folds))))
     size = max(2, table.target.n_classes, round(_RESAMPLE_SHARE * len(table.rows)))
     return table.sampled(size, rng)

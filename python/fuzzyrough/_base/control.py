@@ -10,8 +10,8 @@ from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any, Self, TypeAlias
 
+from fuzzyrough._base.checks import spell
 from fuzzyrough._base.progress import Progress
-from fuzzyrough._base.spelling import spell
 from fuzzyrough._base.types import Move, StopReason
 
 #: A number of threads, and a callable that is polled while they work and may raise to stop them.

@@ -6,8 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from fuzzyrough._base.extras import MissingExtraError
-from fuzzyrough._base.spelling import spelt_as_flags
+from fuzzyrough._base.checks import MissingExtraError, spelt_as_flags
 from fuzzyrough._cli import status
 from fuzzyrough._cli.commands.apply import apply
 from fuzzyrough._cli.commands.compare import compare

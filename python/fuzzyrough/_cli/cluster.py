@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
+from fuzzyrough._base.checks import require
 from fuzzyrough._base.control import Control, control_for
-from fuzzyrough._base.extras import require
 from fuzzyrough._cli.terminal import warn
 
 

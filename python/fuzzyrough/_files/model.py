@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from fuzzyrough._base.spelling import spell
+from fuzzyrough._base.checks import spell
 
 FilePath = str | os.PathLike[str]
 FORMATS = ("csv", "arff", "libsvm", "parquet", "feather", "xlsx", "stata", "spss", "matlab")

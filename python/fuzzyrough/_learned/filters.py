@@ -14,7 +14,8 @@ from fuzzyrough._base.control import Runner
 from fuzzyrough._base.types import Floats, Indices, Mask, Singles
 from fuzzyrough._core import earlier_neighbours, kriging_weights
 from fuzzyrough._learned import tuning
-from fuzzyrough._table.structure import Structure, stretches
+from fuzzyrough._table.study import Study as Structure
+from fuzzyrough._table.study import stretches
 
 #: The most earlier rows that predict a row: in time, and in space.
 _LAGS, _NEIGHBOURS = 24, 12

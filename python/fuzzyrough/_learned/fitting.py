@@ -16,8 +16,7 @@ from fuzzyrough._learned.search import Search
 from fuzzyrough._learned.study import Study, by_group_means
 from fuzzyrough._settings.options import Options
 from fuzzyrough._table.diagnostics.study import effective_rows
-from fuzzyrough._table.items import Choice
-from fuzzyrough._table.table import Table
+from fuzzyrough._table.table import Choice, Table
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,10 +49,10 @@ def fit(table: Table, options: Options, control: Control, *, with_findings: bool
     free = sorted(model.items[len(wanted.kept) :], key=lambda item: -importances[item][0])
     model = replace(model, items=[*wanted.kept, *free])
     control.show("validating", 0.8)
-    guess = 0.0 if used.structure.events is None else 0.5
+    guess = 0.0 if used.study.events is None else 0.5
     score, error = (
         validation.skill(search)
-        if model.items or (guess and used.structure.covariates)
+        if model.items or (guess and used.study.covariates)
         else (guess, 0.0)
     )
     scores = guess + (score - guess) * validation.path(search, model)
@@ -108,14 +107,12 @@ def _notes(table: Table, study: Study) -> list[str]:
     if study.is_weighted:
         count = effective_rows(study.rows.gathered(lambda part: np.square(part.roots, dtype=float)))
         notes.append(f"With their weights, the effective number of rows is {count:,.0f}.")
-    known = [listing(names[k] for k in table.structure.covariates)] * bool(
-        table.structure.covariates
-    )
+    known = [listing(names[k] for k in table.study.covariates)] * bool(table.study.covariates)
     if calendar := study.fixed.calendar:
         periods = ", ".join(f"{1 / frequency:.3g}" for frequency in calendar.frequencies)
         known += ["a trend"] * calendar.has_trend + [f"cycles of {periods} steps"] * bool(periods)
-    known += ["a forecast from each row's neighbours or group"] * table.structure.is_dependent
-    if known and table.structure.events is None:
+    known += ["a forecast from each row's neighbours or group"] * table.study.is_dependent
+    if known and table.study.events is None:
         notes.append(f"Importance and skill are what the columns add to {' and to '.join(known)}.")
     elif known:
         notes.append(

@@ -10,7 +10,7 @@ from fuzzyrough._learned.chance import normal_quantiles
 from fuzzyrough._table.extremes import find_wild
 from fuzzyrough._table.repairs import stray_classes
 from fuzzyrough._table.schema import label_order
-from fuzzyrough._table.structure import Structure
+from fuzzyrough._table.study import Study as Structure
 from fuzzyrough._table.table import Table
 from fuzzyrough._table.target import Target
 
@@ -49,8 +49,8 @@ def goals_of(table: Table, weights: Floats) -> list[Goal]:
     for index, target in enumerate(table.targets):
         of_one = _of_numbers if target.labels is None else _of_classes
         goals = []
-        for goal in of_one(index, target, table.structure):
-            line = goal.line(targets, table.structure)
+        for goal in of_one(index, target, table.study):
+            line = goal.line(targets, table.study)
             mean = np.average(line, weights=weights)
             if deviation := np.sqrt(np.average((line - mean) ** 2, weights=weights)):
                 changes = {

@@ -11,7 +11,7 @@ from fuzzyrough._base.control import Runner
 from fuzzyrough._base.types import Floats, Indices, Singles
 from fuzzyrough._core import Block
 from fuzzyrough._table.sparse import Matrix
-from fuzzyrough._table.structure import Structure
+from fuzzyrough._table.study import Study as Structure
 
 
 @dataclass(frozen=True, kw_only=True)

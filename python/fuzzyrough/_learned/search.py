@@ -17,8 +17,7 @@ from fuzzyrough._learned.relation.widths import Weights
 from fuzzyrough._learned.score_test import test
 from fuzzyrough._learned.study import study_of
 from fuzzyrough._settings.options import Options
-from fuzzyrough._table.items import items_of, kept_items
-from fuzzyrough._table.table import Table
+from fuzzyrough._table.table import Table, items_of, kept_items
 
 
 class Search:

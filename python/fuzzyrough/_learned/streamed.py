@@ -15,7 +15,7 @@ from fuzzyrough._learned import tuning
 from fuzzyrough._learned.rows import Part, Recipe, Rows, Work, add_to
 from fuzzyrough._learned.terms import Terms
 from fuzzyrough._table.stream import Reader, Stream, draws
-from fuzzyrough._table.structure import Structure
+from fuzzyrough._table.study import Study as Structure
 
 
 def folds_at(positions: Indices) -> Indices:

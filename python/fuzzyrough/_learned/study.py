@@ -22,7 +22,8 @@ from fuzzyrough._learned.rows import Part, Rows
 from fuzzyrough._learned.streamed import StreamedRows, folds_at
 from fuzzyrough._learned.terms import Terms
 from fuzzyrough._table.columns import NOMINAL, UNUSED
-from fuzzyrough._table.structure import Structure, stretches
+from fuzzyrough._table.study import Study as Structure
+from fuzzyrough._table.study import stretches
 from fuzzyrough._table.table import Table
 
 #: Time and space are cut into up to so many clusters, of at least so many rows.
@@ -81,7 +82,7 @@ class Fixed:
 
 
 def study_of(table: Table, control: Control, runner: Runner) -> Study:
-    structure, cells, count = table.structure, table.columns.values, len(table.rows)
+    structure, cells, count = table.study, table.columns.values, len(table.rows)
     targets = np.array([target.values for target in table.targets])
     weights = table.weights * (1 if structure.exposures is None else _precisions(table))
     weights /= weights.mean()
@@ -168,8 +169,8 @@ def _precisions(table: Table) -> Floats:
 
     The ratio of the two is that of the highest normal likelihood.
     """
-    assert table.structure.exposures is not None
-    exposures = table.structure.exposures / table.structure.exposures.max()
+    assert table.study.exposures is not None
+    exposures = table.study.exposures / table.study.exposures.max()
     rates = table.target.values / (np.abs(table.target.values).max() or 1) / exposures
 
     def misfit(precisions: Floats) -> float:
@@ -223,7 +224,7 @@ def _folds(
 
 def by_group_means(table: Table) -> Table:
     """One row for each group, if the target is one of groups. Their rows then add no evidence."""
-    groups = table.structure.groups
+    groups = table.study.groups
     if groups is None or table.columns.is_sparse:
         return table
     _, firsts, codes, sizes = np.unique(groups, True, True, True)
@@ -233,7 +234,7 @@ def by_group_means(table: Table) -> Table:
     if not is_steady or not tuning.FEWEST_CLUSTERS <= len(sizes) < len(groups):
         return table
     values, kinds = table.columns.values, table.columns.kinds == NOMINAL
-    kinds[[*table.structure.covariates]] = [*table.structure.covariates.values()]
+    kinds[[*table.study.covariates]] = [*table.study.covariates.values()]
     means = np.empty((len(sizes), len(kinds)), order="F")
     for column, is_nominal in enumerate(kinds.tolist()):
         means[:, column] = (_modes if is_nominal else _means)(values[:, column], codes)
@@ -247,7 +248,7 @@ def by_group_means(table: Table) -> Table:
         first,
         columns=replace(table.columns, values=means),
         weights=_means(table.weights, codes),
-        structure=replace(first.structure, groups=None),
+        study=replace(first.study, groups=None),
         notes=[*table.notes, note],
     )
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fuzzyrough._base.checks import spell
 from fuzzyrough._base.control import Runner
-from fuzzyrough._base.spelling import spell
 from fuzzyrough._base.types import Floats, Indices, Mask
 from fuzzyrough._core import TOLERANCE
 from fuzzyrough._core import gains as core_gains

@@ -7,8 +7,8 @@ from numbers import Real
 
 import numpy as np
 
+from fuzzyrough._base.checks import spell
 from fuzzyrough._base.control import Runner
-from fuzzyrough._base.spelling import spell
 from fuzzyrough._base.types import Floats
 from fuzzyrough._core import relation_matrix
 from fuzzyrough._reducts.evaluator import Add, AddGroups, Change, Evaluator, Recipe

@@ -55,7 +55,7 @@ class Recipe:
         """`changes` are the user's, to the method's relation."""
         relation, measure = fitted_relation(table.layout, method, changes), method.measure._spec()
         continuous = table.target.labels is None
-        clusters = None if (groups := table.structure.groups) is None else groups.astype(np.uint32)
+        clusters = None if (groups := table.study.groups) is None else groups.astype(np.uint32)
         return cls(
             table.columns,
             table.target.values,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from fuzzyrough._base.spelling import spell
+from fuzzyrough._base.checks import spell
 from fuzzyrough._base.types import Floats, Indices, StopReason
 from fuzzyrough._reducts.context import Context
 from fuzzyrough._reducts.incumbent import Incumbent

@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from fuzzyrough._base.checks import require, spell
 from fuzzyrough._base.control import Control, Runner
-from fuzzyrough._base.extras import require
-from fuzzyrough._base.spelling import spell
 from fuzzyrough._base.types import Move, StopReason
 from fuzzyrough._reducts.context import Context
 from fuzzyrough._reducts.custom import CustomEvaluator
@@ -21,8 +20,7 @@ from fuzzyrough._reducts.stepwise import backward, by_gain_ratio, cut_to_size, f
 from fuzzyrough._reducts.stochastic import ant_colony, genetic
 from fuzzyrough._settings.measures import OWA, Custom, Dependency
 from fuzzyrough._settings.options import Options
-from fuzzyrough._table.items import Choice, kept_items
-from fuzzyrough._table.table import Table
+from fuzzyrough._table.table import Choice, Table, kept_items
 
 _FORWARD = {"greedy": greedy, "cautious": cautious, "gain-ratio": by_gain_ratio}
 #: These improve on the pruned result of the forward search.

@@ -10,8 +10,7 @@ from fuzzyrough._core import TOLERANCE
 from fuzzyrough._reducts.evaluator import Recipe
 from fuzzyrough._settings.methods import QUICKREDUCT, Unsupervised
 from fuzzyrough._settings.options import Options
-from fuzzyrough._table.items import Choice, items_of, kept_items
-from fuzzyrough._table.table import Table
+from fuzzyrough._table.table import Choice, Table, items_of, kept_items
 
 
 def drop_determined(

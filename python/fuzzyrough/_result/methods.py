@@ -9,10 +9,10 @@ from fuzzyrough._table.table import Table
 
 
 def methods_paragraph(table: Table, selection: Selection, found: Findings, n_tested: int) -> str:
-    structure, target = table.structure, table.target
-    if structure.events is not None:
+    study, target = table.study, table.target
+    if study.events is not None:
         goal = "the martingale residuals of the censored times"
-    elif structure.exposures is not None:
+    elif study.exposures is not None:
         goal = "the counts per exposure, weighted by exposure"
     elif len(table.targets) > 1:
         goal = f"{len(table.targets)} targets"
@@ -21,7 +21,7 @@ def methods_paragraph(table: Table, selection: Selection, found: Findings, n_tes
     else:
         goal = (
             "the target"
-            if structure.times is not None and not target.labels
+            if study.times is not None and not target.labels
             else "normal scores of the target"
         )
     relation = (
@@ -34,13 +34,12 @@ def methods_paragraph(table: Table, selection: Selection, found: Findings, n_tes
         "of ranks, "
         f"indicators of categories and gaps, and products of two){relation * found.has_relation}.",
     ]
-    if adjusted := [table.columns.names[column] for column in structure.covariates]:
+    if adjusted := [table.columns.names[column] for column in study.covariates]:
         sentences.append(f"All models were adjusted for {listing(adjusted, len(adjusted))}.")
     filters = {
-        "an autoregression in time": structure.times is not None,
-        "random intercepts for the groups": structure.groups is not None
-        and structure.times is None,
-        "a Matérn covariance in space": structure.places is not None,
+        "an autoregression in time": study.times is not None,
+        "random intercepts for the groups": study.groups is not None and study.times is None,
+        "a Matérn covariance in space": study.places is not None,
     }
     if used := [words for words, is_used in filters.items() if is_used]:
         sentences.append(f"We allowed for dependence among rows by {' and '.join(used)}.")
@@ -61,7 +60,7 @@ def methods_paragraph(table: Table, selection: Selection, found: Findings, n_tes
     if selection.features and selection.score_se is not None:
         kind = (
             "concordance"
-            if structure.events is not None
+            if study.events is not None
             else "skill (the share of squared error removed)"
         )
         sentences += [

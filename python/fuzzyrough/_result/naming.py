@@ -4,8 +4,7 @@ from fuzzyrough._base.types import Move, Name, Task
 from fuzzyrough._result.selection import Selection, Step
 from fuzzyrough._settings.options import Options
 from fuzzyrough._table.duplicates import duplicates_of
-from fuzzyrough._table.items import Choice, columns_of
-from fuzzyrough._table.table import Table
+from fuzzyrough._table.table import Choice, Table, columns_of
 
 
 def step_of(table: Table, move: Move) -> Step:

@@ -55,19 +55,19 @@ def effect_of(table: Table, column: int, summaries: Summaries) -> Effect:
 
 
 def summaries_of(table: Table) -> Summaries:
-    target, structure, weights = table.target, table.structure, table.weights
+    target, study, weights = table.target, table.study, table.weights
     name, values = "target" if target.name is None else target.name, target.values
 
     def mean_of(line: Floats, masses: Floats = weights) -> Callable[[Indices], float]:
         return lambda rows: float((line[rows] * (masses[rows] / masses[rows].sum())).sum())
 
-    if (events := structure.events) is not None:
+    if (events := study.events) is not None:
         end = float(np.quantile(values, _HORIZON))
         title = f"mean {name} without the event, up to {_text(end)}"
         return {
             title: lambda rows: _restricted_mean(values[rows], events[rows], weights[rows], end)
         }
-    if (exposures := structure.exposures) is not None:
+    if (exposures := study.exposures) is not None:
         return {f"rate of {name}": mean_of(values / exposures, weights * exposures)}
     if target.labels is None:
         wild = find_wild(values)

@@ -8,8 +8,7 @@ from fuzzyrough._result.methods import methods_paragraph
 from fuzzyrough._result.pictures import effect_of, summaries_of
 from fuzzyrough._result.ranking import Entry, Ranking, Verdict
 from fuzzyrough._result.selection import Selection
-from fuzzyrough._table.items import items_of
-from fuzzyrough._table.table import Table
+from fuzzyrough._table.table import Table, items_of
 
 _MOST_PICTURES = 24
 

@@ -10,8 +10,7 @@ from typing import Any, Literal, Self, TypeAlias, TypedDict, get_args
 
 import numpy as np
 
-from fuzzyrough._base.checks import listing
-from fuzzyrough._base.spelling import spell
+from fuzzyrough._base.checks import listing, spell
 from fuzzyrough._base.types import Name, Names, Task
 from fuzzyrough._settings.class_weights import ClassWeight, check_class_weight
 from fuzzyrough._settings.measures import Custom, Measure, Scoring, check_measure

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fuzzyrough._base.checks import listing
-from fuzzyrough._base.spelling import spell
+from fuzzyrough._base.checks import listing, spell
 from fuzzyrough._base.types import Indices, Name, Task
 from fuzzyrough._core import MAX_CLASSES
 from fuzzyrough._settings.class_weights import ClassWeight
@@ -16,12 +15,11 @@ from fuzzyrough._settings.options import Options
 from fuzzyrough._table.cells import Categories, Cells
 from fuzzyrough._table.columns import NOMINAL, binned
 from fuzzyrough._table.identifiers import identifiers
-from fuzzyrough._table.layout import build_columns, without
-from fuzzyrough._table.names import Lookup
-from fuzzyrough._table.repairs import gap_code, repaired, stray_classes, with_inferred_structure
+from fuzzyrough._table.layout import Lookup, build_columns, without
+from fuzzyrough._table.repairs import gap_code, repaired, stray_classes, with_inferred_study
 from fuzzyrough._table.roles import check_order, split_targets
 from fuzzyrough._table.sources import Source, open_table
-from fuzzyrough._table.structure import Structure, check_complete, check_structure, read_structure
+from fuzzyrough._table.study import Study, check_complete, check_study, read_study
 from fuzzyrough._table.table import Table
 from fuzzyrough._table.target import Target, is_count, is_quantity, read_target, target_title
 from fuzzyrough._table.weights import class_factors, class_shares, read_weights, with_class_shares
@@ -70,20 +68,18 @@ def _build(
         )
     passed = {name: getattr(options, name) for name in DESIGN}
     check_order(X, y=y, sample_weight=sample_weight, **passed)
-    structure, withheld = read_structure(source, options, [name for name, _ in given])
+    study, withheld = read_study(source, options, [name for name, _ in given])
     named = _named_columns(source, options)
     marked = [k for k in marked_columns(X, source) if selects and k not in {*named, *withheld}]
-    columns, layout = build_columns(
-        source, options, needs, [*withheld, *marked], structure.covariates
-    )
-    covariates = {k: bool(columns.kinds[k] == NOMINAL) for k in structure.covariates}
+    columns, layout = build_columns(source, options, needs, [*withheld, *marked], study.covariates)
+    covariates = {k: bool(columns.kinds[k] == NOMINAL) for k in study.covariates}
     columns, layout = without(columns, layout, [*covariates])
     ids = [k for k in identifiers(source, columns) if k not in named] if repairs else []
     columns, layout = without(columns, layout, ids)
     left_out = listing(source.names[column] for column in marked)
     notes = [f"Left out as the rows' names, numbers or notes: {left_out}."] * bool(marked)
     warnings = [_about_identifiers([source.names[k] for k in ids])] if ids else []
-    task = _task_of(options, structure, len(given))
+    task = _task_of(options, study, len(given))
     targets = [_read_target(*each, task, options, needs, notes, warnings) for each in given]
     if (count := len(targets[0].values)) != source.n_rows:
         raise ValueError(f"y has {count:,} values, but X has {source.n_rows:,} rows")
@@ -98,21 +94,19 @@ def _build(
         weights[has_target] *= class_factors(class_weight, targets[0])[classes]
     is_used = has_target & (weights > 0)
     if needs.modelled and is_used.any():
-        _check_design(source, structure, targets[0], np.flatnonzero(is_used))
-    if structure.exposures is not None:
-        is_used &= structure.exposures > 0
-    if structure.groups is not None and structure.groups.min() < 0:
-        alone = structure.groups.max() - structure.groups
-        structure = replace(
-            structure, groups=np.where(structure.groups < 0, alone, structure.groups)
-        )
+        _check_design(source, study, targets[0], np.flatnonzero(is_used))
+    if study.exposures is not None:
+        is_used &= study.exposures > 0
+    if study.groups is not None and study.groups.min() < 0:
+        alone = study.groups.max() - study.groups
+        study = replace(study, groups=np.where(study.groups < 0, alone, study.groups))
     table = Table(
         source=source,
         columns=columns,
         layout=layout,
         targets=targets,
         weights=weights,
-        structure=replace(structure, covariates=covariates),
+        study=replace(study, covariates=covariates),
         rows=np.arange(source.n_rows),
         n_input_rows=source.n_rows,
         n_missing_targets=int((~has_target).sum()),
@@ -125,7 +119,7 @@ def _build(
     if cleans := repairs and needs.cleaned:
         table = repaired(table, needs)
     if cleans and needs.modelled:
-        table = with_inferred_structure(table, options.time is None)
+        table = with_inferred_study(table, options.time is None)
     table = with_class_weight(table, class_weight, options.class_weight == "auto" and cleans)
     if needs.numbers == "binned":
         table = replace(table, columns=binned(table.columns, options.bins))
@@ -161,20 +155,20 @@ def _about_identifiers(names: list[Name]) -> str:
     return f"{subject}, with a value of its own in most rows: left out, unless in {spell('keep')}."
 
 
-def _task_of(options: Options, structure: Structure, n_targets: int) -> Task | None:
-    if structure.events is None and structure.exposures is None:
+def _task_of(options: Options, study: Study, n_targets: int) -> Task | None:
+    if study.events is None and study.exposures is None:
         return options.task
-    option = spell("event" if structure.exposures is None else "exposure")
+    option = spell("event" if study.exposures is None else "exposure")
     if n_targets > 1 or options.task == "classification":
         raise ValueError(f"{option} needs one target, which holds times or counts")
     return "regression"
 
 
-def _check_design(source: Source, structure: Structure, target: Target, rows: Indices) -> None:
-    if structure.groups is not None:
-        check_complete(np.where(structure.groups[rows] < 0, np.nan, 0), spell("row_groups"))
-    check_structure(structure.take(rows), target.values[rows], target.title)
-    for column in structure.covariates:
+def _check_design(source: Source, study: Study, target: Target, rows: Indices) -> None:
+    if study.groups is not None:
+        check_complete(np.where(study.groups[rows] < 0, np.nan, 0), spell("row_groups"))
+    check_study(study.take(rows), target.values[rows], target.title)
+    for column in study.covariates:
         if isinstance(cells := source.cells(column), Categories):
             cells = np.array([np.nan if label is None else 0 for label in cells.labels])[
                 cells.codes

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fuzzyrough._base.extras import require
+from fuzzyrough._base.checks import require
 from fuzzyrough._base.types import Floats, Indices, Name
 from fuzzyrough._settings.relations import Similarity
 from fuzzyrough._table.cells import Categories, as_categories, check_finite

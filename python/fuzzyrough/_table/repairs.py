@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fuzzyrough._base.checks import listing
-from fuzzyrough._base.spelling import spell
+from fuzzyrough._base.checks import listing, spell
 from fuzzyrough._base.types import Floats, Indices, Mask
 from fuzzyrough._settings.methods import Needs
 from fuzzyrough._table.cells import Categories, Cells
@@ -56,9 +55,9 @@ def _are_trials(table: Table) -> bool:
     return len(mixed) > _MIXED_SHARE * len(np.unique(repeats.firsts))
 
 
-def with_inferred_structure(table: Table, may_be_series: bool) -> Table:
+def with_inferred_study(table: Table, may_be_series: bool) -> Table:
     """With the groups or the times that the rows show, if none were given."""
-    if table.structure.is_dependent:
+    if table.study.is_dependent:
         return table
     repeats, found = table.repeats, dict[str, Any]()
     is_repeated = len(repeats.rows) >= max(_FEWEST_COPIES, _TRIALS_OF_ALL * len(table.rows))
@@ -73,8 +72,8 @@ def with_inferred_structure(table: Table, may_be_series: bool) -> Table:
         )
     else:
         return table
-    structure = replace(table.structure, is_inferred=True, **found)
-    return replace(table, structure=structure, notes=[*table.notes, note])
+    study = replace(table.study, is_inferred=True, **found)
+    return replace(table, study=study, notes=[*table.notes, note])
 
 
 def gap_code(cells: Cells) -> float | None:
@@ -120,8 +119,8 @@ def copied_rows(table: Table, *, however_few: bool = False) -> Indices:
 
 def _keys(table: Table) -> Floats:
     """What else a copy shares. Equal rows of two patients, or of two days, are two observations."""
-    keys = [*(target.values for target in table.targets), *table.structure.by_row.values()]
-    return np.column_stack(keys + [table.columns.values[:, k] for k in table.structure.covariates])
+    keys = [*(target.values for target in table.targets), *table.study.by_row.values()]
+    return np.column_stack(keys + [table.columns.values[:, k] for k in table.study.covariates])
 
 
 def originals_of(table: Table, copies: Indices) -> Indices:

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from fuzzyrough._base.spelling import spell
+from fuzzyrough._base.checks import spell
 from fuzzyrough._base.types import Name
 from fuzzyrough._table.cells import Categories, Cells
-from fuzzyrough._table.names import Lookup
+from fuzzyrough._table.layout import Lookup
 from fuzzyrough._table.sources import Source, open_table, open_vector
 
 EVENT = re.compile(r"event|status|censor|dead|death|died", re.IGNORECASE)

@@ -13,7 +13,7 @@ from fuzzyrough._base.types import Floats, Indices, Name, Names, Task
 from fuzzyrough._core import MAX_CLASSES
 from fuzzyrough._table.cells import Categories, Cells, as_categories, check_finite, from_objects
 from fuzzyrough._table.columns import NOMINAL, UNUSED
-from fuzzyrough._table.names import Lookup
+from fuzzyrough._table.layout import Lookup
 from fuzzyrough._table.sources import Source, open_table, open_vector
 from fuzzyrough._table.table import Table
 from fuzzyrough._table.target import Target, read_target

@@ -36,7 +36,7 @@ def follows_in_time(table: Table) -> bool:
         line = 1.0 * (classes == np.argsort(-np.bincount(classes), kind="stable")[:2, None])
     if not _is_serial(line, _span([], count), _CLEAR):
         return False
-    used, adjusted = np.flatnonzero(table.columns.kinds != UNUSED), table.structure.covariates
+    used, adjusted = np.flatnonzero(table.columns.kinds != UNUSED), table.study.covariates
     used = used[:: max(1, -(-len(used) // _MOST_COLUMNS))]
     lines = _ranks(table.columns.lines(np.array([*used, *adjusted], np.intp), np.arange(count)))
     is_nominal = [*(table.columns.kinds[used] == NOMINAL), *adjusted.values()]

@@ -1,18 +1,23 @@
-"""A decision table: typed columns, targets and row weights."""
+"""A decision table, and what a method chooses from it.
 
-from dataclasses import dataclass, replace
+An item is a column, or a group of columns under the number of its first one.
+"""
+
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from fuzzyrough._base.checks import spell
 from fuzzyrough._base.lazy import lazy
-from fuzzyrough._base.types import Floats, Indices
+from fuzzyrough._base.types import Floats, Indices, Move, StopReason
+from fuzzyrough._settings.options import Options
 from fuzzyrough._table.columns import NUMERIC, Columns
 from fuzzyrough._table.extremes import stretched
 from fuzzyrough._table.layout import Layout
 from fuzzyrough._table.repeats import Repeats, find_repeats, serial_columns
 from fuzzyrough._table.sources import Source
 from fuzzyrough._table.stream import Stream
-from fuzzyrough._table.structure import Structure
+from fuzzyrough._table.study import Study
 from fuzzyrough._table.target import Target
 from fuzzyrough._table.weights import stratified_sample, with_class_shares
 
@@ -26,7 +31,7 @@ class Table:
     #: Only the learned method takes more than one.
     targets: list[Target]
     weights: Floats
-    structure: Structure
+    study: Study
     #: Which of the input's rows these are.
     rows: Indices
     n_input_rows: int
@@ -57,7 +62,7 @@ class Table:
 
     def by_group(self, values: Floats) -> Floats:
         """The sums within the groups of rows, if there are any."""
-        groups = self.structure.groups
+        groups = self.study.groups
         return values if groups is None else np.bincount(groups, values).astype(np.float64)
 
     def take(self, rows: Indices) -> "Table":
@@ -68,7 +73,7 @@ class Table:
             columns=self.columns.take(rows),
             targets=[target.take(rows) for target in self.targets],
             weights=self.weights[rows],
-            structure=self.structure.take(rows),
+            study=self.study.take(rows),
             rows=self.rows[rows],
         )
 
@@ -86,3 +91,54 @@ class Table:
         return replace(
             sample, weights=with_class_shares(sample.weights, sample.target.classes, totals)
         )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choice:
+    """What one method found, by position."""
+
+    items: list[int]
+    moves: list[Move]
+    measure: str
+    score: float
+    score_se: float | None = None
+    full_score: float | None = None
+    higher_is_better: bool = True
+    stop_reason: StopReason
+    #: The columns that are not constant.
+    varying: Indices
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    all_pairs_scanned: bool | None = None
+    #: If it read more rows than the table holds.
+    n_rows: int | None = None
+
+
+def columns_of(table: Table, items: list[int]) -> list[int]:
+    """The columns of X that `items` stand for, each once."""
+    groups = {members[0]: members for members in table.layout.groups.values()}
+    return list(dict.fromkeys(column for item in items for column in groups.get(item, [item])))
+
+
+def items_of(table: Table, columns: list[int]) -> list[int]:
+    """The item that holds each of `columns`."""
+    first = {column: members[0] for members in table.layout.groups.values() for column in members}
+    return [first.get(column, column) for column in columns]
+
+
+def kept_items(table: Table, choosable: Indices, options: Options) -> list[int]:
+    columns = table.layout.attributes(options.keep, "keep")
+    if both := [column for column in columns if column in table.layout.excluded]:
+        raise ValueError(f"column {table.columns.names[both[0]]!r} is in both keep and exclude")
+    kept = [*dict.fromkeys(items_of(table, columns))]
+    for name in ("max_features", "n_features_to_select"):
+        if (limit := getattr(options, name)) is not None and len(kept) > limit:
+            raise ValueError(f"keep lists {len(kept)} columns, but {spell(name)} is {limit}")
+    if (size := options.n_features_to_select) and size > (
+        most := len({*kept, *choosable.tolist()})
+    ):
+        raise ValueError(
+            f"{spell('n_features_to_select')} is {size}, but only {most} feature(s) "
+            "are neither constant nor excluded"
+        )
+    return kept

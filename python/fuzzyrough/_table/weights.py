@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fuzzyrough._base.checks import listing
-from fuzzyrough._base.spelling import spell
+from fuzzyrough._base.checks import listing, spell
 from fuzzyrough._base.types import Floats, Indices
 from fuzzyrough._settings.class_weights import ClassWeight, MinorityShare
 from fuzzyrough._table.cells import Categories

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fuzzyrough._base.checks import check_choice
-from fuzzyrough._base.extras import require
+from fuzzyrough._base.checks import check_choice, require
 from fuzzyrough._cli.flags import options as flags
 from fuzzyrough._cli.flags.reading import ReadFlags
 from fuzzyrough._cli.problem import pose

@@ -6,9 +6,8 @@ from typing import Annotated, Any, NamedTuple
 import typer
 
 from fuzzyrough._api.run import run
-from fuzzyrough._base.checks import listing
+from fuzzyrough._base.checks import listing, spell
 from fuzzyrough._base.control import control_for
-from fuzzyrough._base.spelling import spell
 from fuzzyrough._base.types import Floats, Indices
 from fuzzyrough._cli.flags.measure import MeasureFlags
 from fuzzyrough._cli.flags.options import (

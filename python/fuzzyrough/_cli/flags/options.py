@@ -7,12 +7,11 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
-from fuzzyrough._base.checks import listing
-from fuzzyrough._base.spelling import spell
+from fuzzyrough._base.checks import listing, spell
 from fuzzyrough._settings.methods import METHODS, SCORING, SUPERVISED
 from fuzzyrough._settings.options import Limit, Options
 from fuzzyrough._settings.rules import Kind
-from fuzzyrough._table.names import suggestion
+from fuzzyrough._table.layout import suggestion
 
 
 def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fuzzyrough._base.spelling import spell
+from fuzzyrough._base.checks import spell
 from fuzzyrough._files.model import LoadedTable, quoted
 
 from .cells import MISSING, PLACEHOLDERS, is_text, present, tidy, with_gaps

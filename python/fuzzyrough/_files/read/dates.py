@@ -7,7 +7,7 @@ from datetime import datetime
 import numpy as np
 import pandas as pd
 
-from fuzzyrough._base.spelling import spell
+from fuzzyrough._base.checks import spell
 from fuzzyrough._files.model import LoadedTable, quoted
 
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")

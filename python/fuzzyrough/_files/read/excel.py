@@ -9,9 +9,7 @@ from datetime import date, datetime, time, timedelta
 from typing import Any
 from xml.etree import ElementTree
 
-from fuzzyrough._base.checks import listing
-from fuzzyrough._base.extras import require
-from fuzzyrough._base.spelling import spell
+from fuzzyrough._base.checks import listing, require, spell
 from fuzzyrough._files.model import LoadedTable, quoted, refusing
 
 from .cells import Row

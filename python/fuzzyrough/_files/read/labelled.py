@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from fuzzyrough._base.extras import require
+from fuzzyrough._base.checks import require
 from fuzzyrough._files.model import LoadedTable, refusing
 
 from .cells import tidy, unique_names

@@ -8,7 +8,7 @@ from statistics import median_high
 
 import pandas as pd
 
-from fuzzyrough._base.spelling import spell
+from fuzzyrough._base.checks import spell
 from fuzzyrough._files.model import LoadedTable, quoted
 
 from .cells import MISSING, PLACEHOLDERS, Row

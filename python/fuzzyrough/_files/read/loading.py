@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from fuzzyrough._base.spelling import spell
+from fuzzyrough._base.checks import spell
 from fuzzyrough._base.warnings import FuzzyRoughWarning
 from fuzzyrough._files.model import DEFAULT_MAX_BYTES, FilePath, LoadedTable, ReadOptions
 

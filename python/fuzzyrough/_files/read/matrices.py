@@ -11,8 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fuzzyrough._base.checks import listing
-from fuzzyrough._base.extras import require
+from fuzzyrough._base.checks import listing, require
 from fuzzyrough._files.model import LoadedTable, refusing
 
 from .dialect import lines_of

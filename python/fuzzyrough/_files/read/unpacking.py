@@ -17,8 +17,7 @@ from typing import Any
 import chardet
 import pyarrow as pa
 
-from fuzzyrough._base.checks import listing
-from fuzzyrough._base.spelling import spell
+from fuzzyrough._base.checks import listing, spell
 from fuzzyrough._files.model import LoadedTable, quoted
 
 from .cells import as_one_cell

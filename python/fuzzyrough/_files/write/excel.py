@@ -8,7 +8,7 @@ from typing import IO, Any
 
 import pandas as pd
 
-from fuzzyrough._base.extras import require
+from fuzzyrough._base.checks import require
 from fuzzyrough._files.model import quoted
 
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 1_048_575, 16_384, 32_767

@@ -5,8 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from fuzzyrough._base.checks import check_count
-from fuzzyrough._base.spelling import spell
+from fuzzyrough._base.checks import check_count, spell
 from fuzzyrough._base.types import Floats, Indices, Mask
 
 #: The column, the cut, and the training values on either side of it.

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from fuzzyrough._base.spelling import spell
+from fuzzyrough._base.checks import spell
 from fuzzyrough._base.types import Floats, Indices, Mask
 from fuzzyrough._models.rules.bitsets import as_bits, matcher, rows_in
 from fuzzyrough._models.rules.cuts import is_mixed

@@ -1,7 +1,6 @@
 """The kinds of rules, and the options that belong to each."""
 
-from fuzzyrough._base.checks import check_choice, check_count
-from fuzzyrough._base.spelling import spell
+from fuzzyrough._base.checks import check_choice, check_count, spell
 
 KINDS = ("short", "lem2")
 

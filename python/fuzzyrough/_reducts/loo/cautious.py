@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fuzzyrough._base.spelling import spell
+from fuzzyrough._base.checks import spell
 from fuzzyrough._base.types import Indices, StopReason
 from fuzzyrough._reducts.context import Context
 from fuzzyrough._reducts.loo.chance import beats_chance, hides_signal

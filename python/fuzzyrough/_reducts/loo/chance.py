@@ -17,7 +17,7 @@ def beats_chance(context: Context, path: SearchPath, candidates: Indices, score:
         return True
     shuffles = min(tuning.MOST_SHUFFLES, max(1, tuning.ENOUGH_COPIES // len(candidates)))
     # Few groups make luck large, so their gains all face the strict test.
-    if score - path.score < tuning.TINY_GAIN or context.table.structure.groups is not None:
+    if score - path.score < tuning.TINY_GAIN or context.table.study.groups is not None:
         affordable = tuning.STRICT_BUDGET // (len(candidates) * len(context.table.weights) ** 2)
         shuffles = max(shuffles, min(tuning.STRICT_SHUFFLES, affordable))
     return not any(

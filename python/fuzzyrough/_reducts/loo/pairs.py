@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fuzzyrough._base.spelling import spell
+from fuzzyrough._base.checks import spell
 from fuzzyrough._base.types import Indices
 from fuzzyrough._core import TOLERANCE
 from fuzzyrough._reducts.context import Context

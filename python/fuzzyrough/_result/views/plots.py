@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from fuzzyrough._base.extras import require
+from fuzzyrough._base.checks import require
 from fuzzyrough._result.views.charts import INTERVAL, curve_of, score_title
 from fuzzyrough._result.views.text import full_score, probability, short_names
 

@@ -4,8 +4,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from fuzzyrough._base.checks import listing
-from fuzzyrough._base.spelling import spell
+from fuzzyrough._base.checks import listing, spell
 from fuzzyrough._base.types import Indices
 from fuzzyrough._table.columns import NOMINAL, NUMERIC
 from fuzzyrough._table.diagnostics.association import association, correlation, ranks

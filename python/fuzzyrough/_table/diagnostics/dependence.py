@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fuzzyrough._base.spelling import spell
+from fuzzyrough._base.checks import spell
 from fuzzyrough._base.types import Floats, Indices
 from fuzzyrough._table.columns import NOMINAL, NUMERIC
 from fuzzyrough._table.diagnostics.association import correlation, ranks
@@ -27,10 +27,10 @@ _SIBLING_GAP = 1.6
 def about_dependence(
     table: Table, varying: Indices, chosen: list[int], takes_time: bool
 ) -> list[str]:
-    structure = table.structure
-    if structure.is_dependent and not structure.is_inferred:
+    study = table.study
+    if study.is_dependent and not study.is_inferred:
         return _too_few_groups(table, bool(chosen)) + _tied_times(table, bool(chosen))
-    if len(table.rows) < _FEWEST_ROWS or structure.groups is not None:
+    if len(table.rows) < _FEWEST_ROWS or study.groups is not None:
         return []
     harm = "Rows that belong together vouch for each other, so useless columns may be chosen"
     with np.errstate(invalid="ignore", over="ignore"):
@@ -38,7 +38,7 @@ def about_dependence(
     if column is not None:
         name = table.columns.names[column]
         return [f"The rows look grouped by {name!r}. {harm}: set {spell('row_groups', name)}."]
-    if not chosen or structure.times is not None:
+    if not chosen or study.times is not None:
         return []
     if _follow_each_other(table, chosen, _SERIAL if takes_time else _DRIFTING):
         time = spell("time") + ("" if takes_time else f" with {spell('method', 'learned')}")
@@ -52,11 +52,11 @@ def about_dependence(
 
 
 def _too_few_groups(table: Table, has_chosen: bool) -> list[str]:
-    if table.structure.groups is None:
+    if table.study.groups is None:
         return []
-    count = len(np.unique(table.structure.groups))
+    count = len(np.unique(table.study.groups))
     if count >= _FEW_GROUPS or (
-        has_chosen and (count >= _TOO_FEW_GROUPS or table.structure.times is not None)
+        has_chosen and (count >= _TOO_FEW_GROUPS or table.study.times is not None)
     ):
         return []
     return [
@@ -67,8 +67,8 @@ def _too_few_groups(table: Table, has_chosen: bool) -> list[str]:
 
 
 def _tied_times(table: Table, has_chosen: bool) -> list[str]:
-    times = table.structure.times
-    if times is None or table.structure.groups is not None or not has_chosen:
+    times = table.study.times
+    if times is None or table.study.groups is not None or not has_chosen:
         return []
     if (count := len(np.unique(times))) > _FEWEST_TIMES * len(times):
         return []

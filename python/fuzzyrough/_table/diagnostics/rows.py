@@ -4,8 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from fuzzyrough._base.checks import listing
-from fuzzyrough._base.spelling import spell
+from fuzzyrough._base.checks import listing, spell
 from fuzzyrough._settings.methods import Needs
 from fuzzyrough._table import repairs
 from fuzzyrough._table.table import Table

@@ -4,8 +4,7 @@ import re
 
 import numpy as np
 
-from fuzzyrough._base.checks import listing
-from fuzzyrough._base.spelling import spell
+from fuzzyrough._base.checks import listing, spell
 from fuzzyrough._base.types import Floats, Indices, Mask
 from fuzzyrough._core import earlier_neighbours
 from fuzzyrough._table.columns import NUMERIC
@@ -73,7 +72,7 @@ def _survival(table: Table, varying: Indices) -> list[str]:
     target = table.target
     is_status = target.n_classes == 2 and EVENT.search(str(target.name))
     is_time = target.labels is None and DURATION.search(str(target.name))
-    if table.structure.events is not None or not (is_status or is_time):
+    if table.study.events is not None or not (is_status or is_time):
         return []
     names, values = table.columns.names, table.columns.values
     found = [
@@ -90,7 +89,7 @@ def _survival(table: Table, varying: Indices) -> list[str]:
 
 
 def _coordinates(table: Table, numeric: Indices) -> list[str]:
-    if table.structure.places is not None:
+    if table.study.places is not None:
         return []
     named = {k: str(table.columns.names[k]) for k in numeric[:_MOST_COLUMNS].tolist()}
     axes = [next((k for k, name in named.items() if axis.fullmatch(name)), None) for axis in _AXES]

@@ -5,18 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from fuzzyrough._base.checks import listing
-from fuzzyrough._base.spelling import spell
+from fuzzyrough._base.checks import listing, spell
 from fuzzyrough._base.types import Floats, Indices, Name
 from fuzzyrough._settings.options import Options
 from fuzzyrough._table.cells import Categories, Cells, as_categories
-from fuzzyrough._table.names import Lookup
+from fuzzyrough._table.layout import Lookup
 from fuzzyrough._table.roles import column_or_values, several_columns
 from fuzzyrough._table.sources import Source
 
 
 @dataclass(frozen=True, kw_only=True)
-class Structure:
+class Study:
     groups: Indices | None = None
     times: Floats | None = None
     #: By row, then by axis.
@@ -30,19 +29,19 @@ class Structure:
     is_inferred: bool = False
 
     @property
-    def is_given(self) -> bool:
+    def has_groups_or_times(self) -> bool:
         """Whether there are groups or times."""
         return self.groups is not None or self.times is not None
 
     @property
     def is_dependent(self) -> bool:
-        return self.is_given or self.places is not None
+        return self.has_groups_or_times or self.places is not None
 
     @property
     def by_row(self) -> dict[str, Any]:
         return {name: x for name, x in vars(self).items() if isinstance(x, np.ndarray)}
 
-    def take(self, rows: Indices) -> "Structure":
+    def take(self, rows: Indices) -> "Study":
         return replace(self, **{name: values[rows] for name, values in self.by_row.items()})
 
     def folds(self, count: int, rng: np.random.Generator) -> Indices:
@@ -59,9 +58,9 @@ def stretches(times: Floats, count: int) -> Indices:
     return np.searchsorted(np.sort(times), times) * count // len(times)
 
 
-def read_structure(
+def read_study(
     source: Source, options: Options, targets: list[Name | None]
-) -> tuple[Structure, list[int]]:
+) -> tuple[Study, list[int]]:
     """Also the positions of the columns that it was read from. Gaps are checked later."""
     roles: dict[int, str] = {}
 
@@ -112,7 +111,7 @@ def read_structure(
             f"{spell('event')} makes the target a time and {spell('exposure')} makes it a count: "
             "give one of them"
         )
-    return Structure(**found, covariates=dict.fromkeys(adjusted, False)), withheld
+    return Study(**found, covariates=dict.fromkeys(adjusted, False)), withheld
 
 
 def _groups(cells: Cells) -> Indices:
@@ -145,12 +144,12 @@ def check_complete(values: Floats, what: str) -> None:
         )
 
 
-def check_structure(structure: Structure, target: Floats, title: str) -> None:
+def check_study(study: Study, target: Floats, title: str) -> None:
     """Of the rows that have a target."""
     options = {"times": "time", "places": "place", "events": "event", "exposures": "exposure"}
-    for name, values in structure.by_row.items():
+    for name, values in study.by_row.items():
         check_complete(values, spell(options.get(name, "row_groups")))
-    events, exposures = structure.events, structure.exposures
+    events, exposures = study.events, study.exposures
     if (events is not None or exposures is not None) and target.min() < 0:
         kind = "count" if events is None else "time"
         raise ValueError(f"{title} is a {kind}, but holds the negative value {target.min():g}")
