@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fuzzyrough._files.read.arff import parse_row, unquote
+from fuzzyrough._files.arff import parse_row, unquote
 
 HEADER = "@relation r\n@attribute x numeric\n@attribute c {no, yes}\n@data\n"
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 from pandas.testing import assert_frame_equal
 
-from fuzzyrough._files.read import unpacking
+from fuzzyrough._files import unpacking
 
 TEXT = b"a,b\n" + b"1,2\n" * 249
 

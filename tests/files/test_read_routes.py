@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
-from fuzzyrough._files.read import delimited
+from fuzzyrough._files import delimited
 
 USUAL = {
     "whole": ["1", "20", "-3", "007"],
@@ -50,7 +50,7 @@ def outcome(loaded, text, **patches):
 @settings(derandomize=True, database=None, deadline=None, max_examples=60)
 @given(text=files())
 def test_every_route_gives_the_same_table(loaded, text):
-    naive = outcome(loaded, text, _read_natively=lambda *_: False)
+    naive = outcome(loaded, text, _read_with_arrow=lambda *_: False)
     for trial_bytes in (40, len(text) * 2):
         fast = outcome(loaded, text, _TRIAL_BYTES=trial_bytes)
         if isinstance(naive, str):

@@ -83,7 +83,7 @@ def test_naming_the_decimal_mark_says_that_codes_are_numbers(column):
 
 
 def test_a_long_file_keeps_codes_and_large_whole_numbers_apart(loaded, monkeypatch):
-    monkeypatch.setattr("fuzzyrough._files.read.delimited._TRIAL_BYTES", 100)
+    monkeypatch.setattr("fuzzyrough._files.delimited._TRIAL_BYTES", 100)
     frame = loaded("code,n,x\n" + "038,1,5\n38,2,6\n" * 20 + f"38,,7\n38,{2**60 + 1},8\n").frame
     assert frame["code"].unique().tolist() == ["038", "38"]
     assert frame["n"].iloc[-1] == 2**60 + 1
@@ -97,7 +97,7 @@ def test_dates_of_any_century(column, form):
 
 
 def test_hundreds_of_columns_of_words_are_not_searched_for_numbers(loaded, monkeypatch):
-    monkeypatch.setattr("fuzzyrough._files.read.columns._parsed", None)
+    monkeypatch.setattr("fuzzyrough._files.columns._parsed", None)
     assert loaded(("AA,AG," * 200 + "GG\n") * 3, header=False).frame.shape == (3, 401)
 
 

@@ -1,9 +1,8 @@
 """From a file to a typed frame, and from chosen columns back to a file."""
 
-from .model import LoadedTable, ReadOptions
-from .read.loading import load, read_table
-from .write.columns import write_columns
-from .write.destination import atomic_write, check_destination
+from fuzzyrough._files.loading import load, read_table
+from fuzzyrough._files.model import LoadedTable, ReadOptions
+from fuzzyrough._files.writing import atomic_write, check_destination, write_columns
 
 __all__ = [
     "LoadedTable",

@@ -121,6 +121,11 @@ class LoadedTable:
     def cells(self) -> pd.DataFrame:
         return self.spell() if self.spell else self.frame
 
+    @property
+    def sure_decimal(self) -> str | None:
+        """The mark that needs no second look. Between semicolons, a point may group thousands."""
+        return self.decimal or (None if self.delimiter == ";" else ".")
+
     def check(self, names: Iterable[str]) -> None:
         for name in names:
             if name in self.faults:

@@ -10,13 +10,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fuzzyrough._files.cells import Row, collect, text_lines, tidy, unique_names, with_gaps
+from fuzzyrough._files.columns import Declaration, typed_column
+from fuzzyrough._files.matrices import sparse_columns
 from fuzzyrough._files.model import TEXT, LoadedTable, quoted
-
-from .cells import Row, collect, tidy, unique_names, with_gaps
-from .columns import Declaration, typed_column
-from .dialect import lines_of
-from .matrices import sparse_columns
-from .numerals import as_array, plain_numbers
+from fuzzyrough._files.numerals import as_array, plain_numbers
 
 #: Every repeat is possessive, so that no text is looked at twice.
 _QUOTED = r"""'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+\""""
@@ -54,7 +52,7 @@ class Instance(NamedTuple):
 
 
 def read_arff(text: bytes, table: LoadedTable) -> None:
-    lines = islice(enumerate(map(str.strip, lines_of(text)), 1), table.options.skip_rows, None)
+    lines = islice(enumerate(map(str.strip, text_lines(text)), 1), table.options.skip_rows, None)
     content = ((number, line) for number, line in lines if line and line[0] != "%")
     written, declared, outputs = _read_header(content)
     weights, table.decimal = dict[int, str](), table.decimal or "."

@@ -44,11 +44,6 @@ def usual_decimal(sample: Iterable[str]) -> str | None:
     return "." if lead > 0 else "," if lead < 0 else None
 
 
-def plain_mark(table: LoadedTable) -> str | None:
-    """The mark that needs no second look. Between semicolons, a point may group thousands."""
-    return table.decimal or (None if table.delimiter == ";" else ".")
-
-
 def plain_numbers(text: Any, decimal: str | None) -> Any:
     """The usual column, of nothing but gaps and numbers such as -1.5e3, as Arrow's numbers.
 

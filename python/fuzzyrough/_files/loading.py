@@ -9,16 +9,15 @@ import pandas as pd
 
 from fuzzyrough._base.checks import spell
 from fuzzyrough._base.warnings import FuzzyRoughWarning
+from fuzzyrough._files.arff import read_arff
+from fuzzyrough._files.arrow import read_feather, read_parquet, read_parquet_folder
+from fuzzyrough._files.columns import without_marked
+from fuzzyrough._files.delimited import read_delimited
+from fuzzyrough._files.labelled import read_spss, read_stata
+from fuzzyrough._files.matrices import MATLAB_START, is_libsvm, read_libsvm, read_matlab
 from fuzzyrough._files.model import DEFAULT_MAX_BYTES, FilePath, LoadedTable, ReadOptions
-
-from .arff import read_arff
-from .arrow import read_feather, read_parquet, read_parquet_folder
-from .columns import without_marked
-from .delimited import read_delimited
-from .excel import read_workbook
-from .labelled import read_spss, read_stata
-from .matrices import MATLAB_START, is_libsvm, read_libsvm, read_matlab
-from .unpacking import as_utf8, read_bytes
+from fuzzyrough._files.unpacking import as_utf8, read_bytes
+from fuzzyrough._files.workbooks import read_workbook
 
 #: Each format's reader, how it starts if it is binary, and the options that it has no use for.
 _FORMATS = {

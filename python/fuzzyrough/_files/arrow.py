@@ -13,12 +13,11 @@ import pyarrow.compute as pc
 import pyarrow.feather
 import pyarrow.parquet as pq
 
+from fuzzyrough._files.cells import unique_names
+from fuzzyrough._files.delimited import read_delimited
 from fuzzyrough._files.model import WEIGHT_KEY, LoadedTable, quoted, refusing
-
-from .cells import unique_names
-from .delimited import read_delimited
-from .numerals import as_array, as_numbers
-from .row_names import mark_row_names
+from fuzzyrough._files.numerals import as_array, as_numbers
+from fuzzyrough._files.row_names import mark_row_names
 
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
 _LZ4_AND_ZSTD_MAGIC = (0x184D2204, 0xFD2FB528)

@@ -12,10 +12,9 @@ import numpy as np
 import pandas as pd
 
 from fuzzyrough._base.checks import listing, require
+from fuzzyrough._files.cells import text_lines
 from fuzzyrough._files.model import LoadedTable, refusing
-
-from .dialect import lines_of
-from .numerals import whole_if_possible
+from fuzzyrough._files.numerals import whole_if_possible
 
 #: What pandas takes for a sparse column, however empty.
 _COLUMN_BYTES = 2**11
@@ -57,7 +56,7 @@ def sparse_columns(
 
 def is_libsvm(text: bytes) -> bool:
     pairs = []
-    for line in islice(lines_of(text), _SAMPLE_LINES):
+    for line in islice(text_lines(text), _SAMPLE_LINES):
         words = line[:_SAMPLE_CHARACTERS].partition("#")[0].split()
         if len(line) > _SAMPLE_CHARACTERS:
             del words[-1:]

@@ -11,12 +11,11 @@ from typing import Any
 import pandas as pd
 
 from fuzzyrough._base.checks import require
+from fuzzyrough._files.cells import tidy, unique_names
+from fuzzyrough._files.columns import without_marked
 from fuzzyrough._files.model import LoadedTable, refusing
-
-from .cells import tidy, unique_names
-from .columns import without_marked
-from .numerals import whole_if_possible
-from .row_names import mark_row_names
+from fuzzyrough._files.numerals import whole_if_possible
+from fuzzyrough._files.row_names import mark_row_names
 
 
 def read_stata(data: bytes, table: LoadedTable) -> None:
@@ -38,7 +37,7 @@ def _numbers_up_to_weight(data: bytes) -> int:
     start, count = 176, 0
     for _ in range(struct.unpack_from(f"{order}i", data, 76)[0]):
         width, has_label, n_missing, label = struct.unpack_from(f"{order}4x3i16xi", data, start)
-        start += 32 + has_label * (4 + label + -label % 4) + 8 * abs(n_missing)
+        start += 32 + 8 * abs(n_missing) + (4 + label + -label % 4 if has_label else 0)
         count += width == 0
     return count
 

@@ -12,11 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fuzzyrough._base.checks import spell
+from fuzzyrough._files.cells import MISSING, PLACEHOLDERS, is_text, present_cells, tidy, with_gaps
+from fuzzyrough._files.dates import parse_dates, to_dates
 from fuzzyrough._files.model import LoadedTable, quoted
-
-from .cells import MISSING, PLACEHOLDERS, is_text, present, tidy, with_gaps
-from .dates import parse_dates, to_dates
-from .numerals import BOUND, as_array, merges_codes, parse_numbers, plain_mark, plain_numbers
+from fuzzyrough._files.numerals import BOUND, as_array, merges_codes, parse_numbers, plain_numbers
 
 Kind = Literal["numeric", "nominal", "string", "date"]
 _MOST_STRAY = 0.1
@@ -43,7 +42,7 @@ def typed_column(
     cells = with_gaps(column, [*(declared.missing if kind else MISSING), *table.options.marks])
     if kind == "nominal":
         return _categories(cells, name, places, declared.categories, table)
-    numbers = plain_numbers(cells, plain_mark(table)) if kind in (None, "numeric") else None
+    numbers = plain_numbers(cells, table.sure_decimal) if kind in (None, "numeric") else None
     if numbers is not None and (kind or table.options.decimal or not merges_codes(cells, numbers)):
         return as_array(numbers)
     # Most text is quickly seen to be nothing else.
@@ -51,7 +50,7 @@ def typed_column(
     if kind == "string" or not (kind or pc.any(may_be_typed).as_py()):
         return _as_text(cells)
     try:
-        values = _parsed(present(cells, places, name), declared, table)
+        values = _parsed(present_cells(cells, places, name), declared, table)
     except ValueError as error:
         values, table.faults[name] = None, str(error)
     if values is None:

@@ -1,4 +1,4 @@
-"""Find where the table starts among the first rows of a text file or a sheet."""
+"""Find the header and the start of the data among the first rows of a text file or a sheet."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -9,10 +9,9 @@ from statistics import median_high
 import pandas as pd
 
 from fuzzyrough._base.checks import spell
+from fuzzyrough._files.cells import MISSING, PLACEHOLDERS, Row, tidy
+from fuzzyrough._files.columns import Declaration, Kind
 from fuzzyrough._files.model import LoadedTable, quoted
-
-from .cells import MISSING, PLACEHOLDERS, Row
-from .columns import Declaration
 
 #: Guesses rest on 100 rows, or on as few as 20 if those already hold many cells.
 _SAMPLE_ROWS, _FEWEST_SAMPLE_ROWS, _SAMPLE_CELLS = 100, 20, 100_000
@@ -23,6 +22,23 @@ FIGURE = re.compile(
     r"[-+−($€£<>≤≥]*[.,]?\d[-+−\d\s.．,:/'%$€£)eETZ]*|[-+]?inf(inity)?", re.IGNORECASE
 )
 _MOST_DESCRIPTIVE = 4
+_ORANGE_KINDS: dict[str, Kind | None] = {
+    "c": "numeric",
+    "continuous": "numeric",
+    "d": "nominal",
+    "discrete": "nominal",
+    "s": "string",
+    "string": "string",
+    "text": "string",
+    # Dates, times of day and seconds all go by this name.
+    "t": None,
+    "time": None,
+    "": None,
+}
+_ORANGE_ROLES = {"c": "class", "m": "meta", "i": "ignore", "w": "weight"}
+_ORANGE_MISSING = ("", "?", "~", ".", "NA", "nan")
+_MOST_TITLES = 5
+_PREFIXED = re.compile(r"(?=[^#])([cmiw]?)([CDST]?)#(.+)")
 
 
 @dataclass(frozen=True)
@@ -40,7 +56,7 @@ class Layout:
     #: What the file says about its columns, by position.
     declared: list[Declaration] = field(default_factory=list)
 
-    def fit(self, rows: Iterable[Row]) -> Iterator[Row]:
+    def padded(self, rows: Iterable[Row]) -> Iterator[Row]:
         for line, row in rows:
             if len(row) != self.width:
                 if len(row) < self.needed or _extent(row) > self.width:
@@ -62,6 +78,8 @@ def first_rows(rows: Iterator[Row], table: LoadedTable) -> list[Row]:
 
 
 def find_layout(head: list[Row], table: LoadedTable) -> Layout:
+    if declared := _orange_layout(head, table):
+        return declared
     options = table.options
     gaps = {*MISSING, *options.marks}
     sample = [["" if cell in gaps else cell for cell in map(str.strip, row)] for _, row in head]
@@ -77,7 +95,7 @@ def find_layout(head: list[Row], table: LoadedTable) -> Layout:
     if not header and not options.transpose:
         table.assume("no header")
 
-    body, units = head[start + bool(header) :], list[list[str]]()
+    body, units = head[start + 1 if header else start :], list[list[str]]()
     while header and not options.all_rows and len(units) < _MOST_DESCRIPTIVE and body:
         if not _is_descriptive(sample[-len(body) :]):
             break
@@ -259,3 +277,74 @@ def _is_descriptive(sample: list[list[str]]) -> bool:
     later = _columns([sample[0], *sample[_MOST_DESCRIPTIVE:]])
     over_words = [count_figures([top]) > count_figures(rest) for top, rest, _ in later if top]
     return _is_over_figures(sample) or sum(over_words) > max(2, len(over_words) / 2)
+
+
+def _orange_layout(head: list[Row], table: LoadedTable) -> Layout | None:
+    """Orange puts types and roles on two lines below the names, or in front of each name."""
+    if table.options.header is False or table.options.transpose:
+        return None
+    width = usual_length(head)
+    for start, (line, row) in enumerate(head[:-2][: _MOST_TITLES + 1]):
+        if layout := _declared_below(head[start:], table):
+            if start:
+                table.assume(f"skipped the text above line {line}")
+            return layout
+        if sum(map(bool, row)) >= width:
+            # That was no title, so the table has begun.
+            break
+    return _declared_in_names(head)
+
+
+def _declared_below(head: list[Row], table: LoadedTable) -> Layout | None:
+    (line, names), (types_line, types), (next_line, flags) = head[:3]
+    if not all(cell in _ORANGE_KINDS or " " in cell for cell in map(str.strip, types)):
+        return None
+    body = head[3:]
+    if not all(_is_flag(word) for cell in flags for word in _words(cell.strip())):
+        # Where no column has a role, the third line is blank.
+        if next_line == types_line + 1:
+            return None
+        body, flags = head[2:], []
+    types, flags = (
+        [cell.strip() for cell in (row + [""] * len(names))[: len(names)]] for row in (types, flags)
+    )
+    has_role = any(word in _ORANGE_ROLES.values() for cell in flags for word in _words(cell))
+    keywords = [cell for cell in types if cell and cell in _ORANGE_KINDS]
+    # Single letters could be data, so they count only in Orange's own dialect, and if they end.
+    has_figures = any(count_figures(row) for _, row in body)
+    recur = any(kind == cell for _, row in body for kind, cell in zip(types, row, strict=False))
+    has_letters = table.delimiter == "\t" and not all(flags) and (has_figures or not recur)
+    is_spelt_out = any(len(keyword) > 1 for keyword in keywords) and (any(flags) or all(types))
+    if not (has_role or is_spelt_out or (keywords and has_letters)):
+        return None
+    declared = [_declare(kind, _words(cell)) for kind, cell in zip(types, flags, strict=True)]
+    return Layout(names, line, len(names), 0, body, declared=declared)
+
+
+def _declared_in_names(head: list[Row]) -> Layout | None:
+    line, names = head[0]
+    matches = [_PREFIXED.fullmatch(name.strip()) for name in names]
+    # A name such as "C# skill" or "S#2" is no declaration.
+    is_sure = any(m and ((m[1] and m[2]) or m[3][0].isalpha()) for m in matches)
+    if not (is_sure or all(matches)):
+        return None
+    parts = [m.groups() if m else ("", "", name) for m, name in zip(matches, names, strict=True)]
+    declared = [_declare(kind.lower(), [role]) for role, kind, _ in parts]
+    return Layout([name for _, _, name in parts], line, len(names), 0, head[1:], declared=declared)
+
+
+def _is_flag(word: str) -> bool:
+    return word in _ORANGE_ROLES or word in _ORANGE_ROLES.values() or "=" in word
+
+
+def _words(cell: str) -> list[str]:
+    return [word.replace("\\ ", " ") for word in re.split(r"(?<!\\) ", cell) if word]
+
+
+def _declare(kind: str, flags: list[str]) -> Declaration:
+    roles = {_ORANGE_ROLES.get(word, word) for word in flags}
+    if kind in _ORANGE_KINDS:
+        return Declaration(_ORANGE_KINDS[kind], _ORANGE_MISSING, roles=roles)
+    categories = [tidy(word) for word in _words(kind)]
+    missing = [mark for mark in _ORANGE_MISSING if mark == "?" or mark not in categories]
+    return Declaration("nominal", missing, categories, roles=roles)

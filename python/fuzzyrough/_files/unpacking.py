@@ -18,9 +18,8 @@ import chardet
 import pyarrow as pa
 
 from fuzzyrough._base.checks import listing, spell
+from fuzzyrough._files.cells import as_one_cell
 from fuzzyrough._files.model import LoadedTable, quoted
-
-from .cells import as_one_cell
 
 #: How each kind of stream starts, and what opens it.
 _STREAMS: dict[str, tuple[bytes, Callable[[Any], Any]]] = {

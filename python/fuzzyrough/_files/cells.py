@@ -1,5 +1,6 @@
-"""Cell text, held compactly, and the names of columns."""
+"""Lines and cells of text, held compactly, and the names of columns."""
 
+import io
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -49,6 +50,10 @@ class Cells:
         return pd.DataFrame(columns, copy=False)
 
 
+def text_lines(text: bytes) -> Iterator[str]:
+    return io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="")
+
+
 def is_text(column: Any) -> bool:
     return not isinstance(column, np.ndarray)
 
@@ -82,7 +87,7 @@ def with_gaps(column: Any, markers: Sequence[str]) -> Any:
     return pc.if_else(gaps, pa.scalar(None, text.type), text) if pc.any(gaps).as_py() else text
 
 
-def present(text: Any, places: pd.Index, name: str) -> pd.Series:
+def present_cells(text: Any, places: pd.Index, name: str) -> pd.Series:
     """The cells that are not null, indexed by their place in the file."""
     cells: pd.Series = pd.Series(pd.arrays.ArrowStringArray(text), index=places, name=name)
     return cells.dropna() if text.null_count else cells

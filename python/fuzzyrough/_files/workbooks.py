@@ -10,14 +10,11 @@ from typing import Any
 from xml.etree import ElementTree
 
 from fuzzyrough._base.checks import listing, require, spell
+from fuzzyrough._files.cells import Row
+from fuzzyrough._files.grid import fill_from_rows
+from fuzzyrough._files.layout import find_layout, first_rows
 from fuzzyrough._files.model import LoadedTable, quoted, refusing
-
-from .cells import Row
-from .grid import fill_table
-from .layout import find_layout, first_rows
-from .numerals import usual_decimal
-from .odd_rows import gather
-from .orange import orange_layout
+from fuzzyrough._files.numerals import usual_decimal
 
 #: The rows that are not blank, by their line.
 _Rows = dict[int, list[Any]]
@@ -41,14 +38,14 @@ def read_workbook(data: bytes, table: LoadedTable) -> None:
         return ((line, [_text(value, decimal) for value in rows[line]]) for line in lines)
 
     head = first_rows(as_text(rows), table)
-    layout = orange_layout(head, table) or find_layout(head, table)
+    layout = find_layout(head, table)
     body = [line for line in rows if layout.body and line >= layout.body[0][0]]
     # A label that repeats is often merged downwards.
     for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
         if body and top + 1 >= body[0] and top + 1 in rows and column <= sheet.end[1]:
             for line in filter(rows.__contains__, range(top + 2, bottom + 2)):
                 rows[line][column] = rows[top + 1][column]
-    fill_table(gather(as_text(body), layout, table), layout, table)
+    fill_from_rows(as_text(body), layout, table)
 
 
 def _chosen_sheet(data: bytes, table: LoadedTable) -> tuple[Any, _Rows]:

@@ -1,1 +1,0 @@
-"""From chosen columns back to a file."""
