@@ -144,10 +144,9 @@ def test_files_cut_short(loaded):
         ("python_calamine", b"\xd0\xcf\x11\xe0", "excel"),
         ("pyreadstat", b"<stata_dta>", "stata"),
         ("pyreadstat", b"$FL2@(#)", "spss"),
-        ("scipy.io", b"MATLAB 5.0".ljust(124) + b"\0\x01IM", "matlab"),
         ("sklearn.datasets", b"1 1:0.5 2:1", "sklearn"),
     ],
-    ids=["xlsx", "stata", "spss", "matlab", "libsvm"],
+    ids=["xlsx", "stata", "spss", "libsvm"],
 )
 def test_a_missing_library_names_its_extra(loaded, monkeypatch, library, content, extra):
     monkeypatch.setitem(sys.modules, library, None)

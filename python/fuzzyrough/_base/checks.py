@@ -73,7 +73,6 @@ _EXTRA_OF = {
     "distributed": "dask",
     "matplotlib": "plot",
     "python_calamine": "excel",
-    "scipy": "matlab",
     "sklearn": "sklearn",
     "xlsxwriter": "excel",
 }

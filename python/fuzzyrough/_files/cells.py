@@ -24,6 +24,7 @@ MISSING = ("", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "<null>", 
 PLACEHOLDERS = r"(?i:none|null|nil|na|nan|n/a|n\.a\.|missing|unknown|[-–—.…]+|#[a-z/0]+[!?])"
 #: The apostrophe that keeps a spreadsheet from running a cell as a formula.
 _GUARD = re.compile(r"^'(?=\s*[-+=@])")
+NO_ROWS = "the file has column names but no rows of data"
 _BATCH_CELLS = 100_000
 _FEWEST_BATCH_ROWS = 500
 
@@ -104,7 +105,7 @@ def collect(rows: Iterator[Row], width: int) -> Cells:
         flat = pa.array(list(chain.from_iterable(zip(*records, strict=True))), pa.large_string())
         batches.append([flat.slice(i * len(batch), len(batch)) for i in range(width)])
     if not batches:
-        raise ValueError("the file has column names but no rows of data")
+        raise ValueError(NO_ROWS)
     columns = [pa.chunked_array(parts) for parts in zip(*batches, strict=True)]
     return Cells(columns, pd.Index(lines, name="line"))
 

@@ -1,4 +1,4 @@
-"""CSV and its kin: _split_rows a line at a time, or by Arrow's parser where the rows are regular."""
+"""CSV and its kin: split a line at a time, or by Arrow's parser where the rows are regular."""
 
 import csv
 import re
@@ -36,12 +36,7 @@ from fuzzyrough._files.grid import (
 )
 from fuzzyrough._files.layout import Layout, find_layout, first_rows, usual_length
 from fuzzyrough._files.model import LoadedTable
-from fuzzyrough._files.numerals import (
-    as_array,
-    merges_codes,
-    plain_numbers,
-    usual_decimal,
-)
+from fuzzyrough._files.numerals import as_array, merges_codes, plain_numbers, usual_decimal
 
 #: The top of a longer file shows which columns to parse straight into numbers.
 _TRIAL_BYTES = 2**20

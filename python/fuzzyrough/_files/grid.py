@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from fuzzyrough._base.checks import spell
 from fuzzyrough._files.cells import (
+    NO_ROWS,
     Cells,
     Row,
     as_mask,
@@ -47,7 +48,7 @@ def fill_from_rows(rows: Iterable[Row], layout: Layout, table: LoadedTable) -> N
 
 def fill_from_cells(cells: Cells, layout: Layout, table: LoadedTable) -> None:
     if cells.places.empty:
-        raise ValueError("the file has column names but no rows of data")
+        raise ValueError(NO_ROWS)
     header, options = layout.header, table.options
     if options.transpose:
         header, cells = _transposed(cells, named=options.header is not False)

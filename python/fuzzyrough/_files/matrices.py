@@ -83,13 +83,14 @@ def read_libsvm(text: bytes, table: LoadedTable) -> None:
 
 
 def read_matlab(data: bytes, table: LoadedTable) -> None:
-    scipy_io = require("scipy.io", "a MATLAB file")
+    from scipy.io import loadmat
+
     if data.startswith(b"MATLAB 7.3"):
         raise ValueError("this MATLAB file is HDF5; save it again with save(..., '-v7')")
     with refusing("a MATLAB file"):
         if data.startswith(b"MATLAB"):
             _check_unpacked_size(data, table)
-        stored = scipy_io.loadmat(io.BytesIO(data))
+        stored = loadmat(io.BytesIO(data))
     shapes = {name: value.shape for name, value in stored.items() if hasattr(value, "shape")}
     x_name, y_name = (
         next((name for wanted in usual for name in shapes if name.lower() == wanted), None)
