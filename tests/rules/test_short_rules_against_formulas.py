@@ -9,10 +9,9 @@ import pandas as pd
 import pytest
 
 import fuzzyrough as fr
-from fuzzyrough._models.rules.short import bins, likelihood, scan, search
-from fuzzyrough._models.rules.short.conditions import CodedCondition
-from fuzzyrough._models.rules.short.model import learn_list
-from fuzzyrough._models.rules.short.rounding import round_cut
+from fuzzyrough._models.rules import bins, decision_list, scan
+from fuzzyrough._models.rules.bins import CodedCondition, round_cut
+from fuzzyrough._models.rules.decision_list import learn_list
 from fuzzyrough._table.schema import read_schema
 
 
@@ -45,8 +44,8 @@ def random_search(seed):
     X, y = random_table(rng, 50)
     (schema, values), weights = read_schema(X), rng.integers(1, 4, len(y)).astype(float)
     binned = bins.Bins(schema, values, y, weights, [])
-    prior = likelihood.prior_counts(np.bincount(y, weights))
-    return rng, search.Search(binned, values, y, weights, prior)
+    prior = scan.prior_counts(np.bincount(y, weights))
+    return rng, decision_list.ListSearch(binned, values, y, weights, prior)
 
 
 def naive_met(condition, row):
@@ -60,7 +59,7 @@ def naive_log_likelihood(found, rows):
     """Each row is repeated by its weight, and each copy is predicted from all the others."""
     table = np.repeat(found.classes, found.weights.astype(int)).tolist()
     labels = [found.classes[row] for row in rows for _ in range(int(found.weights[row]))]
-    total, m = 0, likelihood.PRIOR_ROWS
+    total, m = 0, scan.PRIOR_ROWS
     for at, label in enumerate(labels):
         others = labels[:at] + labels[at + 1 :]
         base = (table.count(label) + 1) / (len(table) + len(set(table)))
@@ -101,7 +100,7 @@ def every_condition(found, column, rows):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_the_scan_finds_each_columns_best_condition_and_its_gain(seed, monkeypatch):
-    monkeypatch.setattr(search, "_BATCH_CELLS", 1)
+    monkeypatch.setattr(decision_list, "_BATCH_CELLS", 1)
     rng, found = random_search(seed)
     rows, losses = np.flatnonzero(rng.random(50) < 0.7), rng.random(50) * 3
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import fuzzyrough as fr
-from fuzzyrough._reducts.loo import nomination
+from fuzzyrough._reducts import nomination
 
 X = pd.DataFrame(np.random.default_rng(0).random((60, 8)), columns=[*"abcdefgh"])
 Y = X.a > 0.5

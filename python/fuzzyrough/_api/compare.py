@@ -77,7 +77,7 @@ def compare(
     validation = CrossValidation(as_frame(X), y, sample_weight, options, cv, model, n_jobs)
     outcomes = validation.outcomes([methods] if isinstance(methods, str) else [*(methods or ())])
     issue(validation.warnings)
-    frame = pd.DataFrame([*map(_line, outcomes)]).set_index("method")
+    frame = pd.DataFrame([*map(_frame_row, outcomes)]).set_index("method")
     frame.attrs["metric"] = validation.metric
     return frame.dropna(axis="columns", how="all")
 
@@ -98,11 +98,11 @@ class Outcome:
     auc_deviation: float | None
 
 
-def _line(outcome: Outcome) -> dict[str, Any]:
-    line = {"method": outcome.method, "columns": len(outcome.features)}
-    line |= {name: getattr(outcome, name) for name in ("seconds", "score", "deviation")}
-    line |= {"least": min(outcome.fold_scores), "most": max(outcome.fold_scores)}
-    return line | {name: getattr(outcome, name) for name in ("auc", "auc_deviation", "features")}
+def _frame_row(outcome: Outcome) -> dict[str, Any]:
+    row = {"method": outcome.method, "columns": len(outcome.features)}
+    row |= {name: getattr(outcome, name) for name in ("seconds", "score", "deviation")}
+    row |= {"least": min(outcome.fold_scores), "most": max(outcome.fold_scores)}
+    return row | {name: getattr(outcome, name) for name in ("auc", "auc_deviation", "features")}
 
 
 class CrossValidation:

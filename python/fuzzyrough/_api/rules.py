@@ -12,14 +12,12 @@ from fuzzyrough._api.estimators import TableEstimator
 from fuzzyrough._base.checks import spell
 from fuzzyrough._base.types import Floats, Names
 from fuzzyrough._base.warnings import FuzzyRoughWarning
+from fuzzyrough._models.rules import kind_of_rules, no_rule_found
 from fuzzyrough._models.rules.cuts import by_column, find_cuts, intervals
-from fuzzyrough._models.rules.lem2 import vote
-from fuzzyrough._models.rules.methods import kind_of_rules, no_rule_found
-from fuzzyrough._models.rules.model import coded, kept_columns, learn
-from fuzzyrough._models.rules.short.model import learn_list, probabilities
-from fuzzyrough._models.rules.short.wording import thresholds, worded_list
+from fuzzyrough._models.rules.decision_list import learn_list, probabilities
+from fuzzyrough._models.rules.lem2 import coded, kept_columns, learn, vote
 from fuzzyrough._models.rules.weights import repeated_rows
-from fuzzyrough._models.rules.wording import worded_cuts, worded_rules
+from fuzzyrough._models.rules.wording import thresholds, worded_cuts, worded_list, worded_rules
 from fuzzyrough._table.building import marked_columns
 from fuzzyrough._table.schema import original_columns
 from fuzzyrough._table.sources import open_table
@@ -195,10 +193,8 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
             message = f"No rule is certain, so every row gets the commonest class.{advice}"
             warnings.warn(message, FuzzyRoughWarning, stacklevel=3)
         self._remember(X, schema)
-        self._cuts, self._class_counts = (
-            cuts,
-            np.bincount(classes[rows], minlength=len(labels)).tolist(),
-        )
+        self._cuts = cuts
+        self._class_counts = np.bincount(classes[rows], minlength=len(labels)).tolist()
         self._rules, self.classes_ = rules, labels
 
     def predict_proba(self, X: Any) -> Floats:

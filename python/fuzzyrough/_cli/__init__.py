@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fuzzyrough._cli.status import INTERRUPTED
+from fuzzyrough._cli.terminal import INTERRUPTED
 
 __all__ = ["main"]
 

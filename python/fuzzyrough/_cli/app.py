@@ -7,17 +7,14 @@ from typing import Annotated, Any
 import typer
 
 from fuzzyrough._base.checks import MissingExtraError, spelt_as_flags
-from fuzzyrough._cli import status
 from fuzzyrough._cli.commands.apply import apply
 from fuzzyrough._cli.commands.compare import compare
-from fuzzyrough._cli.commands.rank import rank
-from fuzzyrough._cli.commands.reducts import reducts
 from fuzzyrough._cli.commands.rows import rows
 from fuzzyrough._cli.commands.rules import rules
-from fuzzyrough._cli.commands.score import score
-from fuzzyrough._cli.commands.select import select
-from fuzzyrough._cli.flags.options import with_flag_groups
-from fuzzyrough._cli.terminal import show, tell
+from fuzzyrough._cli.commands.selection import rank, select
+from fuzzyrough._cli.commands.subsets import reducts, score
+from fuzzyrough._cli.flags import with_flag_groups
+from fuzzyrough._cli.terminal import BAD_USAGE, FAILURE, SUCCESS, show, tell
 from fuzzyrough._core import VERSION
 
 # typer does not export this class, which is click's or its own depending on the release.
@@ -64,11 +61,11 @@ def run(arguments: Sequence[str] | None) -> int:
     except _UsageError as error:
         command = error.ctx.command_path if error.ctx else "fuzzyrough"
         tell(f"error: {error.format_message()} (see '{command} --help')")
-        return status.BAD_USAGE
+        return BAD_USAGE
     except (ValueError, TypeError, OSError, MemoryError, MissingExtraError) as error:
         tell(f"error: {_explanation(error)}")
-        return status.FAILURE
-    return int(exit_status or status.SUCCESS)
+        return FAILURE
+    return int(exit_status or SUCCESS)
 
 
 def _explanation(error: Exception) -> str:

@@ -9,7 +9,7 @@ from operator import or_
 from typing import TYPE_CHECKING, Any
 
 from fuzzyrough._base.checks import listing
-from fuzzyrough._cli.flags.options import (
+from fuzzyrough._cli.flags import (
     ColumnFlags,
     column_texts,
     find_column,
@@ -93,7 +93,7 @@ class Problem:
         ]
         if left_out := self.left_out:
             described = [f"{name!r} ({file.not_features[name]})" for name in left_out[:_MOST_NAMED]]
-            more = f" and {len(left_out) - _MOST_NAMED:,} more" * (len(left_out) > _MOST_NAMED)
+            more = f" and {rest:,} more" if (rest := len(left_out[_MOST_NAMED:])) else ""
             sentences.append(f"Not used as features: {', '.join(described)}{more}.")
         if self.sample_weight is not None and self.sample_weight.name == file.weight:
             sentences.append(f"Row weights: {file.weight!r} (as the file declares).")

@@ -1,20 +1,17 @@
 """The files that commands write."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fuzzyrough._cli.problem import Problem
 from fuzzyrough._cli.terminal import counted, tell
 from fuzzyrough._result.selection import Selection
 from fuzzyrough._settings.methods import DESIGN
-from fuzzyrough._table.table import Table
 
 if TYPE_CHECKING:
     from fuzzyrough._files import LoadedTable
-    from fuzzyrough._result.views.report import Origin
 
 Verbatim = Annotated[
     bool, typer.Option("--verbatim", help="In a CSV, put no apostrophe before text such as =1+1.")
@@ -61,20 +58,3 @@ def save_columns(
         raise ValueError(f"the result is empty, so {path!r} is left as it was")
     write_columns(file, names, path, verbatim=verbatim)
     tell(f"Wrote {counted(len(file.frame), 'row')} and {counted(len(names), 'column')} to {path}.")
-
-
-def save_report(make: "Callable[[Origin], str]", problem: Problem, table: Table, path: str) -> None:
-    from fuzzyrough._files import atomic_write
-    from fuzzyrough._result.views.report import Origin
-
-    file = problem.file
-    source = Origin(
-        name=file.source.name if file.source else "standard input",
-        assumptions=problem.assumptions(table),
-        row_heading="Row" if file.lines is None else "Line",
-        row_numbers=range(1, len(file.frame) + 1) if file.lines is None else file.lines.tolist(),
-    )
-    page = make(source)
-    with atomic_write(path) as stream:
-        stream.write(page.encode())
-    tell(f"Wrote the report to {path}.")

@@ -7,6 +7,13 @@ from typing import TextIO
 
 from fuzzyrough._result.views.text import printable
 
+# Exit statuses
+SUCCESS = 0
+FAILURE = 1
+BAD_USAGE = 2
+#: What a shell reports for a program that Ctrl-C ended.
+INTERRUPTED = 130
+
 
 def show(text: str) -> None:
     """Print a result, whose labels the caller has made `printable`."""

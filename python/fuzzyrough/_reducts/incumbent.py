@@ -6,8 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from fuzzyrough._base.types import Floats, Indices
-from fuzzyrough._reducts.context import Context
-from fuzzyrough._reducts.path import SearchPath
+from fuzzyrough._reducts.context import Context, SearchPath
 from fuzzyrough._reducts.stepwise import fill
 
 #: The items beside those that are always kept.
@@ -22,7 +21,7 @@ class Incumbent:
     """Starts from the greedy subset in `path`, and keeps `path` at the best one offered since."""
 
     def __init__(self, context: Context, start: SearchPath, path: SearchPath) -> None:
-        self._context, self._start, self._trail = context, start, path
+        self._context, self._start, self._path = context, start, path
         self.best: Subset = frozenset(path.subset) - frozenset(context.kept)
         self._scores: dict[Subset, float] = {self.best: path.score}
         #: The sizes that a subset may have.
@@ -47,11 +46,9 @@ class Incumbent:
             return (round(score, _DIGITS),)
         if context.degree is None:
             return round(score - (context.min_gain or 0) * size, _DIGITS), -size
-        return (
-            (1, -size, round(score, _DIGITS))
-            if context.reaches(score)
-            else (0, round(score, _DIGITS), -size)
-        )
+        if context.reaches(score):
+            return 1, -size, round(score, _DIGITS)
+        return 0, round(score, _DIGITS), -size
 
     def trimmed(self, subset: Subset) -> Subset:
         """`subset` without the items that its merit is better off without, weakest first."""
@@ -75,13 +72,8 @@ class Incumbent:
         self.best = self.trimmed(subset)
         # The result lists its items in the order that a greedy search among them would take.
         ordered = self._start.branch()
-        fill(
-            self._context,
-            ordered,
-            np.array(sorted(self.best), dtype=np.intp),
-            self._context.max_size,
-        )
-        self._trail.adopt(ordered)
+        fill(self._context, ordered, np.array(sorted(self.best), np.intp), self._context.max_size)
+        self._path.adopt(ordered)
         return True
 
     def _listed(self, subset: Iterable[int]) -> list[int]:

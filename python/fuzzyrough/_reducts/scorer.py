@@ -9,7 +9,7 @@ import numpy as np
 from fuzzyrough._base.lazy import lazy
 from fuzzyrough._base.types import Floats, Indices, Mask
 from fuzzyrough._core import TOLERANCE
-from fuzzyrough._reducts.evaluator import Add, AddGroups, Evaluator
+from fuzzyrough._reducts.evaluator import Add, AddGroups, Change, Evaluator
 from fuzzyrough._settings.measures import MeasureSpec
 from fuzzyrough._settings.options import Ties
 
@@ -72,25 +72,22 @@ class Scorer:
         return 1.0 if self.is_relative_to_full_set else self.score(self.items.tolist())
 
     def score(self, subset: Iterable[int]) -> float:
-        self.check()
         if self.is_relative_to_full_set and not self.items.size:
             # With nothing but constants, every subset is as good as all columns.
             return 1.0
-        return self.sign * float(self._evaluator.scores(self.columns(subset), "keep")[0])
+        return float(self._scores(subset, "keep")[0])
 
     def add_each(self, base: Sequence[int], candidates: Indices) -> Floats:
         """The score of `base` with each candidate."""
-        self.check()
         if not self._members:
-            return self.sign * self._evaluator.scores(base, Add(candidates))
-        grouped = np.isin(candidates, [*self._members])
+            return self._scores(base, Add(candidates))
+        grouped = self._which_are_groups(candidates)
         scores = np.empty(len(candidates))
         if not grouped.all():
-            singles = Add(candidates[~grouped])
-            scores[~grouped] = self.sign * self._evaluator.scores(self.columns(base), singles)
+            scores[~grouped] = self._scores(base, Add(candidates[~grouped]))
         if grouped.any():
             groups = AddGroups([self._members[item] for item in candidates[grouped].tolist()])
-            scores[grouped] = self.sign * self._evaluator.scores(self.columns(base), groups)
+            scores[grouped] = self._scores(base, groups)
         return scores
 
     def add_leaders(
@@ -107,11 +104,14 @@ class Scorer:
         screen the candidates, and score only those that are still in the running: usually about
         so many `contenders`.
         """
-        if not self._members:
-            scores, are_bounds = self._bounds(base, Add(candidates), contenders)
-            unknown = np.full(len(candidates), are_bounds)
-        else:
-            scores, unknown = self._bounds_of_items(base, candidates, contenders)
+        # A group cannot be screened, so its score is known from the start.
+        scores, unknown = np.empty(len(candidates)), np.zeros(len(candidates), dtype=bool)
+        grouped = self._which_are_groups(candidates)
+        if not grouped.all():
+            singles = Add(candidates[~grouped])
+            scores[~grouped], unknown[~grouped] = self._bounds(base, singles, contenders)
+        if grouped.any():
+            scores[grouped] = self.add_each(base, candidates[grouped])
         while unknown.any() and (best := scores.max()) >= needed - TOLERANCE:
             # The winner, the cutoff and each alternative may all be decided by a tie.
             least = min(cutoff(scores), best) - 3 * TOLERANCE
@@ -124,47 +124,40 @@ class Scorer:
             scores[asked], unknown[asked] = exact, False
         return scores
 
-    def _bounds_of_items(
-        self, base: Sequence[int], candidates: Indices, contenders: int
-    ) -> tuple[Floats, Mask]:
-        """Scores, and which of them are only bounds. A group cannot be screened."""
-        is_single = ~np.isin(candidates, [*self._members])
-        scores, are_bounds = np.empty(len(candidates)), False
-        if is_single.any():
-            singles = Add(candidates[is_single])
-            scores[is_single], are_bounds = self._bounds(self.columns(base), singles, contenders)
-        if not is_single.all():
-            scores[~is_single] = self.add_each(base, candidates[~is_single])
-        return scores, is_single & are_bounds
-
     def shuffled_copy_reaches(
         self, base: Sequence[int], candidates: Indices, seed: int, score: float
     ) -> bool:
         """Whether `base` reaches `score` with a shuffled copy of any of the candidates' columns."""
         columns = self._column_array(candidates)
-        scores, are_bounds = self._bounds(self.columns(base), Add(columns, seed), 0)
+        scores, are_bounds = self._bounds(base, Add(columns, seed), 0)
         if are_bounds and (close := columns[scores >= score - TOLERANCE]).size:
-            scores = self.sign * self._evaluator.scores(self.columns(base), Add(close, seed))
+            scores = self._scores(base, Add(close, seed))
         return bool(scores.max() >= score)
+
+    def _scores(self, base: Iterable[int], change: Change) -> Floats:
+        self.check()
+        return self.sign * self._evaluator.scores(self.columns(base), change)
 
     def _bounds(self, base: Sequence[int], change: Add, contenders: int) -> tuple[Floats, bool]:
         self.check()
-        scores, are_bounds = self._evaluator.scores_or_bounds(base, change, contenders)
+        scores, are_bounds = self._evaluator.scores_or_bounds(
+            self.columns(base), change, contenders
+        )
         return self.sign * scores, are_bounds
+
+    def _which_are_groups(self, items: Indices) -> Mask:
+        return np.isin(items, [*self._members]) if self._members else np.zeros(len(items), bool)
 
     def _column_array(self, items: Indices) -> Indices:
         return np.array(self.columns(items.tolist())) if self._members else items
 
     def add_each_shuffled(self, base: Sequence[int], candidates: Indices, seed: int) -> Floats:
         """The score of `base` with a shuffled copy of each of the candidates' columns."""
-        self.check()
-        columns = self._column_array(candidates)
-        return self.sign * self._evaluator.scores(self.columns(base), Add(columns, seed))
+        return self._scores(base, Add(self._column_array(candidates), seed))
 
     def drop_each(self, base: Sequence[int]) -> Floats:
         """The score of `base` without each of its items."""
-        self.check()
-        single = self.sign * self._evaluator.scores(self.columns(base), "drop")
+        single = self._scores(base, "drop")
         scores, start = np.empty(len(base)), 0
         for k, item in enumerate(base):
             size = len(self.columns([item]))
@@ -175,10 +168,6 @@ class Scorer:
     def row_values(self, subset: Iterable[int]) -> Floats:
         self.check()
         return self._evaluator.row_values(self.columns(subset))
-
-    def mean_value(self, subset: Iterable[int]) -> float:
-        """The unweighted mean of the rows' values."""
-        return float(self.row_values(subset).mean())
 
     def best(self, scores: Floats) -> int:
         """The position of the best score, with ties settled."""

@@ -8,13 +8,12 @@ import numpy as np
 from fuzzyrough._base.checks import require, spell
 from fuzzyrough._base.control import Control, Runner
 from fuzzyrough._base.types import Move, StopReason
-from fuzzyrough._reducts.context import Context
+from fuzzyrough._reducts.context import Context, SearchPath
 from fuzzyrough._reducts.custom import CustomEvaluator
 from fuzzyrough._reducts.evaluator import Evaluator, Recipe
 from fuzzyrough._reducts.exhaustive import exhaustive
 from fuzzyrough._reducts.incumbent import Incumbent
-from fuzzyrough._reducts.loo.cautious import cautious, without_duplicates
-from fuzzyrough._reducts.path import SearchPath
+from fuzzyrough._reducts.loo import cautious, without_duplicates
 from fuzzyrough._reducts.scorer import Scorer
 from fuzzyrough._reducts.stepwise import backward, by_gain_ratio, cut_to_size, fill, greedy, prune
 from fuzzyrough._reducts.stochastic import ant_colony, genetic
@@ -67,7 +66,7 @@ def search(table: Table, options: Options, control: Control, rng: np.random.Gene
     runner = control.threads, lambda: current.poll()
     with closing(evaluator_for(table, options, runner, control.client)) as evaluator:
         context = context_for(table, options, evaluator, rng)
-        scorer, findings = context.scorer, context.findings
+        scorer, remarks = context.scorer, context.remarks
         if control.is_quiet and scorer.is_relative_to_full_set and not scorer.items.size:
             raise ValueError("no column varies in it")
         path = SearchPath(scorer.empty_score, on_move)
@@ -81,7 +80,7 @@ def search(table: Table, options: Options, control: Control, rng: np.random.Gene
         elif not control.is_quiet:
             with control.stoppable():
                 full_score = scorer.sign * scorer.full_score + 0.0
-                findings.warnings += _saturation(context, path, reason)
+                remarks.warnings += _saturation(context, path, reason)
     return Choice(
         items=path.subset,
         moves=[_signed(move, scorer.sign) for move in path.moves],
@@ -91,9 +90,9 @@ def search(table: Table, options: Options, control: Control, rng: np.random.Gene
         higher_is_better=scorer.sign > 0,
         stop_reason=reason,
         varying=evaluator.candidates,
-        notes=findings.notes,
-        warnings=findings.warnings,
-        all_pairs_scanned=findings.all_pairs_scanned,
+        notes=remarks.notes,
+        warnings=remarks.warnings,
+        all_pairs_scanned=remarks.all_pairs_scanned,
     )
 
 
@@ -104,9 +103,8 @@ def _run(context: Context, path: SearchPath) -> StopReason:
         path.keep(item, context.scorer.score([*path.subset, item]))
     start = path.branch()
 
-    reason = (
-        backward(context, path) if search == "backward" else _FORWARD[preset.forward](context, path)
-    )
+    first_search = backward if search == "backward" else _FORWARD[preset.forward]
+    reason = first_search(context, path)
     if size:
         _fill_up(context, path, size)
         reason = "n_features_to_select"
@@ -137,7 +135,7 @@ def _saturation(context: Context, path: SearchPath, reason: StopReason) -> list[
     if not (isinstance(context.method.measure, OWA) and is_short and reason == "degree"):
         return []
     strict = context.scorer.with_measure(Dependency()._spec())
-    if strict.mean_value(path.subset) >= _SATURATED_DEPENDENCY * path.score:
+    if strict.row_values(path.subset).mean() >= _SATURATED_DEPENDENCY * path.score:
         return []
     return [
         "The OWA score is saturated: its quantifier overlooks so many conflicts that the search "

@@ -6,8 +6,7 @@ import numpy as np
 
 from fuzzyrough._base.types import Indices, StopReason
 from fuzzyrough._core import TOLERANCE
-from fuzzyrough._reducts.context import Context
-from fuzzyrough._reducts.path import SearchPath
+from fuzzyrough._reducts.context import Context, SearchPath
 
 
 def greedy(context: Context, path: SearchPath) -> StopReason:

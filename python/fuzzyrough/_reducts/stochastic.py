@@ -71,11 +71,10 @@ def ant_colony(context: Context, incumbent: Incumbent) -> StopReason:
             # By rank, so that the choice is alike for every measure and any number of items.
             appeal = pheromone[left] / (1 + np.argsort(np.argsort(-scores, kind="stable"))) ** 1.5
             finishing = context.which_reach(scores)
-            step = (
-                finishing[0]
-                if finishing.size
-                else context.rng.choice(len(scores), p=appeal / appeal.sum())
-            )
+            if finishing.size:
+                step = finishing[0]
+            else:
+                step = context.rng.choice(len(scores), p=appeal / appeal.sum())
             position = np.flatnonzero(left)[step]
             subset, left[position] = subset | {int(context.free[position])}, False
             if finishing.size and len(subset) >= incumbent.fewest:

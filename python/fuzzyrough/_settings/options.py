@@ -15,8 +15,7 @@ from fuzzyrough._base.types import Name, Names, Task
 from fuzzyrough._settings.class_weights import ClassWeight, check_class_weight
 from fuzzyrough._settings.measures import Custom, Measure, Scoring, check_measure
 from fuzzyrough._settings.methods import METHODS, SCORING, Learned, Method, Reduct
-from fuzzyrough._settings.relations import Relation
-from fuzzyrough._settings.rules import (
+from fuzzyrough._settings.option_rows import (
     COLUMN_OR_VALUES,
     COLUMNS,
     COLUMNS_OR_VALUES,
@@ -31,6 +30,7 @@ from fuzzyrough._settings.rules import (
     one_of,
     option,
 )
+from fuzzyrough._settings.relations import Relation
 
 SearchName: TypeAlias = Literal["forward", "backward", "exhaustive", "genetic", "ant-colony"]
 Ties: TypeAlias = Literal["first", "last"]
@@ -190,10 +190,8 @@ class Options:
 
     def without_effect(self) -> dict[str, str]:
         """The options that this search passes over, each with where it would have an effect."""
-        given, scopes = (
-            _given(vars(self)),
-            {row.name: row.metadata["scope"] for row in fields(self)},
-        )
+        given = _given(vars(self))
+        scopes = {row.name: row.metadata["scope"] for row in fields(self)}
         return {
             name: scope.words
             for name, scope in scopes.items()

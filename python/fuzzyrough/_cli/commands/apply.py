@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fuzzyrough._cli.flags.options import File, find_column
-from fuzzyrough._cli.flags.reading import ReadFlags
+from fuzzyrough._cli import flags
 from fuzzyrough._cli.problem import keep_apart
 from fuzzyrough._cli.saving import Verbatim, check_outputs, design_columns, save_columns
 from fuzzyrough._cli.terminal import show, tell
@@ -26,17 +25,14 @@ def apply(
         Path,
         typer.Argument(metavar="SELECTION.json", help="What select or rank printed with --json."),
     ],
-    file: File,
+    file: flags.File,
     *,
-    output: Annotated[
-        str | None,
-        typer.Option("--output", "-o", metavar="OUT.csv", help="By default CSV is printed."),
-    ] = None,
+    output: Annotated[str | None, flags.output_flag("By default CSV is printed.")] = None,
     verbatim: Verbatim = False,
     sample_weight: Annotated[
         str | None, typer.Option(metavar="COL", help="A column of row weights to keep.")
     ] = None,
-    reading: ReadFlags,
+    reading: flags.ReadFlags,
 ) -> None:
     """Reduce another file to a saved selection's columns.
 
@@ -56,14 +52,18 @@ def apply(
         if table.implied and feature not in table.frame and re.fullmatch(table.implied, feature):
             table.frame.insert(table.frame.shape[1] - 1, feature, 0.0)
     names = list(dict.fromkeys([*table.frame.columns, *table.faults]))
-    wanted = {find_column(str(feature), names, file) for feature in selection.features}
+    wanted = {flags.find_column(str(feature), names, file) for feature in selection.features}
     targets = selection.target if isinstance(selection.target, tuple) else [selection.target]
     for target in (target for target in targets if target is not None):
         try:
-            wanted.add(find_column(str(target), names, file))
+            wanted.add(flags.find_column(str(target), names, file))
         except ValueError:
             tell(f"The file has no target column {target!r}, so it is left out.")
-    weight = find_column(sample_weight, names, "--sample-weight") if sample_weight else table.weight
+    weight = (
+        flags.find_column(sample_weight, names, "--sample-weight")
+        if sample_weight
+        else table.weight
+    )
     wanted.update(design_columns(selection, weight))
     table.check(wanted)
     for name in wanted.intersection(selection.nominal):

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fuzzyrough._base.checks import check_choice, require
-from fuzzyrough._cli.flags import options as flags
-from fuzzyrough._cli.flags.reading import ReadFlags
+from fuzzyrough._cli import flags
 from fuzzyrough._cli.problem import pose
 from fuzzyrough._cli.terminal import show, show_json, tell, warn
 from fuzzyrough._result.views.text import printable
@@ -36,7 +35,7 @@ def compare(
     rows: flags.RowFlags,
     limits: flags.LimitFlags,
     search: flags.SearchFlags,
-    reading: ReadFlags,
+    reading: flags.ReadFlags,
 ) -> None:
     """Set methods side by side: size, time and cross-validated score.
 
@@ -85,7 +84,7 @@ def compare(
 def _table(outcomes: "list[Outcome]", metric: str) -> str:
     has_auc = any(outcome.auc is not None for outcome in outcomes)
     heading = f"{'method':<18}  {'columns':>7}  {'seconds':>7}  {metric:>17}  {'range':>15}"
-    lines = [f"{heading}  {'AUC' * has_auc:>13}"]
+    lines = [f"{heading}  {'AUC' if has_auc else '':>13}"]
     for outcome in outcomes:
         seconds = "" if outcome.seconds is None else f"{outcome.seconds:.2f}"
         quality = f"{outcome.score:.3f} ± {outcome.deviation:.3f}"

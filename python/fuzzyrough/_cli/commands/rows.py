@@ -7,8 +7,7 @@ import numpy as np
 import typer
 
 from fuzzyrough._api.rows import Judged, judge_rows, method_among, options_of, reader_of
-from fuzzyrough._cli.flags.options import ColumnFlags, File, Jobs, Json, column_flag, flag_maker
-from fuzzyrough._cli.flags.reading import ReadFlags
+from fuzzyrough._cli import flags
 from fuzzyrough._cli.problem import Problem, pose
 from fuzzyrough._cli.saving import Verbatim, check_outputs, save_columns
 from fuzzyrough._cli.terminal import counted, show, show_json, warn
@@ -18,21 +17,13 @@ from fuzzyrough._result.views.text import printable
 #: What fits a terminal's page beside the summary.
 _MOST_PRINTED = 20
 
-_parameter = flag_maker("Parameters of the method")
+_parameter = flags.flag_maker("Parameters of the method")
 
 
 @dataclass(frozen=True)
+@flags.with_options(flags.column_flag, "nominal", "exclude")
 class RoleFlags:
-    target: Annotated[
-        str | None,
-        column_flag(
-            "By default the one the file declares, else the last.", "COL", "--target", "-t"
-        ),
-    ] = None
-    nominal: Annotated[
-        list[str] | None, column_flag("Numbers to take as categories, or 'all'.", "COLS")
-    ] = None
-    exclude: Annotated[list[str] | None, column_flag("Columns that play no part.", "COLS")] = None
+    target: flags.Target = None
 
 
 @dataclass(frozen=True)
@@ -59,28 +50,22 @@ class _Doubtful:
 
 
 def rows(
-    file: File,
+    file: flags.File,
     *,
     method: Annotated[
         str | None, typer.Option("--method", "-m", metavar="NAME", help="learned, frps or fris.")
     ] = None,
-    output: Annotated[
-        str | None, typer.Option("--output", "-o", metavar="KEPT.csv", help="Write the kept rows.")
-    ] = None,
+    output: Annotated[str | None, flags.output_flag("Write the kept rows.", "KEPT.csv")] = None,
     top: Annotated[
         int | None,
-        typer.Option(
-            min=1,
-            metavar="N",
-            help=f"List the N most doubtful rows; by default {_MOST_PRINTED}, and all with --json.",
-        ),
+        flags.count_flag(f"List the N most doubtful rows; {_MOST_PRINTED}, or all with --json."),
     ] = None,
     verbatim: Verbatim = False,
-    json: Json = False,
-    n_jobs: Jobs = None,
+    json: flags.Json = False,
+    n_jobs: flags.Jobs = None,
     columns: RoleFlags,
     parameters: ParameterFlags,
-    reading: ReadFlags,
+    reading: flags.ReadFlags,
 ) -> None:
     """List the rows whose label is in doubt, worst first, and keep the others.
 
@@ -92,7 +77,7 @@ def rows(
     table = reading.load(file)
     if table.weight is not None:
         warn(["The file weights its rows, but here every row counts the same."])
-    problem = pose(replace(table, weight=None), ColumnFlags(**vars(columns)))
+    problem = pose(replace(table, weight=None), flags.ColumnFlags(**vars(columns)))
     method = method_among(method, vars(parameters))
     read = problem.table(options_of(method, problem.roles), reader_of(method))
     judged = judge_rows(read, method, vars(parameters), n_jobs)
@@ -145,10 +130,8 @@ def _as_text(judged: Judged, doubtful: list[_Doubtful]) -> str:
     table, n_kept, lines = judged.table, len(judged.kept), []
     if doubtful:
         labels = [printable(row.label) for row in doubtful]
-        width, rival = (
-            max(map(len, ["Label", *labels])),
-            "Likelier" * (judged.verdict.rivals is not None),
-        )
+        width = max(map(len, ["Label", *labels]))
+        rival = "" if judged.verdict.rivals is None else "Likelier"
         heading = "Row" if doubtful[0].line is None else "Line"
         lines.append(f"{heading:>8}  Doubt  {'Label':<{width}}  {rival}".rstrip())
         lines += [

@@ -9,26 +9,22 @@ from fuzzyrough._api.run import run
 from fuzzyrough._base.checks import listing, spell
 from fuzzyrough._base.control import control_for
 from fuzzyrough._base.types import Floats, Indices
-from fuzzyrough._cli.flags.measure import MeasureFlags
-from fuzzyrough._cli.flags.options import (
-    ColumnFlags,
-    File,
-    Jobs,
-    Json,
-    LimitFlags,
-    SearchFlags,
-    SupervisedMethod,
-    column_texts,
-)
-from fuzzyrough._cli.flags.reading import ReadFlags
+from fuzzyrough._cli import flags
+from fuzzyrough._cli.measure_flags import MeasureFlags
 from fuzzyrough._cli.problem import Problem, pose
 from fuzzyrough._cli.terminal import counted, show, show_json, warn
-from fuzzyrough._models.rules.lem2 import covered
-from fuzzyrough._models.rules.methods import kind_of_rules, no_rule_found
-from fuzzyrough._models.rules.model import coded, learn
-from fuzzyrough._models.rules.short.model import learn_list
-from fuzzyrough._models.rules.short.wording import ShortRule, percent, thresholds, worded_list
-from fuzzyrough._models.rules.wording import Rule, worded_cuts, worded_rules
+from fuzzyrough._models.rules import kind_of_rules, no_rule_found
+from fuzzyrough._models.rules.decision_list import learn_list
+from fuzzyrough._models.rules.lem2 import coded, covered, learn
+from fuzzyrough._models.rules.wording import (
+    Rule,
+    ShortRule,
+    percent,
+    thresholds,
+    worded_cuts,
+    worded_list,
+    worded_rules,
+)
 from fuzzyrough._result.stored import FIRST_FORMAT
 from fuzzyrough._result.views.text import printable
 from fuzzyrough._settings.methods import SUPERVISED
@@ -39,7 +35,7 @@ from fuzzyrough._table.table import Table
 _MOST_PRINTED = 20
 
 
-class _Rows(NamedTuple):
+class _Labelled(NamedTuple):
     target: str
     schema: Schema
     values: Floats
@@ -64,9 +60,9 @@ class _Explanation:
 
 
 def rules(
-    file: File,
+    file: flags.File,
     *,
-    method: SupervisedMethod = None,
+    method: flags.SupervisedMethod = None,
     kind: Annotated[
         str | None,
         typer.Option(
@@ -78,34 +74,27 @@ def rules(
     ] = None,
     max_rules: Annotated[
         int | None,
-        typer.Option(
-            min=2,
-            metavar="N",
-            help="At most N short rules; by default 15, or more for many classes.",
+        flags.count_flag(
+            "At most N short rules; by default 15, or more for many classes.", least=2
         ),
     ] = None,
     max_cuts: Annotated[
-        int | None,
-        typer.Option(
-            min=1, metavar="N", help="For lem2: cut the numeric columns at most N times in all."
-        ),
+        int | None, flags.count_flag("For lem2: cut the numeric columns at most N times in all.")
     ] = None,
     top: Annotated[
         int | None,
-        typer.Option(
-            min=1,
-            metavar="N",
-            help="List the first N rules. By default all, but of lem2's "
-            f"the {_MOST_PRINTED} strongest, unless with --json.",
+        flags.count_flag(
+            "List the first N rules. By default all, but of lem2's "
+            f"the {_MOST_PRINTED} strongest, unless with --json."
         ),
     ] = None,
-    json: Json = False,
-    n_jobs: Jobs = None,
-    columns: ColumnFlags,
-    limits: LimitFlags,
-    search: SearchFlags,
+    json: flags.Json = False,
+    n_jobs: flags.Jobs = None,
+    columns: flags.ColumnFlags,
+    limits: flags.LimitFlags,
+    search: flags.SearchFlags,
     measure: MeasureFlags,
-    reading: ReadFlags,
+    reading: flags.ReadFlags,
 ) -> None:
     """Choose the columns that matter, then explain the classes by if-then rules on them.
 
@@ -117,7 +106,7 @@ def rules(
     """
     kind = kind_of_rules("rules", kind, max_cuts, max_rules)
     scoring = measure.options(method)
-    problem = pose(reading.load(file), columns, method, column_texts(limits))
+    problem = pose(reading.load(file), columns, method, flags.column_texts(limits))
     options = problem.options(limits, search, method=method, **scoring)
     if len(problem.targets) != 1 or options.method not in SUPERVISED:
         raise ValueError("rules need one target, and a method that selects for it")
@@ -131,7 +120,7 @@ def rules(
     warn(selection.warnings)
     if not selection.features:
         raise ValueError("no column was selected, so there is nothing to make rules of")
-    rows = _read_rows(problem, table, sorted(selection.indices))
+    rows = _read_labelled(problem, table, sorted(selection.indices))
     if kind == "short":
         weights = problem.sample_weight
         weights = None if weights is None else weights.iloc[table.rows]
@@ -144,14 +133,16 @@ def rules(
         show(_as_text(explanation))
 
 
-def _read_rows(problem: Problem, table: Table, chosen: list[int]) -> _Rows:
+def _read_labelled(problem: Problem, table: Table, chosen: list[int]) -> _Labelled:
     X, y = problem.X.iloc[table.rows, chosen], problem.y.iloc[table.rows]
     nominal = [problem.X.columns[column] for column in table.layout.nominal if column in chosen]
-    return _Rows(str(y.name), *read_schema(X, nominal), *read_classes(y, len(X), "classification"))
+    return _Labelled(
+        str(y.name), *read_schema(X, nominal), *read_classes(y, len(X), "classification")
+    )
 
 
 def _by_short_rules(
-    rows: _Rows, weights: Any, max_rules: int | None, most: int | None
+    rows: _Labelled, weights: Any, max_rules: int | None, most: int | None
 ) -> _Explanation:
     target, schema, values, labels, classes = rows
     found = learn_list(schema, values, classes, weights, max_rules)
@@ -180,7 +171,7 @@ def _by_short_rules(
     )
 
 
-def _by_lem2(rows: _Rows, max_cuts: int | None, most: int | None) -> _Explanation:
+def _by_lem2(rows: _Labelled, max_cuts: int | None, most: int | None) -> _Explanation:
     target, schema, values, labels, classes = rows
     cuts, found = learn(schema, values, classes, max_cuts)
     listed = sorted(found, key=lambda rule: -rule[2])[:most]

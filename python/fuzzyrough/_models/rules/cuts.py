@@ -112,9 +112,9 @@ def _best_cuts(
 
 
 def _pairs_across(groups: Indices, gaps: Mask) -> tuple[Indices, Indices]:
-    """Counts pairs of rows of the same group. Each line holds the same rows, gaps last.
+    """Counts pairs of rows of the same group. Each column has the same rows, gaps last.
 
-    Returns the pairs of values that a cut after each position separates, and each line's pairs of
+    Returns the pairs of values that a cut after each position separates, and each column's pairs of
     a value and a gap.
     """
     sizes = np.bincount(groups[0])

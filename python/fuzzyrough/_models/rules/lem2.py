@@ -1,8 +1,8 @@
-"""Grzymala-Busse's LEM2, and the vote of its rules, on a table of codes."""
+"""Grzymala-Busse's LEM2 on the intervals between cuts, and the vote of its rules."""
 
 from collections import Counter
-from collections.abc import Sequence
-from functools import reduce
+from collections.abc import Callable, Sequence
+from functools import lru_cache, reduce
 from itertools import accumulate
 from operator import and_
 from typing import TypeAlias
@@ -11,8 +11,8 @@ import numpy as np
 
 from fuzzyrough._base.checks import spell
 from fuzzyrough._base.types import Floats, Indices, Mask
-from fuzzyrough._models.rules.bitsets import as_bits, matcher, rows_in
-from fuzzyrough._models.rules.cuts import is_mixed
+from fuzzyrough._models.rules.cuts import Cut, by_column, find_cuts, intervals, is_mixed
+from fuzzyrough._table.schema import Schema
 
 #: The class, the conditions as (column, code), and the number of training rows covered.
 CodedRule: TypeAlias = tuple[int, list[tuple[int, int]], int]
@@ -20,6 +20,32 @@ CodedRule: TypeAlias = tuple[int, list[tuple[int, int]], int]
 #: A rule costs up to a pass over the table, and noisy labels can ask for a rule for each distinct
 #: row. This admits 50,000 distinct rows of 40 columns, or 100,000 of 10.
 MAX_WORK = 10**11
+#: A column of ids has a condition a row, and keeping them all would take quadratic memory.
+_MOST_KEPT = 4_096
+
+
+def learn(
+    schema: Schema, values: Floats, classes: Indices, max_cuts: int | None
+) -> tuple[list[Cut], list[CodedRule]]:
+    cuts = find_cuts(values, schema.numeric, classes, max_cuts)
+    return cuts, induce(coded(schema, cuts, values), classes)
+
+
+def kept_columns(schema: Schema, cuts: Sequence[Cut]) -> list[int]:
+    """The nominal columns, and the numeric ones with a cut."""
+    return sorted({*schema.labels, *(cut[0] for cut in cuts)})
+
+
+def coded(schema: Schema, cuts: Sequence[Cut], values: Floats) -> Indices:
+    """The kept columns as codes. A gap in a numeric column comes after its last interval."""
+    columns, grouped = kept_columns(schema, cuts), by_column(cuts)
+    codes = np.empty((len(values), len(columns)), dtype=np.intp, order="F")
+    for position, column in enumerate(columns):
+        cells = values[:, column]
+        if column in grouped:
+            cells = np.nan_to_num(intervals(cells, grouped[column]), nan=len(grouped[column]) + 1)
+        codes[:, position] = cells
+    return codes
 
 
 def induce(codes: Indices, classes: Indices) -> list[CodedRule]:
@@ -48,16 +74,16 @@ def induce(codes: Indices, classes: Indices) -> list[CodedRule]:
 
 def vote(rules: Sequence[CodedRule], codes: Indices, class_counts: Sequence[int]) -> Floats:
     """Each class's share of the votes, for each row."""
-    votes, matching = np.zeros((len(codes), len(class_counts))), matcher(codes)
+    votes, matching = np.zeros((len(codes), len(class_counts))), _matcher(codes)
     # A partly met rule votes with its support for each condition met, so conditions can vote alone.
     partial: Counter[tuple[int, int, int]] = Counter()
     for label, conditions, support in rules:
         met = reduce(and_, (matching(*condition) for condition in conditions))
-        votes[rows_in(met), label] += support * len(conditions)
+        votes[_rows_in(met), label] += support * len(conditions)
         partial.update({(*condition, label): support for condition in conditions})
-    if unmatched := as_bits(np.asarray(~votes.any(axis=1))):
+    if unmatched := _as_bits(np.asarray(~votes.any(axis=1))):
         for (column, code, label), weight in partial.items():
-            votes[rows_in(matching(column, code) & unmatched), label] += weight
+            votes[_rows_in(matching(column, code) & unmatched), label] += weight
     votes[~votes.any(axis=1)] = class_counts
     shares: Floats = votes / votes.sum(axis=1, keepdims=True)
     return shares
@@ -65,7 +91,7 @@ def vote(rules: Sequence[CodedRule], codes: Indices, class_counts: Sequence[int]
 
 def covered(rules: Sequence[CodedRule], codes: Indices) -> int:
     """How many rows meet at least one rule."""
-    rows, matching = 0, matcher(codes)
+    rows, matching = 0, _matcher(codes)
     for _, conditions, _ in rules:
         rows |= reduce(and_, (matching(*condition) for condition in conditions))
     return rows.bit_count()
@@ -83,13 +109,13 @@ class _Conditions:
         # The condition that each cell meets, in the narrowest type: rows of it are gathered often.
         self._cells = np.argsort(order).astype(np.min_scalar_type(len(order)))[flat]
         self._columns = np.ascontiguousarray(self._cells.T)
-        self._matching = matcher(codes)
+        self._matching = _matcher(codes)
 
     def bits(self, condition: int) -> int:
         return self._matching(*self.pairs[condition])
 
     def rows(self, rule: list[int]) -> Indices:
-        return rows_in(reduce(and_, map(self.bits, rule)))
+        return _rows_in(reduce(and_, map(self.bits, rule)))
 
     def counts(self, rows: Indices) -> Indices:
         """How many of these rows meet each condition."""
@@ -106,7 +132,7 @@ class _Conditions:
 
 def _cover(conditions: _Conditions, lower: Mask) -> list[tuple[list[int], int]]:
     """The rules for one lower approximation, with their support."""
-    outside, goal = as_bits(~lower), np.flatnonzero(lower)
+    outside, goal = _as_bits(~lower), np.flatnonzero(lower)
     counts, times_covered = conditions.counts(goal), np.zeros(len(lower), dtype=np.intp)
     found = []
     while len(goal):
@@ -145,3 +171,18 @@ def _shorten(conditions: _Conditions, rule: list[int], outside: int) -> list[int
             kept.append(condition)
             outside &= conditions.bits(condition)
     return kept or rule[-1:]
+
+
+def _as_bits(mask: Mask) -> int:
+    """A set of rows as the bits of an int, so that a conjunction is one `&`."""
+    return int.from_bytes(np.packbits(mask, bitorder="little").tobytes(), "little")
+
+
+def _rows_in(bits: int) -> Indices:
+    packed = np.frombuffer(bits.to_bytes((bits.bit_length() + 7) // 8, "little"), dtype=np.uint8)
+    return np.flatnonzero(np.unpackbits(packed, bitorder="little").view(bool))
+
+
+def _matcher(codes: Indices) -> Callable[[int, int], int]:
+    """A function from a column and a code to the rows that have it."""
+    return lru_cache(_MOST_KEPT)(lambda column, code: _as_bits(codes[:, column] == code))

@@ -3,15 +3,19 @@
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import Field, dataclass, fields, is_dataclass
-from typing import Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
 from fuzzyrough._base.checks import listing, spell
+from fuzzyrough._cli.terminal import warn
 from fuzzyrough._settings.methods import METHODS, SCORING, SUPERVISED
+from fuzzyrough._settings.option_rows import Kind
 from fuzzyrough._settings.options import Limit, Options
-from fuzzyrough._settings.rules import Kind
 from fuzzyrough._table.layout import suggestion
+
+if TYPE_CHECKING:
+    from fuzzyrough._files import LoadedTable
 
 
 def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
@@ -99,12 +103,12 @@ _TYPES: dict[Kind, Any] = {
 }
 
 
-def with_options(group: str, declare: Callable[..., Any]) -> Callable[[T], T]:
-    """Gives a class, before it becomes a dataclass, a field for each option of `group`."""
+def with_options(declare: Callable[..., Any], *wanted: str) -> Callable[[T], T]:
+    """Gives a class, before it becomes a dataclass, a field for each `wanted` option or group."""
 
     def add_fields(cls: T) -> T:
         for row in fields(Options):
-            if (flag := row.metadata["flag"]) and flag.group == group:
+            if (flag := row.metadata["flag"]) and (flag.group in wanted or row.name in wanted):
                 kind = _TYPES[row.metadata["rule"].kind]
                 declared = declare(flag.help, flag.metavar, *flag.spellings)
                 kind = kind | None if row.default is None else kind
@@ -168,42 +172,49 @@ def read_limit(text: str, option: str) -> Limit:
 
 
 column_flag = flag_maker("Columns (COLS: names with commas between, or the flag repeated)")
+Target = Annotated[
+    str | None,
+    column_flag("By default the one the file declares, else the last.", "COL", "--target", "-t"),
+]
 
 
 @dataclass(frozen=True)
-@with_options("columns", column_flag)
+@with_options(column_flag, "columns")
 class ColumnFlags:
-    target: Annotated[
-        str | None,
-        column_flag(
-            "By default the one the file declares, else the last.", "COL", "--target", "-t"
-        ),
-    ] = None
+    target: Target = None
     sample_weight: Annotated[str | None, column_flag("The column of row weights.", "COL")] = None
 
 
 @dataclass(frozen=True)
-@with_options("limits", flag_maker("Size, time and seed"))
+@with_options(flag_maker("Size, time and seed"), "limits")
 class LimitFlags:
     """Every method takes these."""
 
 
 @dataclass(frozen=True)
-@with_options("rows", flag_maker("The design of the study"))
+@with_options(flag_maker("The design of the study"), "rows")
 class RowFlags:
     """For the methods that allow for it."""
 
 
 @dataclass(frozen=True)
-@with_options("search", flag_maker("Search (the method's unless given)"))
+@with_options(flag_maker("Search (the method's unless given)"), "search")
 class SearchFlags:
     """For the methods that score subsets."""
 
 
 @dataclass(frozen=True)
-@with_options("resampling", flag_maker("Stability"))
+@with_options(flag_maker("Stability"), "resampling")
 class ResamplingFlags:
     """For the commands that report one selection."""
+
+
+def output_flag(help: str, metavar: str = "OUT.csv") -> Any:
+    return typer.Option("--output", "-o", metavar=metavar, help=help)
+
+
+def count_flag(help: str, least: int = 1) -> Any:
+    return typer.Option(min=least, metavar="N", help=help)
 
 
 def _method_flag(names: Iterable[str]) -> Any:
@@ -224,18 +235,37 @@ Jobs = Annotated[
     int | None,
     typer.Option("--n-jobs", "-j", metavar="N", help="Threads; by default all cores."),
 ]
-Report = Annotated[
-    str | None, typer.Option(metavar="OUT.html", help="Write a self-contained page.")
-]
-Output = Annotated[
-    str | None,
-    typer.Option(
-        "--output", "-o", metavar="OUT.csv", help="Write the chosen columns and the target."
-    ),
-]
-Scheduler = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Score on this Dask cluster.")
-]
-Progress = Annotated[
-    bool | None, typer.Option(help="By default on long runs in a terminal.", show_default=False)
-]
+_reading_flag = flag_maker("Reading (worked out from the file unless given)")
+
+
+@dataclass(frozen=True)
+class ReadFlags:
+    format: Annotated[
+        str | None,
+        _reading_flag("csv, arff, libsvm, parquet, feather, xlsx, stata, spss or matlab.", "NAME"),
+    ] = None
+    delimiter: Annotated[str | None, _reading_flag(r"One character, or \t.", "CHAR")] = None
+    decimal: Annotated[str | None, _reading_flag("The decimal mark: . or ,", "CHAR")] = None
+    encoding: Annotated[str | None, _reading_flag("Such as cp1250.", "NAME")] = None
+    header: Annotated[bool | None, _reading_flag("Whether the first row names the columns.")] = None
+    skip_rows: Annotated[int | None, _reading_flag("Lines above the table.", "N")] = None
+    missing: Annotated[list[str] | None, _reading_flag("A further mark for a gap.", "TEXT")] = None
+    date_format: Annotated[str | None, _reading_flag("Such as %d/%m/%Y.", "PATTERN")] = None
+    sheet: Annotated[str | None, _reading_flag("The sheet of a workbook.", "NAME")] = None
+    member: Annotated[str | None, _reading_flag("The file in a zip archive.", "NAME")] = None
+    max_bytes: Annotated[int | None, _reading_flag("The most to unpack; 1 GiB.", "N")] = None
+    transpose: Annotated[
+        bool, _reading_flag("The samples are in the columns.", None, "--transpose")
+    ] = False
+    all_rows: Annotated[
+        bool, _reading_flag("Keep rows that look like units, totals or notes.", None, "--all-rows")
+    ] = False
+
+    def load(self, file: str, *, whole: bool = True) -> "LoadedTable":
+        # pandas is slow to import, and --help can do without it.
+        from fuzzyrough._files import ReadOptions, load
+
+        given = {name: value for name, value in vars(self).items() if value is not None}
+        table = load(file, ReadOptions(**given), whole=whole)
+        warn(table.warnings)
+        return table

@@ -1,15 +1,15 @@
-"""The `reducts` command."""
+"""The commands `score` and `reducts`, which score subsets of columns."""
 
 from dataclasses import replace
 from typing import Annotated, cast
 
 import typer
 
+from fuzzyrough._api import scores as _scores
 from fuzzyrough._api.reducts import named
 from fuzzyrough._base.types import Name
-from fuzzyrough._cli.flags.measure import MeasureFlags
-from fuzzyrough._cli.flags.options import ColumnFlags, File, Jobs, Json, ScoringMethod, read_limit
-from fuzzyrough._cli.flags.reading import ReadFlags
+from fuzzyrough._cli import flags
+from fuzzyrough._cli.measure_flags import MeasureFlags
 from fuzzyrough._cli.problem import pose
 from fuzzyrough._cli.terminal import counted, show, show_json
 from fuzzyrough._reducts.exhaustive import all_reducts, core_items
@@ -18,10 +18,54 @@ from fuzzyrough._settings.options import ScoringOptions, scoring_options
 from fuzzyrough._table.building import read_features
 
 
-def reducts(
-    file: File,
+def score(
+    file: flags.File,
     *,
-    method: ScoringMethod = "quickreduct",
+    features: Annotated[
+        list[str] | None,
+        typer.Option("--features", "-f", metavar="COLS", help="By default all columns."),
+    ] = None,
+    method: flags.ScoringMethod = "loo",
+    json: flags.Json = False,
+    n_jobs: flags.Jobs = None,
+    columns: flags.ColumnFlags,
+    measure: MeasureFlags,
+    reading: flags.ReadFlags,
+) -> None:
+    """Score a subset of your own, on all rows.
+
+    Examples:
+      fuzzyrough score wine.csv --features alcohol,flavanoids
+      fuzzyrough score wine.csv --features proline --method vqrs
+    """
+    scoring = measure.options(method)
+    problem = pose(reading.load(file), columns, method, features or ())
+    options = scoring_options(method, cast(ScoringOptions, problem.roles | scoring))
+    named = flags.find_columns(features, problem.names, "--features")
+    table = problem.table(replace(options, keep=named), read_features)
+    evaluator, subset = _scores.prepare(table, named, n_jobs, options)
+    value = float(evaluator.scores(subset, "keep")[0])
+    names = named or [str(table.columns.names[column]) for column in subset]
+    title = options.reduct.measure._title
+    if json:
+        show_json(
+            {
+                "features": names,
+                "score": value,
+                "measure": title,
+                "higher_is_better": evaluator.higher_is_better,
+                "warnings": problem.file.warnings,
+            }
+        )
+    else:
+        direction = "higher" if evaluator.higher_is_better else "lower"
+        show(f"{value:.4f} ({title} of {counted(len(names), 'column')}, {direction} is better)")
+
+
+def reducts(
+    file: flags.File,
+    *,
+    method: flags.ScoringMethod = "quickreduct",
     degree: Annotated[float, typer.Option(metavar="X", help="The score to reach.")] = 1.0,
     max_features: Annotated[
         int | None, typer.Option(metavar="N", help="Leave out longer reducts, and their work.")
@@ -32,11 +76,11 @@ def reducts(
     core: Annotated[
         bool, typer.Option("--core", help="Only the columns that are in every reduct.")
     ] = False,
-    json: Json = False,
-    n_jobs: Jobs = None,
-    columns: ColumnFlags,
+    json: flags.Json = False,
+    n_jobs: flags.Jobs = None,
+    columns: flags.ColumnFlags,
     measure: MeasureFlags,
-    reading: ReadFlags,
+    reading: flags.ReadFlags,
 ) -> None:
     """List every minimal subset that does as well as all columns.
 
@@ -54,7 +98,7 @@ def reducts(
         scoring_options(method, cast(ScoringOptions, problem.roles | scoring)),
         degree=degree,
         max_features=max_features,
-        max_subsets=read_limit(max_subsets, "max_subsets"),
+        max_subsets=flags.read_limit(max_subsets, "max_subsets"),
     )
     table = problem.table(options, read_features)
     result: dict[str, object]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Annotated, Any
 
 from fuzzyrough._base.checks import check_choice
-from fuzzyrough._cli.flags.options import flag_maker, options_in, with_options
+from fuzzyrough._cli.flags import flag_maker, options_in, with_options
 from fuzzyrough._settings.logic import AnyQuantifier, AtLeast, Quantifier
 from fuzzyrough._settings.measures import MEASURES, Measure
 from fuzzyrough._settings.methods import LOO, METHODS, Method, Reduct
@@ -15,7 +15,7 @@ _flag = flag_maker("Measure and relation (the method's unless given)")
 
 
 @dataclass(frozen=True)
-@with_options("scoring", _flag)
+@with_options(_flag, "scoring")
 class MeasureFlags:
     measure: Annotated[str | None, _flag(f"{', '.join(MEASURES)}.", "NAME")] = None
     quantifier: Annotated[

@@ -5,11 +5,16 @@ import numpy as np
 from fuzzyrough._base.control import Runner
 from fuzzyrough._base.types import Floats, Indices, Mask
 from fuzzyrough._core import best_pairs
-from fuzzyrough._reducts.loo import tuning
 from fuzzyrough._reducts.scorer import Scorer
 from fuzzyrough._table.columns import NOMINAL
 from fuzzyrough._table.table import Table
 
+#: Rows times columns squared; it keeps the matrix products to a few seconds.
+_BUDGET = 3 * 10**10
+#: Enough to show a correlation of 0.03, and no more than `loo` samples by default.
+_MOST_ROWS = 10_000
+#: Each class costs a matrix product, and the largest classes hold most of the evidence.
+_MOST_CLASSES = 3
 #: So many pairs, and so many columns, are worked on at a time, which then stay in the cache.
 _BLOCK, _TILE = 128, 128
 #: Rounding moves a pair by a few places among the best, and by a small share of many.
@@ -22,16 +27,14 @@ def nominate(table: Table, scorer: Scorer, items: Indices, count: int) -> Indice
     Each column becomes two contrasts. The extension then correlates the target with the product
     of any two contrasts, at O(n) a pair where the measure itself takes O(n²).
     """
-    rows = np.arange(0, len(table.weights), -(-len(table.weights) // tuning.NOMINATION_ROWS))
+    rows = np.arange(0, len(table.weights), -(-len(table.weights) // _MOST_ROWS))
     responses = _responses(table, rows)
-    most_items = int(np.sqrt(tuning.NOMINATION_BUDGET / len(rows) / len(responses)))
+    most_items = int(np.sqrt(_BUDGET / len(rows) / len(responses)))
     if len(items) > most_items:
         items = np.sort(items[np.argsort(-scorer.add_each([], items), kind="stable")[:most_items]])
     columns = scorer.first_columns(items)
-    cells, is_nominal = (
-        table.columns.values[np.ix_(rows, columns)],
-        table.columns.kinds[columns] == NOMINAL,
-    )
+    cells = table.columns.values[np.ix_(rows, columns)]
+    is_nominal = table.columns.kinds[columns] == NOMINAL
     contrasts = np.empty((2, len(items), len(rows)))
     for start in range(0, len(items), _TILE):
         scorer.check()
@@ -65,32 +68,29 @@ def _responses(table: Table, rows: Indices) -> list[Floats]:
         targets = [values / np.abs(values).max()]
     else:
         codes, counts = np.unique(values, return_counts=True)
-        largest = codes[
-            np.argsort(-counts, kind="stable")[
-                : min(tuning.NOMINATION_CLASSES, max(1, len(codes) - 1))
-            ]
-        ]
+        n_responses = min(_MOST_CLASSES, max(1, len(codes) - 1))
+        largest = codes[np.argsort(-counts, kind="stable")[:n_responses]]
         targets = [(values == code).astype(np.float64) for code in largest]
     return [weights * (target - np.average(target, weights=weights)) for target in targets]
 
 
-def _contrasts(lines: Floats, is_nominal: Mask) -> Floats:
-    """Two uncorrelated, standardised lines a column: level and extremity, or two splits."""
-    present, order = ~np.isnan(lines), np.argsort(lines, axis=1)
-    ordered, places = np.take_along_axis(lines, order, axis=1), np.arange(lines.shape[1])
-    is_new = np.ones((len(lines), len(places) + 1), dtype=bool)
+def _contrasts(cells: Floats, is_nominal: Mask) -> Floats:
+    """For each row of `cells`, two orthonormal contrasts: level and extremity, or two splits."""
+    present, order = ~np.isnan(cells), np.argsort(cells, axis=1)
+    ordered, places = np.take_along_axis(cells, order, axis=1), np.arange(cells.shape[1])
+    is_new = np.ones((len(cells), len(places) + 1), dtype=bool)
     is_new[:, 1:-1] = ordered[:, 1:] != ordered[:, :-1]
-    # Equal cells share the middle of their stretch.
+    # Mid-ranks, of all columns at once.
     starts = np.maximum.accumulate(places * is_new[:, :-1], axis=1)
     ends = np.minimum.accumulate(np.where(is_new[:, 1:], places + 1, len(places))[:, ::-1], axis=1)
-    counts, level = present.sum(axis=1, keepdims=True).clip(min=1), np.empty(lines.shape)
+    counts, level = present.sum(axis=1, keepdims=True).clip(min=1), np.empty(cells.shape)
     np.put_along_axis(level, order, (starts + ends[:, ::-1]) / 2 / counts - 0.5, axis=1)
     other = np.abs(level)
-    for line in np.flatnonzero(is_nominal).tolist():
+    for column in np.flatnonzero(is_nominal).tolist():
         # Alternating signs by frequency let every category, however many, count in both.
-        _, codes, sizes = np.unique(lines[line], return_inverse=True, return_counts=True)
+        _, codes, sizes = np.unique(cells[column], return_inverse=True, return_counts=True)
         rank = np.argsort(np.argsort(-sizes, kind="stable"))[codes]
-        level[line], other[line] = rank % 2, rank // 2 % 2
+        level[column], other[column] = rank % 2, rank // 2 % 2
 
     def mean(values: Floats) -> Floats:
         means: Floats = (values * present).sum(axis=1, keepdims=True) / counts

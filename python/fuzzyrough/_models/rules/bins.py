@@ -1,15 +1,67 @@
-"""The thresholds and categories that rules may name, and what naming them costs."""
+"""What short rules may say: their conditions, the bins that those name, and round thresholds."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from fuzzyrough._base.types import Floats, Indices, Mask
-from fuzzyrough._models.rules.short.conditions import CodedCondition
-from fuzzyrough._models.rules.short.rounding import round_cut
 from fuzzyrough._table.schema import Schema, Unit
+
+
+class CodedCondition(NamedTuple):
+    """A number meets it if `low <= number < high`, and a gap if `or_missing`.
+
+    If it names `categories`, a cell meets it if it is one of them or, with `excludes`, is none.
+    """
+
+    column: int
+    low: float = -math.inf
+    high: float = math.inf
+    or_missing: bool = False
+    categories: tuple[int, ...] = ()
+    excludes: bool = False
+
+    def met_by(self, values: Floats) -> Mask:
+        cells = values[:, self.column]
+        if self.categories:
+            is_named = np.any([cells == code for code in self.categories], axis=0)
+            return np.asarray(is_named != self.excludes)
+        met: Mask = (self.low <= cells) & (cells < self.high)
+        return met | np.isnan(cells) if self.or_missing else met
+
+    def negated(self, has_gaps: bool) -> "CodedCondition":
+        """Of a condition with at most one threshold."""
+        if self.categories:
+            return self._replace(excludes=not self.excludes)
+        low, high = (self.high, math.inf) if self.low == -math.inf else (-math.inf, self.low)
+        return CodedCondition(self.column, low, high, has_gaps and not self.or_missing)
+
+
+Conjunction: TypeAlias = tuple[CodedCondition, ...]
+
+
+def joined(conditions: Conjunction, condition: CodedCondition) -> Conjunction:
+    """In the order of the columns, so that the same rule is found only once."""
+    return tuple(sorted((*conditions, condition)))
+
+
+def meeting(conditions: Conjunction, values: Floats) -> Mask:
+    met = np.ones(len(values), dtype=bool)
+    for condition in conditions:
+        met &= condition.met_by(values)
+    return met
+
+
+def first_met(masks: Sequence[Mask], n_rows: int) -> Indices:
+    """The position of each row's first rule. If it meets none, the number of rules."""
+    deciders = np.full(n_rows, len(masks))
+    for position in reversed(range(len(masks))):
+        deciders[masks[position]] = position
+    return deciders
+
 
 #: Of a column. More give longer thresholds, and no more accuracy in benches/rules.py.
 MOST_BINS = 64
@@ -99,3 +151,40 @@ def _category_bins(codes: Indices, weights: Floats) -> tuple[Floats, Indices]:
     bins = np.full(len(sizes), len(common))
     bins[common] = np.arange(len(common))
     return np.append(common, np.nan), bins[codes]
+
+
+#: A day, an hour, a minute and a second.
+_PERIODS = (86_400, 3_600, 60, 1)
+#: The relative error of a 32-bit float.
+_SINGLE_ROUNDING = 2**-23
+#: Grids outside this range would leave that of floats.
+_FINEST, _WIDEST = 1e-300, 1e307
+
+
+def round_cut(below: float, above: float, unit: Unit | None) -> float:
+    """The roundest value with `below < value <= above`; of several, the nearest to the middle."""
+    if unit == "numbers":
+        # 2.6 in 32 bits is 2.5999999, and no reader would take it to meet "x < 2.6".
+        below += min(_SINGLE_ROUNDING * abs(below), above / 4 - below / 4)
+    middle = below / 2 + above / 2
+    for pair in _neighbours(middle, above - below, unit):
+        if inside := [cut for cut in pair if below < cut <= above]:
+            return min(inside, key=lambda cut: abs(cut - middle))
+    return above
+
+
+def _neighbours(number: float, width: float, unit: Unit | None) -> Iterator[list[float]]:
+    """The values on either side of the number, on ever finer grids."""
+    if unit in ("dates", "UTC dates"):
+        for period in ("Y", "M"):
+            start = np.datetime64(math.floor(number), "s").astype(f"datetime64[{period}]")
+            ends = start + np.arange(2).astype(f"timedelta64[{period}]")
+            yield ends.astype("datetime64[s]").astype(np.float64).tolist()
+    if unit != "numbers":
+        for seconds in _PERIODS:
+            yield [(number // seconds + k) * seconds for k in (0, 1)]
+    # A grid wider than the interval has at most one value in it, so none coarser need be tried.
+    top = math.floor(math.log10(min(max(width, _FINEST), _WIDEST))) + 1
+    for factor, exponent in ((1, top), (5, top - 1), (1, top - 1), (5, top - 2)):
+        steps = math.floor(number / (factor * 10.0**exponent))
+        yield [float(f"{(steps + k) * factor}e{exponent}") for k in (0, 1)]

@@ -1,1 +1,0 @@
-"""A short decision list: the first rule that a row meets decides its class."""
