@@ -1,6 +1,5 @@
 """All reducts of a table, and their core."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Unpack
 
@@ -42,7 +41,7 @@ def reducts(
     """
     settings = scoring_options(method, options)
     settings = replace(settings, degree=degree, max_features=max_features, max_subsets=max_subsets)
-    return named(all_reducts, read_features(X, y, sample_weight, settings), settings, n_jobs)
+    return reducts_of(read_features(X, y, sample_weight, settings), settings, n_jobs)
 
 
 def core(
@@ -68,14 +67,21 @@ def core(
     ['x1']
     """
     settings = replace(scoring_options(method, options), degree=degree, max_subsets=max_subsets)
-    table = read_features(X, y, sample_weight, settings)
-    return named(lambda context: [core_items(context)], table, settings, n_jobs)[0]
+    return core_of(read_features(X, y, sample_weight, settings), settings, n_jobs)
 
 
-def named(
-    find: Callable[[Context], list[list[int]]], table: Table, options: Options, n_jobs: int | None
-) -> list[list[Name]]:
-    """The subsets that `find` gives, in the user's names."""
+def reducts_of(table: Table, options: Options, n_jobs: int | None) -> list[list[Name]]:
+    return [_names(table, items) for items in all_reducts(_context(table, options, n_jobs))]
+
+
+def core_of(table: Table, options: Options, n_jobs: int | None) -> list[Name]:
+    return _names(table, core_items(_context(table, options, n_jobs)))
+
+
+def _context(table: Table, options: Options, n_jobs: int | None) -> Context:
     evaluator = evaluator_for(table, options, (thread_count(n_jobs), None))
-    found = find(context_for(table, options, evaluator, np.random.default_rng(0)))
-    return [[table.columns.names[k] for k in columns_of(table, items)] for items in found]
+    return context_for(table, options, evaluator, np.random.default_rng(0))
+
+
+def _names(table: Table, items: list[int]) -> list[Name]:
+    return [table.columns.names[column] for column in columns_of(table, items)]

@@ -15,7 +15,7 @@ from fuzzyrough._base.warnings import FuzzyRoughWarning
 from fuzzyrough._models.rules import kind_of_rules, no_rule_found
 from fuzzyrough._models.rules.cuts import by_column, find_cuts, intervals
 from fuzzyrough._models.rules.decision_list import learn_list, probabilities
-from fuzzyrough._models.rules.lem2 import coded, kept_columns, learn, vote
+from fuzzyrough._models.rules.lem2 import coded, kept_columns, learn_lem2, vote
 from fuzzyrough._models.rules.weights import repeated_rows
 from fuzzyrough._models.rules.wording import thresholds, worded_cuts, worded_list, worded_rules
 from fuzzyrough._table.building import marked_columns
@@ -187,7 +187,7 @@ class RuleClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
     def _fit_lem2(self, X: Any, y: Any, sample_weight: Any) -> None:
         schema, values, labels, classes = self._read_with_classes(X, y, self.nominal)
         rows = repeated_rows(sample_weight, classes)
-        cuts, rules = learn(schema, values[rows], classes[rows], self.max_cuts)
+        cuts, rules = learn_lem2(schema, values[rows], classes[rows], self.max_cuts)
         if not rules:
             advice = f" Raise {spell('max_cuts')}." if len(cuts) == self.max_cuts else ""
             message = f"No rule is certain, so every row gets the commonest class.{advice}"

@@ -37,10 +37,9 @@ def score(
     0.5
     """
     settings = scoring_options(method, options)
-    evaluator, subset = prepare(
-        read_exact(X, y, sample_weight, settings), features, n_jobs, settings
-    )
-    return float(evaluator.scores(subset, "keep")[0])
+    table = read_exact(X, y, sample_weight, settings)
+    evaluator, subset = evaluator_and_subset(table, features, n_jobs, settings)
+    return evaluator.score(subset)
 
 
 def positive_region(
@@ -67,7 +66,7 @@ def positive_region(
     if not isinstance(settings.reduct.measure, Dependency | OWA | VQRS | Neighbourhood):
         raise ValueError("a positive region needs the measure Dependency, OWA or VQRS")
     table = read_exact(X, y, sample_weight, settings)
-    evaluator, subset = prepare(table, features, n_jobs, settings)
+    evaluator, subset = evaluator_and_subset(table, features, n_jobs, settings)
     region = np.full(table.n_input_rows, np.nan)
     region[table.rows] = evaluator.row_values(subset)
     return region
@@ -94,8 +93,8 @@ def entropy(
     """
     settings = replace(scoring_options(method, options), task="classification", class_weight=None)
     table = read_exact(X, None, sample_weight, settings, targets="none")
-    evaluator, subset = prepare(table, features, n_jobs, settings, ("entropy", None))
-    return float(evaluator.scores(subset, "keep")[0])
+    evaluator, subset = evaluator_and_subset(table, features, n_jobs, settings, ("entropy", None))
+    return evaluator.score(subset)
 
 
 def joint_entropy(
@@ -121,11 +120,13 @@ def joint_entropy(
     """
     settings = scoring_options(method, {"class_weight": None, **options})
     table = read_exact(X, y, sample_weight, settings)
-    evaluator, subset = prepare(table, features, n_jobs, settings, ("joint-entropy", None))
-    return float(evaluator.scores(subset, "keep")[0])
+    evaluator, subset = evaluator_and_subset(
+        table, features, n_jobs, settings, ("joint-entropy", None)
+    )
+    return evaluator.score(subset)
 
 
-def prepare(
+def evaluator_and_subset(
     table: Table,
     features: Names | None,
     n_jobs: int | None,

@@ -109,7 +109,7 @@ def with_options(declare: Callable[..., Any], *wanted: str) -> Callable[[T], T]:
     def add_fields(cls: T) -> T:
         for row in fields(Options):
             if (flag := row.metadata["flag"]) and (flag.group in wanted or row.name in wanted):
-                kind = _TYPES[row.metadata["rule"].kind]
+                kind = _TYPES[row.metadata["domain"].kind]
                 declared = declare(flag.help, flag.metavar, *flag.spellings)
                 kind = kind | None if row.default is None else kind
                 cls.__annotations__[row.name] = Annotated[kind, declared]
@@ -129,7 +129,7 @@ def column_texts(*flags: object) -> Iterator[str]:
     for each in flags:
         for row in _rows_of(each):
             given = getattr(each, row.name)
-            if given and row.metadata["rule"].kind in ("column", "columns", "groups"):
+            if given and row.metadata["domain"].kind in ("column", "columns", "groups"):
                 yield from [given] if isinstance(given, str) else given
 
 
@@ -141,7 +141,7 @@ def _value(row: Field[Any], given: Any, names: Sequence[str]) -> Any:
     flag = (*row.metadata["flag"].spellings, f"--{row.name.replace('_', '-')}")[0]
     if given is None:
         return None
-    match row.metadata["rule"].kind:
+    match row.metadata["domain"].kind:
         case "limit":
             return read_limit(given, row.name)
         case "column" if row.name == "time" and given == "none" and "none" not in names:

@@ -21,7 +21,8 @@ def show(text: str) -> None:
 
 
 def show_json(value: object) -> None:
-    show(json.dumps(value, indent=2, allow_nan=False))
+    """Dates, and other labels that JSON has no type for, become text."""
+    show(json.dumps(value, indent=2, allow_nan=False, default=str))
 
 
 def tell(message: str) -> None:

@@ -59,7 +59,7 @@ class CustomEvaluator(Evaluator):
 
     def row_values(self, subset: Sequence[int]) -> Floats:
         """The function gives one number for all rows."""
-        return np.full(len(self._y), self.scores(subset, "keep")[0])
+        return np.full(len(self._y), self.score(subset))
 
     def _score(self, relation: Floats) -> float:
         score: object = self._function(relation, self._y)

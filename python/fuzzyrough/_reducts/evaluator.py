@@ -56,15 +56,8 @@ class Recipe:
         relation, measure = fitted_relation(table.layout, method, changes), method.measure._spec()
         continuous = table.target.labels is None
         clusters = None if (groups := table.study.groups) is None else groups.astype(np.uint32)
-        return cls(
-            table.columns,
-            table.target.values,
-            continuous,
-            table.weights,
-            relation,
-            measure,
-            clusters,
-        )
+        values = table.target.values
+        return cls(table.columns, values, continuous, table.weights, relation, measure, clusters)
 
     def build(self, runner: Runner) -> CoreEvaluator:
         target, weights = (np.require(x, None, ["C", "A"]) for x in (self.target, self.weights))
@@ -132,6 +125,9 @@ class Evaluator:
         other = copy.copy(self)
         other._measure, other._core = measure, self._core.with_measure(measure)
         return other
+
+    def score(self, subset: Sequence[int]) -> float:
+        return float(self.scores(subset, "keep")[0])
 
     def scores(self, base: Sequence[int], change: Change) -> Floats:
         return self.scores_or_bounds(base, change, None)[0]

@@ -25,9 +25,9 @@ def drop_determined(
     if len(table.rows) < 2:
         raise ValueError("X has 1 sample, so there are no rows to tell apart")
     # The dependency is made for a target that varies. Each column then takes its place.
-    stand_in = (np.arange(len(table.rows)) % 2).astype(np.float64)
+    any_target = (np.arange(len(table.rows)) % 2).astype(np.float64)
     recipe = Recipe.of(table, replace(QUICKREDUCT, relation=method.relation), options.relation)
-    evaluator = replace(recipe, target=stand_in).build(control.untimed.runner)
+    evaluator = replace(recipe, target=any_target).build(control.untimed.runner)
     varying = evaluator.candidates().astype(np.intp)
     left: dict[int, list[int]] = {}
     for item, column in zip(items_of(table, varying.tolist()), varying.tolist(), strict=True):

@@ -19,11 +19,13 @@ class Measure:
     """What the searches and reports need to know of a measure."""
 
     _title: ClassVar[str]
+    #: Its name in the extension, if it has no parameters.
+    _kernel: ClassVar[str]
     #: Whether adding a column never makes the score worse.
     _monotone: ClassVar[bool] = False
 
     def _spec(self) -> MeasureSpec:
-        raise NotImplementedError
+        return self._kernel, None
 
     def _relation(self) -> RelationSpec | None:
         """The relation, if the measure brings its own."""
@@ -96,52 +98,42 @@ class VQRS(Measure):
 class ConditionalEntropy(Measure):
     """Liu, Zhou and Feng's weighted conditional entropy H(D|B), in bits. Lower is better."""
 
+    _kernel = "conditional-entropy"
     _title = "conditional entropy"
-
-    def _spec(self) -> MeasureSpec:
-        return "conditional-entropy", None
 
 
 @dataclass(frozen=True)
 class JaccardDistance(Measure):
     """Cao et al.'s fuzzy Jaccard distance between the columns and the target. Lower is better."""
 
+    _kernel = "distance"
     _title = "Jaccard distance"
-
-    def _spec(self) -> MeasureSpec:
-        return "distance", None
 
 
 @dataclass(frozen=True)
 class LeaveOneOut(Measure):
     """The skill of predicting each row from the others: 0 is as good as no column, 1 perfect."""
 
+    _kernel = "leave-one-out"
     _title = "leave-one-out skill"
-
-    def _spec(self) -> MeasureSpec:
-        return "leave-one-out", None
 
 
 @dataclass(frozen=True)
 class Boundary(Measure):
     """Jensen and Shen's boundary region: what lies outside it, over that for all columns."""
 
+    _kernel = "boundary"
     _title = "boundary-region measure"
     _monotone = True
-
-    def _spec(self) -> MeasureSpec:
-        return "boundary", None
 
 
 @dataclass(frozen=True)
 class Discernibility(Measure):
     """Jensen and Shen's discernibility of the pairs of different classes, over all columns'."""
 
+    _kernel = "discernibility"
     _title = "discernibility"
     _monotone = True
-
-    def _spec(self) -> MeasureSpec:
-        return "discernibility", None
 
 
 @dataclass(frozen=True)
@@ -181,14 +173,12 @@ class Custom(Measure):
     """A user's function, which the extension knows nothing of."""
 
     function: Scoring
+    # Any will do: the extension then only says which columns vary.
+    _kernel = "leave-one-out"
 
     @property
     def _title(self) -> str:  # type: ignore[override]
         return getattr(self.function, "__name__", type(self.function).__name__)
-
-    def _spec(self) -> MeasureSpec:
-        """Any will do: the extension then only says which columns vary."""
-        return "leave-one-out", None
 
 
 def check_measure(name: str, value: object) -> None:

@@ -15,8 +15,8 @@ Kind: TypeAlias = Literal[
 
 
 @dataclass(frozen=True)
-class Rule:
-    """The command line reads a flag by the `kind`. `check` takes the option's name and value."""
+class Domain:
+    """An option's allowed values. A flag is read by the `kind`; `check` takes name and value."""
 
     kind: Kind
     check: Callable[[str, Any], None] = lambda name, value: None
@@ -56,41 +56,43 @@ class Scope:
     holds: Callable[[Any], bool]
 
 
-def option(default: Any, rule: Rule, flag: Flag | None = None, scope: Scope | None = None) -> Any:
-    return field(default=default, metadata={"rule": rule, "flag": flag, "scope": scope})
+def option(
+    default: Any, domain: Domain, flag: Flag | None = None, scope: Scope | None = None
+) -> Any:
+    return field(default=default, metadata={"domain": domain, "flag": flag, "scope": scope})
 
 
-def one_of(choices: Collection[str]) -> Rule:
-    return Rule("text", partial(check_choice, choices=choices))
+def one_of(choices: Collection[str]) -> Domain:
+    return Domain("text", partial(check_choice, choices=choices))
 
 
-def count(least: int) -> Rule:
-    return Rule("count", partial(check_count, least=least))
+def count(least: int) -> Domain:
+    return Domain("count", partial(check_count, least=least))
 
 
-def limit(least: int) -> Rule:
+def limit(least: int) -> Domain:
     """A count, "auto", or None for no limit."""
 
     def check(name: str, value: object) -> None:
         if value is not None and not (isinstance(value, str) and value == "auto"):
             check_count(name, value, least)
 
-    return Rule("limit", check)
+    return Domain("limit", check)
 
 
-def number(expected: str, holds: Callable[[float], bool]) -> Rule:
-    return Rule("number", partial(check_number, expected=expected, holds=holds))
+def number(expected: str, holds: Callable[[float], bool]) -> Domain:
+    return Domain("number", partial(check_number, expected=expected, holds=holds))
 
 
-def instance(kinds: type, example: str, kind: Kind = "object") -> Rule:
-    return Rule(kind, partial(check_type, kinds=kinds, example=example))
+def instance(kinds: type, example: str, kind: Kind = "object") -> Domain:
+    return Domain(kind, partial(check_type, kinds=kinds, example=example))
 
 
-SWITCH = Rule("switch", lambda name, value: check_flag(name, False if value is None else value))
+SWITCH = Domain("switch", lambda name, value: check_flag(name, False if value is None else value))
 #: Names are looked up, and so checked, once the table is known.
-COLUMNS = Rule("columns")
-COLUMN_OR_VALUES = Rule("column", takes_values=True)
-COLUMNS_OR_VALUES = Rule("columns", takes_values=True)
+COLUMNS = Domain("columns")
+COLUMN_OR_VALUES = Domain("column", takes_values=True)
+COLUMNS_OR_VALUES = Domain("columns", takes_values=True)
 
 
 def _listed(names: Any) -> Any:

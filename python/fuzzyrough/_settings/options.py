@@ -20,8 +20,8 @@ from fuzzyrough._settings.option_rows import (
     COLUMNS,
     COLUMNS_OR_VALUES,
     SWITCH,
+    Domain,
     Flag,
-    Rule,
     Scope,
     count,
     instance,
@@ -38,8 +38,8 @@ Limit: TypeAlias = int | Literal["auto"] | None
 Groups: TypeAlias = Mapping[Name, Iterable[Name]]
 Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 
-_GREEDY = Scope("a greedy forward search", lambda o: o.route == "greedy")
-_LOO = Scope("the forward search of method 'loo'", lambda o: o.route == "cautious")
+_GREEDY = Scope("a greedy forward search", lambda o: o.first_search == "greedy")
+_LOO = Scope("the forward search of method 'loo'", lambda o: o.first_search == "cautious")
 _EXHAUSTIVE = Scope("the exhaustive search", lambda o: o.search == "exhaustive")
 _BINNED = Scope("method 'wrs-ar'", lambda o: o.preset.needs.numbers == "binned")
 
@@ -47,7 +47,7 @@ _BINNED = Scope("method 'wrs-ar'", lambda o: o.preset.needs.numbers == "binned")
 @dataclass(frozen=True, kw_only=True)
 class Options:
     method: str = option("learned", one_of(METHODS))
-    measure: Measure | Scoring | None = option(None, Rule("object", check_measure))
+    measure: Measure | Scoring | None = option(None, Domain("object", check_measure))
     relation: Relation | None = option(
         None, instance(Relation, "a Relation, such as Relation(width=Sigma(2))")
     )
@@ -77,7 +77,7 @@ class Options:
     )
     class_weight: ClassWeight = option(
         "auto",
-        Rule("text", check_class_weight),
+        Domain("text", check_class_weight),
         Flag(
             "columns", "auto, balanced, none, the rarer class's share, or CLASS=WEIGHT,...", "RULE"
         ),
@@ -170,7 +170,7 @@ class Options:
     def __post_init__(self) -> None:
         for row in fields(self):
             if (value := getattr(self, row.name)) is not None or row.default is not None:
-                row.metadata["rule"].check(spell(row.name), value)
+                row.metadata["domain"].check(spell(row.name), value)
         exact, most = self.n_features_to_select, self.max_features
         if exact is not None and most is not None and exact > most:
             raise ValueError(
@@ -205,7 +205,7 @@ class Options:
         Without a method it is the learned one, unless an option asks for a search over subsets.
         """
         given = {
-            row.name: row.metadata["rule"].plain(arguments[row.name])
+            row.name: row.metadata["domain"].plain(arguments[row.name])
             for row in fields(cls)
             if row.name in arguments
         }
@@ -227,16 +227,15 @@ class Options:
         return replace(method, measure=measure if isinstance(measure, Measure) else Custom(measure))
 
     @property
-    def route(self) -> str:
-        """The search that runs first."""
+    def first_search(self) -> str:
         is_backward = (self.search or self.reduct.search) == "backward"
         return "backward" if is_backward else self.reduct.forward
 
     @property
     def settings(self) -> dict[str, Any]:
         """What a result stores, to repeat the call. A value for each row is data, and left out."""
-        rules = {row.name: row.metadata["rule"] for row in fields(self)}
-        return {name: x for name, x in vars(self).items() if not rules[name].is_data(x)}
+        domains = {row.name: row.metadata["domain"] for row in fields(self)}
+        return {name: x for name, x in vars(self).items() if not domains[name].is_data(x)}
 
 
 def _given(values: Mapping[str, Any]) -> set[str]:

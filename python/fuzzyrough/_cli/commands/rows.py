@@ -109,10 +109,7 @@ def _doubtful(judged: Judged, problem: Problem, most: int | None) -> list[_Doubt
     lines = problem.file.lines
     dropped = np.flatnonzero(~verdict.is_kept)
     worst = dropped[np.argsort(verdict.qualities[dropped], kind="stable")][:most]
-    labels = [
-        label if isinstance(label, str | int | float) else str(label)
-        for label in table.target.labels or []
-    ]
+    labels = table.target.labels or []
     rivals, scale = verdict.rivals, verdict.threshold if verdict.rivals is None else 1
     return [
         _Doubtful(

@@ -15,7 +15,7 @@ from fuzzyrough._cli.problem import Problem, pose
 from fuzzyrough._cli.terminal import counted, show, show_json, warn
 from fuzzyrough._models.rules import kind_of_rules, no_rule_found
 from fuzzyrough._models.rules.decision_list import learn_list
-from fuzzyrough._models.rules.lem2 import coded, covered, learn
+from fuzzyrough._models.rules.lem2 import coded, covered, learn_lem2
 from fuzzyrough._models.rules.wording import (
     Rule,
     ShortRule,
@@ -173,7 +173,7 @@ def _by_short_rules(
 
 def _by_lem2(rows: _Labelled, max_cuts: int | None, most: int | None) -> _Explanation:
     target, schema, values, labels, classes = rows
-    cuts, found = learn(schema, values, classes, max_cuts)
+    cuts, found = learn_lem2(schema, values, classes, max_cuts)
     listed = sorted(found, key=lambda rule: -rule[2])[:most]
     codes = coded(schema, cuts, values)
     n_covered = covered(found, codes)
@@ -221,12 +221,4 @@ def _as_json(found: _Explanation) -> Any:
     fields = asdict(replace(found, rules=[]))
     del fields["summary"]
     fields["rules"] = [asdict(rule) | {"text": repr(rule)} for rule in found.rules]
-    return _plain({"format_version": FIRST_FORMAT} | fields)
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return value if isinstance(value, str | int | float | None) else str(value)
+    return {"format_version": FIRST_FORMAT} | fields

@@ -5,14 +5,13 @@ from typing import Annotated, cast
 
 import typer
 
-from fuzzyrough._api import scores as _scores
-from fuzzyrough._api.reducts import named
+from fuzzyrough._api.reducts import core_of, reducts_of
+from fuzzyrough._api.scores import evaluator_and_subset
 from fuzzyrough._base.types import Name
 from fuzzyrough._cli import flags
 from fuzzyrough._cli.measure_flags import MeasureFlags
 from fuzzyrough._cli.problem import pose
 from fuzzyrough._cli.terminal import counted, show, show_json
-from fuzzyrough._reducts.exhaustive import all_reducts, core_items
 from fuzzyrough._result.views.text import printable
 from fuzzyrough._settings.options import ScoringOptions, scoring_options
 from fuzzyrough._table.building import read_features
@@ -43,8 +42,8 @@ def score(
     options = scoring_options(method, cast(ScoringOptions, problem.roles | scoring))
     named = flags.find_columns(features, problem.names, "--features")
     table = problem.table(replace(options, keep=named), read_features)
-    evaluator, subset = _scores.prepare(table, named, n_jobs, options)
-    value = float(evaluator.scores(subset, "keep")[0])
+    evaluator, subset = evaluator_and_subset(table, named, n_jobs, options)
+    value = evaluator.score(subset)
     names = named or [str(table.columns.names[column]) for column in subset]
     title = options.reduct.measure._title
     if json:
@@ -103,10 +102,10 @@ def reducts(
     table = problem.table(options, read_features)
     result: dict[str, object]
     if core:
-        [shared] = named(lambda context: [core_items(context)], table, options, n_jobs)
+        shared = core_of(table, options, n_jobs)
         result, lines = {"core": shared}, [f"Core: {_joined(shared)}"]
     else:
-        found = named(all_reducts, table, options, n_jobs)
+        found = reducts_of(table, options, n_jobs)
         limit = "" if max_features is None else f" of at most {counted(max_features, 'column')}"
         result = {"reducts": found}
         lines = [

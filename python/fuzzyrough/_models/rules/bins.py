@@ -156,7 +156,7 @@ def _category_bins(codes: Indices, weights: Floats) -> tuple[Floats, Indices]:
 #: A day, an hour, a minute and a second.
 _PERIODS = (86_400, 3_600, 60, 1)
 #: The relative error of a 32-bit float.
-_SINGLE_ROUNDING = 2**-23
+SINGLE_ROUNDING = 2**-23
 #: Grids outside this range would leave that of floats.
 _FINEST, _WIDEST = 1e-300, 1e307
 
@@ -165,7 +165,7 @@ def round_cut(below: float, above: float, unit: Unit | None) -> float:
     """The roundest value with `below < value <= above`; of several, the nearest to the middle."""
     if unit == "numbers":
         # 2.6 in 32 bits is 2.5999999, and no reader would take it to meet "x < 2.6".
-        below += min(_SINGLE_ROUNDING * abs(below), above / 4 - below / 4)
+        below += min(SINGLE_ROUNDING * abs(below), above / 4 - below / 4)
     middle = below / 2 + above / 2
     for pair in _neighbours(middle, above - below, unit):
         if inside := [cut for cut in pair if below < cut <= above]:

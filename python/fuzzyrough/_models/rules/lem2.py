@@ -24,7 +24,7 @@ MAX_WORK = 10**11
 _MOST_KEPT = 4_096
 
 
-def learn(
+def learn_lem2(
     schema: Schema, values: Floats, classes: Indices, max_cuts: int | None
 ) -> tuple[list[Cut], list[CodedRule]]:
     cuts = find_cuts(values, schema.numeric, classes, max_cuts)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from fuzzyrough._base.types import Name
-from fuzzyrough._models.rules.bins import CodedCondition
+from fuzzyrough._models.rules.bins import SINGLE_ROUNDING, CodedCondition
 from fuzzyrough._models.rules.cuts import Cut, by_column
 from fuzzyrough._models.rules.decision_list import CodedShortRule
 from fuzzyrough._models.rules.lem2 import CodedRule, kept_columns
@@ -17,9 +17,8 @@ from fuzzyrough._table.schema import Schema, Unit
 
 _EPOCH = dt.datetime(1970, 1, 1)
 _DAY = 86_400
-#: A printed bound may differ from its cut by the rounding error of 32-bit floats,
-_ROUNDING = 2**-23
-#: but by no more than this share of the gap between the training values around it.
+#: A printed bound may differ from its cut by the rounding error of 32-bit floats, but by no
+#: more than this share of the gap between the training values around it.
 _GAP_SHARE = 1e-3
 
 
@@ -101,7 +100,7 @@ def _bound(cut: Cut, unit: Unit | None) -> Any:
             if below % step == above % step == 0:
                 return in_unit(math.ceil(middle / step) * step, unit)
         return in_unit(middle, unit)
-    slack = min(_ROUNDING * max(abs(below), abs(above)), _GAP_SHARE * (above - below))
+    slack = min(SINGLE_ROUNDING * max(abs(below), abs(above)), _GAP_SHARE * (above - below))
     rounded = (float(f"{middle:.{digits}g}") for digits in range(1, 18))
     return next(near for near in (0.0, *rounded) if abs(near - middle) <= slack)
 
