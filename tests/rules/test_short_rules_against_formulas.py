@@ -12,7 +12,13 @@ import fuzzyrough as fr
 from fuzzyrough._models.rules import bins, decision_list, scan
 from fuzzyrough._models.rules.bins import CodedCondition, round_cut
 from fuzzyrough._models.rules.decision_list import learn_list
-from fuzzyrough._table.schema import read_schema
+from fuzzyrough._table.building import read_unrepaired
+from fuzzyrough._table.schema import sorted_schema
+
+
+def read_schema(X):
+    table = read_unrepaired(X, np.zeros(len(X)), None, None, None)
+    return sorted_schema(table.source, table.columns)
 
 
 def random_table(rng, n_rows):

@@ -6,7 +6,7 @@ import pytest
 
 import cases
 import fuzzyrough as fr
-from fuzzyrough._table.extremes import find_wild
+from fuzzyrough._table.checks.outliers import find_wild
 
 
 def made(make, seed=0):

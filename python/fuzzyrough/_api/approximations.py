@@ -12,8 +12,7 @@ from fuzzyrough._reducts.evaluator import fitted_relation
 from fuzzyrough._settings.logic import AnyQuantifier, Implicator, TNorm, check_quantifier
 from fuzzyrough._settings.options import Groups, scoring_options
 from fuzzyrough._settings.relations import Relation
-from fuzzyrough._table.columns import binned
-from fuzzyrough._table.layout import build_columns, subset_columns
+from fuzzyrough._table.columns import binned, build_columns, subset_columns
 from fuzzyrough._table.sources import open_table
 from fuzzyrough._table.weights import read_weights
 

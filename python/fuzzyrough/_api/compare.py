@@ -146,7 +146,7 @@ class CrossValidation:
 
     def _options(self, method: str) -> Options:
         taken = {k: value for k, value in self._given.items() if k in METHODS[method].options}
-        if not METHODS[method].needs.modelled:
+        if not METHODS[method].needs.has_tests:
             # It cannot allow for the study's design, so it just leaves those columns out.
             names = self.table.columns.names
             taken["exclude"] = [names[column] for column in self.table.layout.excluded] or None

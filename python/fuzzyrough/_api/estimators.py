@@ -15,10 +15,10 @@ from fuzzyrough._base.checks import listing
 from fuzzyrough._base.types import Floats, Indices, Names
 from fuzzyrough._base.warnings import FuzzyRoughWarning
 from fuzzyrough._result.stored import FORMAT_VERSION, migrated, opened
-from fuzzyrough._table.roles import check_order
-from fuzzyrough._table.schema import UNSEEN, Schema, read_classes, read_schema
+from fuzzyrough._table.building import read_unrepaired
+from fuzzyrough._table.schema import UNSEEN, Schema, sorted_classes, sorted_schema
 from fuzzyrough._table.sources import as_frame, batches, open_table
-from fuzzyrough._table.target import as_array, time_type
+from fuzzyrough._table.target import Target, as_array, has_several_columns, time_type
 
 _MANY_CLASSES = 20
 _BATCH_ROWS = 8192
@@ -39,6 +39,8 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
             raise ValueError(f"{name} requires y to be passed, but the target y is None")
         if np.isscalar(y):
             raise ValueError(f"{name} needs the target's values as y, not the name {y!r}")
+        if has_several_columns(y):
+            raise ValueError(f"y must have one value a row: {name} takes one target")
         if tuple(getattr(y, "shape", ()))[1:] == (1,):
             message = "A column-vector y was passed when a 1d array was expected."
             warnings.warn(message, DataConversionWarning, stacklevel=4)
@@ -56,12 +58,12 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
     ) -> tuple[Schema, Floats, NDArray[Any], Indices]:
         """The same for all rows: one without a target has the class UNSEEN."""
         self._check_target(y)
-        check_order(X, y=y)
-        schema, values = read_schema(X, nominal)
-        return schema, values, *self._read_classes(y, len(values))
+        table = read_unrepaired(X, y, None, nominal, None)
+        return *sorted_schema(table.source, table.columns), *self._classes_of(table.target, y)
 
-    def _read_classes(self, y: Any, n_rows: int) -> tuple[NDArray[Any], Indices]:
-        labels, classes = read_classes(y, n_rows)
+    def _classes_of(self, target: Target, y: Any) -> tuple[NDArray[Any], Indices]:
+        """The sorted classes in the type that `y` has, and each row's position among them."""
+        (labels, classes), n_rows = sorted_classes(target), len(target.values)
         if len(labels) > max(_MANY_CLASSES, n_rows / 4):
             message = (
                 f"y has {len(labels):,} classes in {n_rows:,} rows. "

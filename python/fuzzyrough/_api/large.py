@@ -11,6 +11,7 @@ import numpy as np
 
 from fuzzyrough._base.checks import listing, spell
 from fuzzyrough._base.control import Control
+from fuzzyrough._settings.methods import Learned
 from fuzzyrough._settings.options import Options
 from fuzzyrough._table.building import read_selectable
 from fuzzyrough._table.columns import NOMINAL, NUMERIC
@@ -59,7 +60,7 @@ def hindering(given: Mapping[str, Any]) -> list[str]:
     ]
     found += [spell("class_weight")] * (given.get("class_weight") not in ("auto", None))
     return found + [spell("method", given["method"])] * (
-        not Options.among(given).preset.needs.modelled
+        not isinstance(Options.among(given).preset, Learned)
     )
 
 
@@ -94,9 +95,7 @@ def streamed(table: Table, X: Any, sample: Sample) -> Table:
     kinds = table.columns.kinds.copy()
     for column, is_nominal in table.study.covariates.items():
         kinds[column] = NOMINAL if is_nominal else NUMERIC
-    schema = schema_of(
-        X[table.columns.names], replace(table, columns=replace(table.columns, kinds=kinds))
-    )
+    schema = schema_of(table.source, replace(table.columns, kinds=kinds))
     reader = Reader(schema, [target.take(table.rows[:0]) for target in table.targets])
     note = (
         f"The rows were streamed. A sample of {len(table.rows):,} gave the ranks, the "

@@ -1,5 +1,6 @@
 """The scikit-learn classifier and regressor."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
@@ -22,17 +23,19 @@ from fuzzyrough._models.neighbours import Distance, Owa, Published, from_shares,
 from fuzzyrough._models.parameters import CLASSIFIERS, REGRESSORS, SOME, settled
 from fuzzyrough._models.rules.weights import repeated_rows
 from fuzzyrough._settings.logic import MOST, AnyQuantifier
+from fuzzyrough._settings.methods import OF_TARGET, Learned
 from fuzzyrough._settings.options import Options
-from fuzzyrough._table.building import read_selectable
-from fuzzyrough._table.roles import check_order
-from fuzzyrough._table.schema import UNSEEN, Schema, read_numbers, read_schema, schema_of
-from fuzzyrough._table.sources import as_frame, open_table
+from fuzzyrough._table.building import prepared, read_rows, read_unrepaired
+from fuzzyrough._table.schema import UNSEEN, Schema, schema_of, sorted_schema
+from fuzzyrough._table.sources import as_frame, open_vector
 from fuzzyrough._table.table import Table
 from fuzzyrough._table.target import as_times, time_type
-from fuzzyrough._table.weights import read_weights
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_NEEDS = replace(Learned().needs, weighs_copies=True)
+_NEEDS_OF_CLASSES = replace(_NEEDS, repairs=_NEEDS.repairs - OF_TARGET)
 
 
 class _Predictor(TableEstimator):
@@ -72,11 +75,21 @@ class _Predictor(TableEstimator):
             np.vstack(shares), X.index if isinstance(X, pd.DataFrame) else None, names
         )
 
-    def _read_table(self, X: Any, y: Any, task: Task, sample_weight: Any, **design: Any) -> Table:
+    def _read(self, X: Any, y: Any, sample_weight: Any, task: Task | None, **design: Any) -> Table:
+        """All rows. Without a task, whole numbers are classes."""
+        if self.method != "learned":
+            for name in (name for name, value in design.items() if value is not None):
+                raise ValueError(
+                    f"{name} does not apply to method {self.method!r}, only to 'learned'"
+                )
+            return read_unrepaired(X, y, sample_weight, self.nominal, task)
         options = Options.among(
             {"method": "learned", "task": task, "nominal": self.nominal} | design
         )
-        table = read_selectable(X, y, sample_weight, options, weighs_copies=True)
+        return read_rows(X, y, sample_weight, options, _NEEDS if task else _NEEDS_OF_CLASSES)
+
+    def _prepared(self, table: Table, time: Any) -> Table:
+        table = prepared(table, Options(time=False if time is False else None), _NEEDS)
         issue(table.warnings)
         return table
 
@@ -93,15 +106,13 @@ class _Predictor(TableEstimator):
     def _fit_published(
         self,
         X: Any,
+        table: Table,
         targets: Floats | Indices,
-        has_target: Any,
         parameters: dict[str, Any],
         sample_weight: Any,
-        **design: Any,
     ) -> None:
-        for name in (name for name, value in design.items() if value is not None):
-            raise ValueError(f"{name} does not apply to method {self.method!r}, only to 'learned'")
-        schema, values = read_schema(X, self.nominal)
+        schema, values = sorted_schema(table.source, table.columns)
+        has_target = ~np.isnan(table.target.values)
         # A gap is 0 from every cell, so a row of gaps would be everybody's nearest.
         is_gap = np.isnan(values)
         for column, labels in schema.labels.items():
@@ -219,26 +230,25 @@ class FuzzyRoughClassifier(ClassifierMixin, _Predictor):  # type: ignore[misc]
         """
         parameters, X = settled(self.method, vars(self), CLASSIFIERS), as_frame(X)
         self._check_target(y)
-        check_order(X, y=y, sample_weight=sample_weight)
-        labels, classes = self._read_classes(y, open_table(X).n_rows)
-        design = {"row_groups": row_groups, "time": time}
-        has_target = classes != UNSEEN
-        present = np.unique(classes[has_target & (read_weights(sample_weight, len(classes)) > 0)])
-        if len(present) < 2:
+        table = self._read(X, y, sample_weight, None, row_groups=row_groups, time=time)
+        labels, classes = self._classes_of(table.target, y)
+        is_counted = (classes != UNSEEN) & (table.weights > 0)
+        if len(present := np.unique(classes[is_counted])) < 2:
             raise ValueError("only one class has rows with a weight above 0")
         places = np.searchsorted(present, classes)
         if self.method == "learned":
-            table = self._read_table(
-                X, np.where(has_target, places, np.nan), "classification", sample_weight, **design
+            # For each of the table's class codes, its place in `classes_`.
+            codes = np.zeros(len(table.target.labels or ()), dtype=np.intp)
+            codes[table.target.values[is_counted].astype(np.intp)] = places[is_counted]
+            table = self._prepared(
+                replace(table, targets=[replace(table.target, order=None)]), time
             )
-            codes = np.array([label or 0 for label in table.target.labels or ()]).astype(np.intp)
             with one_blas_thread():
-                parts = classifier_of(
-                    Training(table, control_for(self.n_jobs)), codes.clip(max=len(present) - 1)
-                )
-                self._store(X, schema_of(X, table), parts.predictor(parts.mixed()[0]), parameters)
+                parts = classifier_of(Training(table, control_for(self.n_jobs)), codes)
+                model = parts.predictor(parts.mixed()[0])
+            self._store(X, schema_of(table.source, table.columns), model, parameters)
         else:
-            self._fit_published(X, places, has_target, parameters, sample_weight, **design)
+            self._fit_published(X, table, places, parameters, sample_weight)
         self.classes_ = labels[present]
         return self
 
@@ -316,30 +326,21 @@ class FuzzyRoughRegressor(RegressorMixin, _Predictor):  # type: ignore[misc]
         """As for `FuzzyRoughClassifier`."""
         parameters, X = settled(self.method, vars(self), REGRESSORS), as_frame(X)
         self._check_target(y)
-        check_order(X, y=y, sample_weight=sample_weight)
-        targets, design = (
-            read_numbers(y, open_table(X).n_rows),
-            {"row_groups": row_groups, "time": time},
-        )
+        table = self._read(X, y, sample_weight, "regression", row_groups=row_groups, time=time)
+        targets = table.target.values
         has_target = ~np.isnan(targets)
         if self.method != "learned":
             shares, ends = to_shares(np.where(has_target, targets, targets[has_target][0]))
-            self._fit_published(X, shares, has_target, parameters, sample_weight, **design)
+            self._fit_published(X, table, shares, parameters, sample_weight)
             self._ends = ends
-        elif (
-            len(
-                counted := np.unique(
-                    targets[has_target & (read_weights(sample_weight, len(targets)) > 0)]
-                )
-            )
-            == 1
-        ):
-            self._store(X, read_schema(X, self.nominal)[0], constant(counted[0]), parameters)
         else:
-            table = self._read_table(X, targets, "regression", sample_weight, **design)
-            with one_blas_thread():
-                model = regressor_of(Training(table, control_for(self.n_jobs)))
-            self._store(X, schema_of(X, table), model, parameters)
+            if len(counted := np.unique(targets[has_target & (table.weights > 0)])) == 1:
+                model = constant(counted[0])
+            else:
+                table = self._prepared(table, time)
+                with one_blas_thread():
+                    model = regressor_of(Training(table, control_for(self.n_jobs)))
+            self._store(X, schema_of(table.source, table.columns), model, parameters)
         self._time_type = time_type(y)
         return self
 
@@ -351,7 +352,7 @@ class FuzzyRoughRegressor(RegressorMixin, _Predictor):  # type: ignore[misc]
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R², also for dates and durations."""
         found = self._numbers(X)
-        truth = y if time_type(y) is None else read_numbers(y, len(found))
+        truth = y if time_type(y) is None else open_vector(y, "y")
         return float(r2_score(truth, found, sample_weight=sample_weight))
 
     def _numbers(self, X: Any) -> Floats:

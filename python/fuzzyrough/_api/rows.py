@@ -20,8 +20,8 @@ from fuzzyrough._settings.methods import METHODS, Learned
 from fuzzyrough._settings.options import Options
 from fuzzyrough._settings.relations import Range, Relation
 from fuzzyrough._table.building import read_features, read_selectable
+from fuzzyrough._table.checks.copies import originals_of, surplus_rows
 from fuzzyrough._table.columns import UNUSED
-from fuzzyrough._table.repairs import originals_of, surplus_rows
 from fuzzyrough._table.table import Table
 
 
@@ -91,7 +91,11 @@ def options_of(method: str, roles: Mapping[str, Any]) -> Options:
 
 def reader_of(method: str) -> Callable[..., Table]:
     """Every row gets a verdict, so none is dropped as a copy."""
-    return partial(read_selectable, cleaned=False) if method in METHODS else read_features
+    return (
+        partial(read_selectable, repairs=frozenset({"marks", "ids", "gap codes"}))
+        if method in METHODS
+        else read_features
+    )
 
 
 @dataclass(frozen=True)

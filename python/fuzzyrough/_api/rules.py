@@ -18,9 +18,8 @@ from fuzzyrough._models.rules.decision_list import learn_list, probabilities
 from fuzzyrough._models.rules.lem2 import coded, kept_columns, learn_lem2, vote
 from fuzzyrough._models.rules.weights import repeated_rows
 from fuzzyrough._models.rules.wording import thresholds, worded_cuts, worded_list, worded_rules
-from fuzzyrough._table.building import marked_columns
-from fuzzyrough._table.schema import original_columns
-from fuzzyrough._table.sources import open_table
+from fuzzyrough._table.checks.ids import marked_columns
+from fuzzyrough._table.sources import open_table, original_columns
 
 
 class Discretiser(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # type: ignore[misc]

@@ -20,9 +20,9 @@ from fuzzyrough._result.naming import selection_of, step_of
 from fuzzyrough._result.selection import Selection, Step
 from fuzzyrough._settings.methods import Learned, Reduct, Unsupervised
 from fuzzyrough._settings.options import Options
-from fuzzyrough._table.diagnostics import diagnose
-from fuzzyrough._table.diagnostics.choice import about_choice
-from fuzzyrough._table.diagnostics.dependence import about_dependence
+from fuzzyrough._table.checks import diagnose
+from fuzzyrough._table.checks.choice import about_choice
+from fuzzyrough._table.checks.dependence import about_dependence
 from fuzzyrough._table.table import Choice, Table, columns_of
 
 #: A resample draws this share of the rows, without replacement: a copy of a row would vouch for it.

@@ -12,7 +12,7 @@ from fuzzyrough._reducts.search import evaluator_for
 from fuzzyrough._settings.measures import OWA, VQRS, Dependency, MeasureSpec, Neighbourhood
 from fuzzyrough._settings.options import Options, ScoringOptions, scoring_options
 from fuzzyrough._table.building import read_exact
-from fuzzyrough._table.layout import subset_columns
+from fuzzyrough._table.columns import subset_columns
 from fuzzyrough._table.table import Table
 
 

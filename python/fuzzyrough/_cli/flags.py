@@ -12,7 +12,7 @@ from fuzzyrough._cli.terminal import warn
 from fuzzyrough._settings.methods import METHODS, SCORING, SUPERVISED
 from fuzzyrough._settings.option_rows import Kind
 from fuzzyrough._settings.options import Limit, Options
-from fuzzyrough._table.layout import suggestion
+from fuzzyrough._table.columns import suggestion
 
 if TYPE_CHECKING:
     from fuzzyrough._files import LoadedTable

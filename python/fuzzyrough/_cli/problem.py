@@ -21,8 +21,8 @@ from fuzzyrough._settings.class_weights import ClassWeight, MinorityShare
 from fuzzyrough._settings.methods import METHODS, SUPERVISED
 from fuzzyrough._settings.options import Options
 from fuzzyrough._table.building import read_selectable
+from fuzzyrough._table.checks.classes import is_quantity
 from fuzzyrough._table.table import Table
-from fuzzyrough._table.target import is_quantity
 
 if TYPE_CHECKING:
     import pandas as pd

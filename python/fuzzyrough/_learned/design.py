@@ -12,7 +12,7 @@ from fuzzyrough._learned.filters import Dependence, Stage
 from fuzzyrough._learned.regression import Regression
 from fuzzyrough._learned.selection import Selector
 from fuzzyrough._learned.study import Study
-from fuzzyrough._table.serial import is_monotone
+from fuzzyrough._table.checks.association import is_monotone
 
 #: What a line of the calendar costs in −2 log likelihood, as by Akaike. A selected term costs more.
 _PARAMETER_COST = 2

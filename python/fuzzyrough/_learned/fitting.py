@@ -15,8 +15,8 @@ from fuzzyrough._learned.model import Model
 from fuzzyrough._learned.search import Search
 from fuzzyrough._learned.study import Study, by_group_means
 from fuzzyrough._settings.options import Options
-from fuzzyrough._table.diagnostics.study import effective_rows
 from fuzzyrough._table.table import Choice, Table
+from fuzzyrough._table.weights import effective_rows
 
 
 @dataclass(frozen=True, kw_only=True)

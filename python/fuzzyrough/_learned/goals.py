@@ -7,8 +7,8 @@ import numpy as np
 from fuzzyrough._base.types import Floats, Singles
 from fuzzyrough._learned import tuning
 from fuzzyrough._learned.chance import normal_quantiles
-from fuzzyrough._table.extremes import find_wild
-from fuzzyrough._table.repairs import stray_classes
+from fuzzyrough._table.checks.classes import stray_classes
+from fuzzyrough._table.checks.outliers import find_wild
 from fuzzyrough._table.schema import label_order
 from fuzzyrough._table.study import Study as Structure
 from fuzzyrough._table.table import Table

@@ -14,8 +14,7 @@ from fuzzyrough._core import Evaluator as CoreEvaluator
 from fuzzyrough._settings.measures import MeasureSpec
 from fuzzyrough._settings.methods import Reduct
 from fuzzyrough._settings.relations import Relation, RelationSpec, relation_spec
-from fuzzyrough._table.columns import Columns
-from fuzzyrough._table.layout import Layout
+from fuzzyrough._table.columns import Columns, Layout
 from fuzzyrough._table.table import Table
 
 

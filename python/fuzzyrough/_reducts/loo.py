@@ -17,7 +17,7 @@ from fuzzyrough._reducts.context import Context, SearchPath
 from fuzzyrough._reducts.nomination import nominate
 from fuzzyrough._reducts.stepwise import drop_weakest
 from fuzzyrough._settings.measures import LeaveOneOut
-from fuzzyrough._table.duplicates import duplicates_of
+from fuzzyrough._table.checks.copies import duplicates_of
 
 # Shuffled copies
 

@@ -4,8 +4,8 @@ from fuzzyrough._base.checks import listing
 from fuzzyrough._core import VERSION
 from fuzzyrough._learned.findings import Findings
 from fuzzyrough._result.selection import Selection
-from fuzzyrough._table.diagnostics.study import effective_rows
 from fuzzyrough._table.table import Table
+from fuzzyrough._table.weights import effective_rows
 
 
 def methods_paragraph(table: Table, selection: Selection, found: Findings, n_tested: int) -> str:

@@ -11,9 +11,8 @@ from fuzzyrough._reducts.evaluator import Evaluator, Recipe
 from fuzzyrough._settings.methods import LOO
 from fuzzyrough._settings.options import Options
 from fuzzyrough._table.building import read_selectable, with_class_weight
-from fuzzyrough._table.columns import UNUSED
-from fuzzyrough._table.layout import subset_columns
-from fuzzyrough._table.repairs import winsorised
+from fuzzyrough._table.checks.outliers import winsorised
+from fuzzyrough._table.columns import UNUSED, subset_columns
 from fuzzyrough._table.table import Table
 
 _MOST_ROWS_CHECKED = 10_000

@@ -3,7 +3,7 @@
 from fuzzyrough._base.types import Move, Name, Task
 from fuzzyrough._result.selection import Selection, Step
 from fuzzyrough._settings.options import Options
-from fuzzyrough._table.duplicates import duplicates_of
+from fuzzyrough._table.checks.copies import duplicates_of
 from fuzzyrough._table.table import Choice, Table, columns_of
 
 

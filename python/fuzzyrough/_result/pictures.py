@@ -6,8 +6,8 @@ import numpy as np
 
 from fuzzyrough._base.types import Floats, Indices
 from fuzzyrough._result.ranking import Effect
+from fuzzyrough._table.checks.outliers import find_wild
 from fuzzyrough._table.columns import NOMINAL
-from fuzzyrough._table.extremes import find_wild
 from fuzzyrough._table.schema import label_order
 from fuzzyrough._table.table import Table
 

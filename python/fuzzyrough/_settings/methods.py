@@ -31,22 +31,38 @@ _OF_REDUCTS = (
 )
 
 
+#: What is put right in a table before a method sees it. Most of the rest is only warned of.
+Repair: TypeAlias = Literal[
+    "quantities",  # A target of many whole numbers is continuous,
+    "counts",  # and so is one of few that thin out as counts do.
+    "gap codes",  # A code such as −999 in the target is a gap.
+    "marks",  # The columns that a file's reader marked as no features are left out,
+    "ids",  # and so are those that name or number the rows.
+    "copies",  # Copies of a row count once.
+    "outliers",  # They are clipped, which a method that works on ranks can do without.
+    "stray classes",  # A class of a few rows does not get a whole class's weight.
+    "groups",  # Rows with equal columns are a group.
+    "time",  # The order of the rows is a time.
+]
+#: The repairs that only settle what the target is.
+OF_TARGET: frozenset[Repair] = frozenset({"quantities", "counts", "gap codes"})
+_OF_PAPERS: frozenset[Repair] = frozenset({"marks", "ids"})
+_OF_OURS: frozenset[Repair] = frozenset({*_OF_PAPERS, "quantities", "copies", "stray classes"})
+
+
 @dataclass(frozen=True, kw_only=True)
 class Needs:
     """How a method wants its table."""
 
     targets: Literal["none", "one", "several"] = "one"
     numbers: Literal["numeric", "nominal", "binned"] = "numeric"
+    repairs: frozenset[Repair] = _OF_PAPERS
     #: Whether `class_weight="auto"` gives every class the same weight.
     balanced: bool = False
-    #: Whether copies of rows, stray labels and whole-number quantities are recognised as such.
-    #: The papers' methods take a table as it is, and only warn.
-    cleaned: bool = False
-    #: Whether wild cells are pulled in, which a method that works on ranks can do without.
-    winsorised: bool = False
-    #: Whether it models the study: its design, counts, ordered classes and gap codes. Such a method
-    #: also takes sparse tables as they are.
-    modelled: bool = False
+    takes_sparse: bool = False
+    #: Whether it gives p-values. Those need a design without gaps, and allow for equal rows that
+    #: differ in the target.
+    has_tests: bool = False
     #: Whether copies of a row add to its weight. They never add evidence.
     weighs_copies: bool = False
     #: What `max_rows="auto"` means.
@@ -58,7 +74,12 @@ class Learned:
     """A model of the target, with a test of every column."""
 
     options: frozenset[str] = _OF_SUPERVISED | {"fdr", *DESIGN}
-    needs: Needs = Needs(targets="several", cleaned=True, modelled=True)
+    needs: Needs = Needs(
+        targets="several",
+        repairs=frozenset({*_OF_OURS, *OF_TARGET, "groups", "time"}),
+        takes_sparse=True,
+        has_tests=True,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,7 +119,7 @@ LOO = Reduct(
     forward="cautious",
     min_gain=0.002,
     options=_OF_REDUCTS | {"compact", "row_groups"},
-    needs=Needs(balanced=True, cleaned=True, winsorised=True, max_rows=10_000),
+    needs=Needs(repairs=frozenset({*_OF_OURS, "outliers"}), balanced=True, max_rows=10_000),
 )
 
 METHODS: dict[str, Method] = {

@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Integral, Real
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyrough._base.types import Floats, Indices
 
+#: What a column's numbers count. Dates, times and durations are seconds; "UTC dates" had a zone.
+Unit: TypeAlias = Literal["numbers", "dates", "UTC dates", "times", "durations"]
 _EPOCH = dt.datetime(1970, 1, 1)
 #: From here on, floats skip whole numbers.
 INEXACT = 2**53
@@ -101,6 +103,16 @@ def as_categories(cells: Cells, what: str) -> Categories:
     order = np.argsort(first)
     labels = [None if label != label else label for label in distinct[order].tolist()]
     return Categories(np.argsort(order)[codes], labels)
+
+
+def unit_of(cell: Any) -> Unit:
+    if isinstance(cell, dt.timedelta | np.timedelta64):
+        return "durations"
+    if isinstance(cell, Real | Decimal):
+        return "numbers"
+    if isinstance(cell, dt.time):
+        return "times"
+    return "UTC dates" if getattr(cell, "tzinfo", None) else "dates"
 
 
 def check_finite(numbers: NDArray[Any], what: str) -> None:

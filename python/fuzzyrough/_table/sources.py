@@ -15,9 +15,11 @@ from fuzzyrough._table.cells import (
     INEXACT,
     Categories,
     Cells,
+    Unit,
     categories_of,
     from_array,
     from_objects,
+    unit_of,
 )
 from fuzzyrough._table.sparse import Sparse
 
@@ -29,17 +31,34 @@ class Source:
     cells: Callable[[int], Cells]
     #: All cells at once, if they are plain numbers. It spares wide tables a loop over columns.
     matrix: NDArray[Any] | None = None
-    #: Gives a column's cell in a row if the column holds times, which `cells` has as seconds.
-    times: Callable[[int], Callable[[int], object] | None] = lambda column: None
+    #: Gives a column's cell in a row, if the column may hold times, which `cells` has as seconds.
+    originals: Callable[[int], Callable[[int], object] | None] = lambda column: None
     #: The cells if most are 0, and the positions of any columns that it lacks, such as text.
     sparse: tuple[Sparse, list[int]] | None = None
+
+    def check_size(self) -> None:
+        if self.n_rows == 0:
+            raise ValueError("X has no rows")
+        if not self.names:
+            shape = f"(shape=({self.n_rows}, 0))"
+            raise ValueError(
+                f"X has no columns: 0 feature(s) {shape} while a minimum of 1 is required."
+            )
+
+    def unit(self, column: int, cells: Cells) -> Unit | None:
+        """That of a column's `cells`; None for categories, and for gaps only."""
+        if isinstance(cells, Categories) or not (present := cells == cells).any():
+            return None
+        original = self.originals(column)
+        return unit_of(original(int(present.argmax()))) if original else "numbers"
 
     def cell_reader(self, column: int) -> Callable[[int], object]:
         """Gives a row's cell as its owner would recognise it, with None for a gap."""
         cells = self.cells(column)
         if isinstance(cells, Categories):
             return lambda row: cells.labels[cells.codes[row]]
-        cell_at = self.times(column) or cells.item
+        is_time = self.unit(column, cells) != "numbers"
+        cell_at = (is_time and self.originals(column)) or cells.item
         return lambda row: None if cells[row] != cells[row] else cell_at(row)
 
     def without(self, position: int) -> "Source":
@@ -54,7 +73,7 @@ class Source:
             self.n_rows,
             lambda k: self.cells(k + (k >= position)),
             matrix,
-            lambda k: self.times(k + (k >= position)),
+            lambda k: self.originals(k + (k >= position)),
             sparse,
         )
 
@@ -77,7 +96,7 @@ def open_table(X: Any) -> Source:
                 [*names],
                 len(frame),
                 lambda k: _narwhals_cells(frame.get_column(names[k]), f"column {names[k]!r}"),
-                times=lambda k: frame[:, k].item if frame[:, k].dtype.is_temporal() else None,
+                originals=lambda k: None if frame[:, k].dtype.is_numeric() else frame[:, k].item,
             )
     return _from_array(_as_array(X, "X"))
 
@@ -89,6 +108,25 @@ def as_frame(X: Any) -> Any:
     return X
 
 
+def original_columns(X: Any) -> Callable[[int], Any]:
+    """Gives a column as the user has it: a pandas series, or else a numpy array."""
+    import narwhals as nw
+
+    if nw.dependencies.is_pandas_dataframe(X):
+        return lambda k: X.iloc[:, k]
+    if (matrix := open_table(X).matrix) is not None:
+        return lambda k: matrix[:, k]
+    if isinstance(frame := nw.from_native(X, pass_through=True), nw.DataFrame):
+        names = frame.columns
+        return lambda k: np.array(frame.get_column(names[k]).to_list(), dtype=object)
+    array = X if isinstance(X, np.ndarray) else np.asarray(X, dtype=object)
+    if fields := array.dtype.names:
+        return lambda k: array[fields[k]]
+    if isinstance(array, np.ma.MaskedArray):
+        return lambda k: np.array(array[:, k].tolist(), dtype=object)
+    return lambda k: array[:, k]
+
+
 def batches(X: Any, size: int) -> Iterator[Any]:
     """The rows of X, so many at a time, in containers of its own kind."""
     if (sparse := sys.modules.get("scipy.sparse")) and sparse.issparse(X):
@@ -97,6 +135,27 @@ def batches(X: Any, size: int) -> Iterator[Any]:
         yield X
     else:
         yield from (getattr(X, "iloc", X)[start : start + size] for start in range(0, count, size))
+
+
+def check_order(X: Any, **passed: Any) -> None:
+    """Refuses a series with the labels of X's index in another order, which pairs in two ways."""
+
+    def differs(values: Any) -> bool:
+        ours, theirs = getattr(X, "index", None), getattr(values, "index", None)
+        if (
+            ours is None
+            or theirs is None
+            or not (hasattr(ours, "isin") and hasattr(theirs, "isin"))
+        ):
+            return False
+        is_alike = len(ours) == len(theirs) and ours.nlevels == theirs.nlevels
+        return is_alike and not ours.equals(theirs) and theirs.isin(ours).all()
+
+    for name in (name for name, values in passed.items() if differs(values)):
+        raise ValueError(
+            f"the index of {name} is that of X in another order: pass {name}.loc[X.index] to pair "
+            f"the rows by label, or {name}.to_numpy() to pair them by position"
+        )
 
 
 def open_vector(values: Any, what: str) -> Cells:
@@ -148,7 +207,10 @@ def _from_array(array: NDArray[Any]) -> Source:
     if array.dtype.names and array.ndim == 1:
         fields = array.dtype.names
         return Source(
-            [*fields], len(array), lambda k: from_array(array[fields[k]], f"column {fields[k]!r}")
+            [*fields],
+            len(array),
+            lambda k: from_array(array[fields[k]], f"column {fields[k]!r}"),
+            originals=lambda k: _originals(array[fields[k]]),
         )
     if array.ndim != 2:
         raise ValueError(
@@ -161,7 +223,12 @@ def _from_array(array: NDArray[Any]) -> Source:
         len(array),
         lambda k: from_array(array[:, k], f"column 'x{k}'"),
         array if is_plain else None,
+        lambda k: _originals(array[:, k]),
     )
+
+
+def _originals(cells: NDArray[Any]) -> Callable[[int], object] | None:
+    return cells.__getitem__ if cells.dtype.kind in "mMO" else None
 
 
 def _from_pandas(frame: Any) -> Source:
@@ -181,7 +248,7 @@ def _from_pandas(frame: Any) -> Source:
             frame[names[k]] if is_flat else frame.iloc[:, k], f"column {names[k]!r}"
         ),
         frame.to_numpy(np.float64) if is_plain else None,
-        lambda k: frame.iloc[:, k].iloc.__getitem__ if types[k].kind in "mM" else None,
+        lambda k: frame.iloc[:, k].iloc.__getitem__ if types[k].kind in "mMO" else None,
         _sparse_columns(frame) if is_sparse else None,
     )
 

@@ -2,18 +2,16 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from fuzzyrough._base.control import Control, Runner
 from fuzzyrough._base.types import Floats, Indices, Name
 from fuzzyrough._table.partitions import Partitions
+from fuzzyrough._table.schema import Schema
 from fuzzyrough._table.sources import open_vector
 from fuzzyrough._table.target import Target, read_target
-
-if TYPE_CHECKING:
-    from fuzzyrough._table.schema import Schema
 
 #: The sample has about so many rows, or so many cells if that is fewer.
 SAMPLE_ROWS, _SAMPLE_CELLS = 2**17, 2**23
@@ -33,7 +31,7 @@ class Sample:
 class Reader:
     """Reads a part's cells and targets with the sample's codes."""
 
-    schema: "Schema"
+    schema: Schema
     #: Without their values.
     targets: list[Target]
 

@@ -9,9 +9,9 @@ from fuzzyrough._base.checks import listing, spell
 from fuzzyrough._base.types import Floats, Indices, Name
 from fuzzyrough._settings.options import Options
 from fuzzyrough._table.cells import Categories, Cells, as_categories
-from fuzzyrough._table.layout import Lookup
-from fuzzyrough._table.roles import column_or_values, several_columns
-from fuzzyrough._table.sources import Source
+from fuzzyrough._table.columns import Lookup
+from fuzzyrough._table.sources import Source, open_table, open_vector
+from fuzzyrough._table.target import column_names_in, has_several_columns, is_column_name
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +30,6 @@ class Study:
 
     @property
     def has_groups_or_times(self) -> bool:
-        """Whether there are groups or times."""
         return self.groups is not None or self.times is not None
 
     @property
@@ -83,7 +82,7 @@ def read_study(
     def one(option: str) -> Cells | None:
         if (value := given(option)) is None:
             return None
-        cells, position = column_or_values(source, value, spell(option))
+        cells, position = _column_or_values(source, value, spell(option))
         claim(option, position)
         return cells
 
@@ -94,7 +93,7 @@ def read_study(
         if (cells := one(option)) is not None:
             found[name] = _numbers(cells, option)
     if (value := given("place")) is not None:
-        axes, positions = several_columns(source, value, spell("place"))
+        axes, positions = _several_columns(source, value, spell("place"))
         claim("place", positions)
         found["places"] = np.column_stack([_numbers(cells, "place") for cells in axes])
     lookup = Lookup(source.names)
@@ -112,6 +111,31 @@ def read_study(
             "give one of them"
         )
     return Study(**found, covariates=dict.fromkeys(adjusted, False)), withheld
+
+
+def _column_or_values(source: Source, given: Any, option: str) -> tuple[Cells, list[int]]:
+    """The cells of a column that is named or passed, and its position if it is named."""
+    if is_column_name(source, given):
+        position = Lookup(source.names).one(given, option)
+        return source.cells(position), [position]
+    if column_names_in(source, given):
+        raise ValueError(f"{option} takes one column, not a list: join them into one first")
+    cells = open_vector(given, option)
+    if (count := len(cells.codes if isinstance(cells, Categories) else cells)) != source.n_rows:
+        raise ValueError(f"{option} has {count:,} values, but X has {source.n_rows:,} rows")
+    return cells, []
+
+
+def _several_columns(source: Source, given: Any, option: str) -> tuple[list[Cells], list[int]]:
+    """The same for a list of names, or for a table with a line for each row."""
+    if has_several_columns(given):
+        table = open_table(given)
+        if table.n_rows != source.n_rows:
+            raise ValueError(f"{option} has {table.n_rows:,} rows, but X has {source.n_rows:,}")
+        return [*map(table.cells, range(len(table.names)))], []
+    is_list = isinstance(given, list | tuple) and 0 < len(given) < source.n_rows
+    found = [_column_or_values(source, each, option) for each in (given if is_list else [given])]
+    return [cells for cells, _ in found], [k for _, position in found for k in position]
 
 
 def _groups(cells: Cells) -> Indices:
@@ -145,7 +169,9 @@ def check_complete(values: Floats, what: str) -> None:
 
 
 def check_study(study: Study, target: Floats, title: str) -> None:
-    """Of the rows that have a target."""
+    """Of the rows that count."""
+    if study.groups is not None:
+        check_complete(np.where(study.groups < 0, np.nan, 0), spell("row_groups"))
     options = {"times": "time", "places": "place", "events": "event", "exposures": "exposure"}
     for name, values in study.by_row.items():
         check_complete(values, spell(options.get(name, "row_groups")))

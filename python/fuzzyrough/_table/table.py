@@ -8,13 +8,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from fuzzyrough._base.checks import spell
-from fuzzyrough._base.lazy import lazy
 from fuzzyrough._base.types import Floats, Indices, Move, StopReason
 from fuzzyrough._settings.options import Options
-from fuzzyrough._table.columns import NUMERIC, Columns
-from fuzzyrough._table.extremes import stretched
-from fuzzyrough._table.layout import Layout
-from fuzzyrough._table.repeats import Repeats, find_repeats, serial_columns
+from fuzzyrough._table.columns import Columns, Layout
 from fuzzyrough._table.sources import Source
 from fuzzyrough._table.stream import Stream
 from fuzzyrough._table.study import Study
@@ -45,20 +41,6 @@ class Table:
     @property
     def target(self) -> Target:
         return self.targets[0]
-
-    @lazy
-    def repeats(self) -> Repeats:
-        return find_repeats(self.columns)
-
-    @lazy
-    def repeats_despite_ids(self) -> Repeats:
-        ids = serial_columns(self.columns)
-        return find_repeats(self.columns, ids) if ids.size else self.repeats
-
-    @lazy
-    def stretched(self) -> Indices:
-        """The numeric columns that may have wild cells or a long tail."""
-        return stretched(self.columns.values, self.columns.of_kind(NUMERIC))
 
     def by_group(self, values: Floats) -> Floats:
         """The sums within the groups of rows, if there are any."""

@@ -1,6 +1,7 @@
 """The target: classes, numbers, or dates and durations, which are read as seconds."""
 
 import datetime as dt
+import re
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
@@ -9,14 +10,13 @@ from numpy.typing import NDArray
 
 from fuzzyrough._base.checks import spell
 from fuzzyrough._base.types import Floats, Indices, Name, Task
+from fuzzyrough._core import MAX_CLASSES
 from fuzzyrough._table.cells import Categories, Cells, as_categories, check_finite
+from fuzzyrough._table.columns import Lookup
+from fuzzyrough._table.sources import Source, open_table, open_vector
 
-#: Whole numbers are classes up to so many distinct values. Up to the second limit they are if each
-#: has a few rows, and they count up from 0 or 1 or are scattered, as codes are.
-_MOST_PLAIN_CLASSES, _MOST_CODED_CLASSES = 20, 100
-_FEWEST_IN_CLASS = 3
-#: Counts take at least so many values, and the highest is so many times rarer than the commonest.
-_FEWEST_COUNTS, _THIN_TAIL = 4, 10
+EVENT = re.compile(r"event|status|censor|dead|death|died", re.IGNORECASE)
+DURATION = re.compile(r"time|duration|surviv|days|months|years", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -62,15 +62,90 @@ def target_title(name: Name | None) -> str:
     return "the target" if name is None else f"the target {name!r}"
 
 
+def split_targets(source: Source, y: Any) -> tuple[Source, list[tuple[Name | None, Cells]]]:
+    """The table without the targets, and each target with its name."""
+    if y is None:
+        raise ValueError("selection requires y to be passed, but the target y is None")
+    if names := column_names_in(source, y):
+        positions = Lookup(source.names).many(names, "y")
+        targets: list[tuple[Name | None, Cells]]
+        targets = [(source.names[k], source.cells(k)) for k in positions]
+        for position in sorted(positions, reverse=True):
+            source = source.without(position)
+    elif has_several_columns(y):
+        table = open_table(y)
+        is_named = hasattr(y, "columns") or bool(getattr(getattr(y, "dtype", None), "names", None))
+        targets = [
+            (name if is_named else None, table.cells(k)) for k, name in enumerate(table.names)
+        ]
+    else:
+        name = getattr(y, "name", None)
+        targets = [(name if isinstance(name, str) and name else None, open_vector(y, "y"))]
+    if _is_survival(y, targets):
+        raise ValueError(
+            "y looks like a survival target, an event with a time: give the time as the target, "
+            f"and whether it ended in the event as {spell('event')}"
+        )
+    return source, targets
+
+
+def is_column_name(source: Source, value: Any) -> bool:
+    is_tuple = isinstance(value, tuple) and len(value) < source.n_rows
+    return np.isscalar(value) or (is_tuple and value in source.names)
+
+
+def column_names_in(source: Source, y: Any) -> list[Name]:
+    if is_column_name(source, y):
+        return [y]
+    is_short = isinstance(y, list | tuple) and len(y) < min(source.n_rows, len(source.names))
+    return (
+        [*y]
+        if is_short and all(isinstance(name, str) for name in y) and y[:1] and y[0] in source.names
+        else []
+    )
+
+
+def has_several_columns(y: Any) -> bool:
+    if isinstance(y, list | tuple):
+        return bool(y) and isinstance(y[0], list | tuple | np.ndarray) and len(y[0]) > 1
+    shape: Any = getattr(y, "shape", ())
+    fields = getattr(getattr(y, "dtype", None), "names", None) or ()
+    return (len(shape) == 2 and shape[1] > 1) or len(fields) > 1
+
+
+def _is_survival(y: Any, targets: list[tuple[Name | None, Cells]]) -> bool:
+    """As scikit-survival has it, as pairs of the same, or as two columns named that way."""
+    if len(targets) == 1:
+        labels = cells.labels if isinstance(cells := targets[0][1], Categories) else [None]
+        pairs = [label for label in labels if isinstance(label, tuple) and len(label) == 2]
+        return len(pairs) == len(labels) > 20 and any(
+            {pair[side] for pair in pairs} <= {0, 1}
+            and all(isinstance(pair[1 - side], int | float) for pair in pairs)
+            for side in (0, 1)
+        )
+    if len(targets) != 2:
+        return False
+    is_paired = isinstance(y, list | tuple) or bool(getattr(getattr(y, "dtype", None), "names", ()))
+    return any(
+        _n_values(event) <= 2 < _n_values(duration)
+        and not isinstance(duration, Categories)
+        and not (duration < 0).any()
+        and (is_paired or bool(EVENT.search(str(first)) and DURATION.search(str(second))))
+        for (first, event), (second, duration) in (targets, targets[::-1])
+    )
+
+
+def _n_values(cells: Cells) -> int:
+    return len(cells.labels if isinstance(cells, Categories) else np.unique(cells))
+
+
 def read_target(cells: Cells, task: Task | None, what: str) -> Target:
     if isinstance(cells, Categories):
         if task == "regression":
-            raise ValueError(
-                f"{spell('task', 'regression')} needs numbers, but {what} holds categories"
-            )
+            raise ValueError(f"regression needs numbers, but {what} holds categories")
     else:
         check_finite(cells, what)
-        if task == "regression" or (task is None and _has_fractions(cells)):
+        if task == "regression" or (task is None and has_fractions(cells)):
             return Target(cells.astype(np.float64), None)
     categories = as_categories(cells, what)
     values = categories.codes.astype(np.float64)
@@ -83,47 +158,24 @@ def read_target(cells: Cells, task: Task | None, what: str) -> Target:
     return Target(values, categories.labels, order=order)
 
 
-def _has_fractions(numbers: Any) -> bool:
+def check_target(target: Target) -> None:
+    """Of the rows that count."""
+    what = target.title
+    if not len(target.values):
+        raise ValueError("no row has both a target and a weight above 0")
+    if target.values.min() == target.values.max():
+        only = f"one class, {target.labels[target.classes[0]]!r}" if target.labels else "one value"
+        raise ValueError(f"{what} has only {only}, so there is nothing to tell apart")
+    if (classes := target.n_classes) > MAX_CLASSES:
+        raise ValueError(
+            f"{what} has {classes:,} classes, past the limit of {MAX_CLASSES:,}: "
+            f"if it is a quantity, set {spell('task', 'regression')}; if it is an id, choose "
+            "another target"
+        )
+
+
+def has_fractions(numbers: Any) -> bool:
     return numbers.dtype.kind == "f" and bool((np.floor(numbers) < numbers).any())
-
-
-def is_quantity(cells: Cells) -> bool:
-    """Whether whole numbers, or dates, measure something and do not name classes."""
-    if isinstance(cells, Categories) or cells.dtype == object or _has_fractions(cells[:100]):
-        return False
-    present = cells[np.isfinite(cells)].astype(np.float64)
-    if not present.size or np.ptp(present) < _MOST_PLAIN_CLASSES:
-        return False
-    distinct, counts = np.unique(present, return_counts=True)
-    if len(distinct) <= _MOST_PLAIN_CLASSES or _has_fractions(distinct):
-        return False
-    span = distinct[-1] - distinct[0]
-    counts_up = distinct[0] in (0, 1) and span == len(distinct) - 1
-    if counts_up and counts.min() == counts.max():
-        # Numbered classes of one size, or an id.
-        return False
-    steps = np.diff(distinct)
-    # Months count as evenly spaced too.
-    is_regular = np.isclose(steps, np.median(steps), rtol=0.15).mean() > 0.8
-    has_full_classes = counts.min() >= _FEWEST_IN_CLASS and len(distinct) <= _MOST_CODED_CLASSES
-    return not (has_full_classes and (counts_up or not is_regular))
-
-
-def is_count(cells: Cells) -> bool:
-    """Whether a few whole numbers seldom repeat, or thin out as counts do. Classes do neither."""
-    if isinstance(cells, Categories) or cells.dtype == object or _has_fractions(cells):
-        return False
-    distinct, counts = np.unique(cells[np.isfinite(cells)], return_counts=True)
-    if _FEWEST_COUNTS <= len(distinct) <= _MOST_PLAIN_CLASSES and counts.mean() < _FEWEST_IN_CLASS:
-        return True
-    if len(distinct) < _FEWEST_COUNTS or distinct[0] < 0 or np.ptp(distinct[:3]) != 2:
-        return False
-    # Roots of counts have a deviation of a half.
-    roots, peak = np.sqrt(counts), counts.argmax()
-    is_single_peaked = all(
-        (side - np.minimum.accumulate(side) < 2).all() for side in (roots[peak:], roots[peak::-1])
-    )
-    return is_single_peaked and bool(_THIN_TAIL * counts[-1] <= counts[peak])
 
 
 def as_array(labels: list[Any]) -> NDArray[Any]:

@@ -82,3 +82,8 @@ def stratified_sample(classes: Indices, size: int, rng: np.random.Generator) -> 
     by_class = shuffled[np.argsort(classes[shuffled], kind="stable")]
     rank = np.arange(len(classes)) - np.repeat(np.cumsum(counts) - counts, counts)
     return np.sort(by_class[rank < np.repeat(quotas, counts)])
+
+
+def effective_rows(weights: Floats) -> float:
+    """Kish's."""
+    return float(weights.sum() ** 2 / np.square(weights).sum())

@@ -28,7 +28,8 @@ from fuzzyrough._models.rules.wording import (
 from fuzzyrough._result.stored import FIRST_FORMAT
 from fuzzyrough._result.views.text import printable
 from fuzzyrough._settings.methods import SUPERVISED
-from fuzzyrough._table.schema import Schema, read_classes, read_schema
+from fuzzyrough._table.building import read_unrepaired
+from fuzzyrough._table.schema import Schema, sorted_classes, sorted_schema
 from fuzzyrough._table.table import Table
 
 #: What fits a terminal's page beside the summary.
@@ -136,8 +137,9 @@ def rules(
 def _read_labelled(problem: Problem, table: Table, chosen: list[int]) -> _Labelled:
     X, y = problem.X.iloc[table.rows, chosen], problem.y.iloc[table.rows]
     nominal = [problem.X.columns[column] for column in table.layout.nominal if column in chosen]
+    rows = read_unrepaired(X, y, None, nominal, "classification")
     return _Labelled(
-        str(y.name), *read_schema(X, nominal), *read_classes(y, len(X), "classification")
+        str(y.name), *sorted_schema(rows.source, rows.columns), *sorted_classes(rows.target)
     )
 
 

@@ -8,7 +8,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from fuzzyrough._base.types import Floats, Indices, Mask
-from fuzzyrough._table.schema import Schema, Unit
+from fuzzyrough._table.cells import Unit
+from fuzzyrough._table.schema import Schema
 
 
 class CodedCondition(NamedTuple):

@@ -9,7 +9,7 @@ import numpy as np
 
 from fuzzyrough._base.types import Floats, Indices
 from fuzzyrough._models.rules.bins import Bins, CodedCondition, round_cut
-from fuzzyrough._table.schema import Unit
+from fuzzyrough._table.cells import Unit
 
 #: A rule's shares are an m-estimate: shrunk towards the table's, as if by this many rows.
 #: Chosen on TABLES in benches/rules.py.

@@ -13,7 +13,8 @@ from fuzzyrough._models.rules.bins import SINGLE_ROUNDING, CodedCondition
 from fuzzyrough._models.rules.cuts import Cut, by_column
 from fuzzyrough._models.rules.decision_list import CodedShortRule
 from fuzzyrough._models.rules.lem2 import CodedRule, kept_columns
-from fuzzyrough._table.schema import Schema, Unit
+from fuzzyrough._table.cells import Unit
+from fuzzyrough._table.schema import Schema
 
 _EPOCH = dt.datetime(1970, 1, 1)
 _DAY = 86_400

@@ -1,21 +1,19 @@
 """Warnings about what a fixed width cannot see, and about a choice that may be luck."""
 
-from statistics import NormalDist
-
 import numpy as np
 
 from fuzzyrough._base.checks import listing, spell
 from fuzzyrough._base.types import Indices
+from fuzzyrough._table.checks.association import association, correlation, mid_ranks
+from fuzzyrough._table.checks.outliers import bulk_share, stretched
 from fuzzyrough._table.columns import NOMINAL, NUMERIC
-from fuzzyrough._table.diagnostics.association import association, correlation, ranks
-from fuzzyrough._table.extremes import bulk_share
 from fuzzyrough._table.table import Table
 
 _FEWEST_ROWS = 20
 #: The checks read at most so many rows, and so many suspect or chosen columns.
 _MOST_ROWS, _MOST_COLUMNS = 2000, 100
-#: An association counts from so many standard deviations above chance, and this share of variance.
-_CLEAR, _LEAST_SHARE = 4.0, 0.03
+#: An association counts from this p-value, and this share of variance.
+_CLEAR, _LEAST_SHARE = 3e-5, 0.03
 #: Below the first bulk share a width sees nearly nothing. Below the second it sees little, which
 #: matters for a column that is about as strong as the best chosen one.
 _BLIND_BULK, _DIM_BULK, _AS_STRONG = 0.05, 0.25, 0.8
@@ -74,12 +72,12 @@ def _subject(names: list[object], one: str, several: str) -> str:
 
 def _skewed(table: Table, sample: _Sample, chosen: list[int]) -> list[int]:
     found, strongest = [], None
-    for column in table.stretched[: 10 * _MOST_COLUMNS].tolist():
+    for column in stretched(table.columns)[: 10 * _MOST_COLUMNS].tolist():
         bulk = bulk_share(table.columns.values[:, column])
         if bulk >= (_BLIND_BULK if column in chosen else _DIM_BULK):
             continue
-        share, z = sample.association(column)
-        if z < _CLEAR or share < _LEAST_SHARE:
+        share, p_value = sample.association(column)
+        if p_value > _CLEAR or share < _LEAST_SHARE:
             continue
         if strongest is None and bulk >= _BLIND_BULK:
             strongest = max((sample.association(k)[0] for k in chosen[:_MOST_COLUMNS]), default=0)
@@ -94,8 +92,8 @@ def _telling_gaps(table: Table, sample: _Sample) -> list[int]:
     has_gaps = np.isnan(probe.min(axis=0)) & (table.columns.kinds == NUMERIC)
     found = []
     for column in np.flatnonzero(has_gaps)[: 10 * _MOST_COLUMNS].tolist():
-        share, z = association(np.isnan(sample.values[:, column]) * 1.0, True, sample.target)
-        if z >= _CLEAR and share >= _LEAST_SHARE:
+        share, p_value = association(np.isnan(sample.values[:, column]) * 1.0, True, sample.target)
+        if p_value <= _CLEAR and share >= _LEAST_SHARE:
             found.append(column)
     return found
 
@@ -112,12 +110,13 @@ def _near_copies(table: Table, sample: _Sample, chosen: list[int]) -> tuple[int,
     for one, other in np.argwhere(is_suspect).tolist():
         pair = cells[:, one], cells[:, other]
         # One far row makes any two columns correlate, but not their ranks.
-        if abs(correlation(*pair)) > _NEAR_COPY and abs(correlation(*map(ranks, pair))) > 0.9:
+        if abs(correlation(*pair)) > _NEAR_COPY and abs(correlation(*map(mid_ranks, pair))) > 0.9:
             return numeric[one], numeric[other]
     return None
 
 
 def _beats_chance(sample: _Sample, chosen: list[int], n_columns: int) -> bool:
     """Whether any chosen column follows the target better than the luckiest of so many."""
-    needed = -NormalDist().inv_cdf(_LEVEL / n_columns)
-    return any(sample.association(column)[1] > needed for column in chosen[:_MOST_COLUMNS])
+    return any(
+        sample.association(column)[1] < _LEVEL / n_columns for column in chosen[:_MOST_COLUMNS]
+    )

@@ -1,11 +1,15 @@
-"""Numeric columns whose spread is set by a few cells: wild values, and long tails."""
+"""Numbers whose spread is set by a few cells: outliers, codes for a gap, and long tails."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fuzzyrough._base.checks import listing
 from fuzzyrough._base.types import Floats, Indices
+from fuzzyrough._table.cells import Categories, Cells
+from fuzzyrough._table.columns import NUMERIC, Columns
+from fuzzyrough._table.table import Table
 
 _FEWEST_ROWS = 20
 _PROBE_ROWS, _SORTED_ROWS, _LONG_ROW = 18, 256, 8192
@@ -21,6 +25,10 @@ _FLOORED_GAP = 1000
 _WILD_SHARE = 0.05
 _LEAST_CODE = 99
 _CODE = re.compile(r"-?9{2,}(\.9*|\.0)?")
+_GAP_CODE = re.compile(r"-?\d?9{3,}(\.9+)?|-99(\.9+)?")
+#: A code lies so many times the range of the other values away; or so many, if it is any number.
+_CODE_DISTANCE, _WILD_DISTANCE = 3, 10
+_FEWEST_VALUES = 10
 
 
 @dataclass(frozen=True)
@@ -33,8 +41,9 @@ class Wild:
     example: float
 
 
-def stretched(values: Floats, columns: Indices) -> Indices:
-    """Those of `columns` whose range is far wider than their middle. This clears most of them."""
+def stretched(typed: Columns) -> Indices:
+    """The numeric columns whose range is far wider than their middle. This clears most of them."""
+    values, columns = typed.values, typed.of_kind(NUMERIC)
     if len(values) < _FEWEST_ROWS or not columns.size:
         return columns[:0]
     low, high = _ends(values)
@@ -137,3 +146,75 @@ def bulk_share(cells: Floats) -> float:
     scaled = ordered / max(-ordered[0], ordered[-1])
     low, high = scaled[ends[reached.searchsorted([reached[-1] * 0.25, reached[-1] * 0.75])]]
     return float((high - low) / scaled.std())
+
+
+def gap_code(cells: Cells) -> float | None:
+    """A number far from all others that is written as such codes are, or is wild and recurs."""
+    if isinstance(cells, Categories) or cells.dtype == object:
+        return None
+    distinct, counts = np.unique(cells[np.isfinite(cells)].astype(np.float64), return_counts=True)
+    for end, rest in ((0, distinct[1:]), (-1, distinct[:-1])) if len(distinct) > 2 else ():
+        code = float(distinct[end])
+        distance = np.abs(rest / 2 - code / 2).min() / (rest[-1] / 2 - rest[0] / 2)
+        if _GAP_CODE.fullmatch(f"{code:.10g}") and distance > _CODE_DISTANCE:
+            return code
+        if (
+            code < 0
+            and counts[end] > 1
+            and len(rest) > _FEWEST_VALUES
+            and distance > _WILD_DISTANCE
+        ):
+            return code
+    return None
+
+
+def _wild_columns(table: Table) -> dict[int, Wild]:
+    values = table.columns.values
+    suspects = stretched(table.columns).tolist()
+    return {column: wild for column in suspects if (wild := find_wild(values[:, column]))}
+
+
+def _wild_target(table: Table) -> Wild | None:
+    return None if table.target.labels else find_wild(table.target.values)
+
+
+def _describe_wild_columns(found: dict[int, Wild], table: Table) -> str:
+    names, wild = [table.columns.names[column] for column in found], next(iter(found.values()))
+    subject = f"Column {names[0]!r} has" if len(names) == 1 else f"Columns {listing(names)} have"
+    return f"{subject} {_outliers(wild, sum(each.count for each in found.values()))}"
+
+
+def _describe_wild_target(wild: Wild, table: Table) -> str:
+    return f"T{table.target.title[1:]} has {_outliers(wild, wild.count)}"
+
+
+def _outliers(wild: Wild, count: int) -> str:
+    values = "an outlier," if count == 1 else f"{count:,} outliers, such as"
+    return (
+        f"{values} {wild.example:.10g}, where the rest lie from {wild.low:.4g} to {wild.high:.4g}."
+    )
+
+
+def winsorised(table: Table) -> Table:
+    said, remedy = [], "It is taken as the nearest ordinary value; a code for a gap should be NaN."
+    if found := _wild_columns(table):
+        values = table.columns.values.copy(order="K")
+        for column, each in found.items():
+            values[:, column] = values[:, column].clip(each.low, each.high)
+        said.append(f"{_describe_wild_columns(found, table)} {remedy}")
+        table = replace(table, columns=replace(table.columns, values=values))
+    if wild := _wild_target(table):
+        said.append(f"{_describe_wild_target(wild, table)} {remedy}")
+        clipped = replace(table.target, values=table.target.values.clip(wild.low, wild.high))
+        table = replace(table, targets=[clipped])
+    return replace(table, warnings=table.warnings + said)
+
+
+def about_outliers(table: Table, advice: str) -> list[str]:
+    found = []
+    if columns := _wild_columns(table):
+        said = _describe_wild_columns(columns, table)
+        found.append(f"{said} That stretches the width, and can hide a column. {advice}")
+    if wild := _wild_target(table):
+        found.append(f"{_describe_wild_target(wild, table)} That can hide every column. {advice}")
+    return found

@@ -4,22 +4,22 @@ import math
 
 import numpy as np
 
-from fuzzyrough._base.types import Floats, Indices
+from fuzzyrough._base.types import Floats, Indices, Mask, Singles
 from fuzzyrough._table.target import Target
 
 
 def association(cells: Floats, is_nominal: bool, target: Target) -> tuple[float, float]:
-    """The share of variance explained, and that in standard deviations above chance."""
+    """The share of variance explained, and its p-value."""
     present = ~np.isnan(cells)
     cells, values = cells[present], target.values[present]
     if len(cells) < 3:
-        return 0, 0
+        return 0, 1
     if target.labels is None and not is_nominal:
-        return _tested(correlation(ranks(cells), ranks(values)) ** 2, len(cells), 1)
+        return _tested(correlation(mid_ranks(cells), mid_ranks(values)) ** 2, len(cells), 1)
     if target.labels is None:
-        return _by_groups(ranks(values), cells.astype(np.intp))
+        return _by_groups(mid_ranks(values), cells.astype(np.intp))
     if not is_nominal:
-        return _by_groups(ranks(cells), values.astype(np.intp))
+        return _by_groups(mid_ranks(cells), values.astype(np.intp))
     one, other = (_renumbered(codes.astype(np.intp)) for codes in (cells, values))
     pairs, counts = np.unique(one * (other.max() + 1) + other, return_counts=True)
     rows, columns = np.divmod(pairs, other.max() + 1)
@@ -33,7 +33,8 @@ def _renumbered(codes: Indices) -> Indices:
     return found
 
 
-def ranks(values: Floats) -> Floats:
+def mid_ranks(values: Floats) -> Floats:
+    """From 1/2 up. Equal values share the mean of their ranks."""
     _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
     found: Floats = (np.cumsum(counts) - counts / 2)[codes]
     return found
@@ -52,10 +53,11 @@ def _by_groups(values: Floats, groups: Indices) -> tuple[float, float]:
 
 
 def _tested(share: float, rows: int, freedom: int) -> tuple[float, float]:
-    """Wilson and Hilferty's normal form of a chi-square."""
-    if freedom < 1:
-        return 0, 0
-    spread = 2 / (9 * freedom)
-    return share, ((max(share, 0) * (rows - 1) / freedom) ** (1 / 3) - 1 + spread) / math.sqrt(
-        spread
-    )
+    from scipy.special import chdtrc
+
+    return (share, float(chdtrc(freedom, max(share, 0) * (rows - 1)))) if freedom else (0, 1)
+
+
+def is_monotone(steps: Floats | Singles) -> Mask:
+    """For each line of differences, whether they never go both ways."""
+    return np.asarray((steps >= 0).all(axis=1) | (steps <= 0).all(axis=1))
