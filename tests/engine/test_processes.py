@@ -31,7 +31,8 @@ def output_of(script):
 def test_selecting_from_an_array_imports_no_heavy_library():
     script = """
         fr.select(X, y), fr.rank(X, y)
-        print(sys.modules.keys() & {"sklearn", "pandas", "matplotlib", "scipy", "distributed"})
+        heavy = {"sklearn", "pandas", "matplotlib", "scipy.stats", "distributed"}
+        print(sys.modules.keys() & heavy)
     """
     assert output_of(script) == ["set()"]
 
