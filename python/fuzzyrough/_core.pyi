@@ -4,9 +4,9 @@ from typing import Self, TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
-from fuzzyrough._learned.filters import Stage
-from fuzzyrough._learned.relation.passes import Pass, Points, Scale
-from fuzzyrough._learned.score_test import Question
+from fuzzyrough._learned.kernel import Pass, Points, Scale
+from fuzzyrough._learned.score_test import Posed
+from fuzzyrough._learned.whitening import Stage
 from fuzzyrough._models.neighbours import Pairs
 from fuzzyrough._table.columns import Columns
 from fuzzyrough._table.sparse import Matrix
@@ -21,17 +21,16 @@ __all__ = [
     "Block",
     "Evaluator",
     "best_pairs",
-    "deviates",
     "drop_costs",
     "earlier_neighbours",
     "fit_basis",
     "forward",
     "gains",
+    "inverse_cholesky",
     "kriging_weights",
     "lower",
     "memberships",
     "nearest",
-    "orthonormaliser",
     "points_of",
     "products",
     "qualities",
@@ -41,8 +40,9 @@ __all__ = [
     "relation_matrix",
     "run_pass",
     "scales_of",
-    "two_tails",
+    "score_test",
     "upper",
+    "whiten",
 ]
 
 _Floats: TypeAlias = NDArray[np.float64]
@@ -127,7 +127,6 @@ _Cuts: TypeAlias = Sequence[Sequence[float]]
 @final
 class Basis:
     def __new__(cls, shapes: _Floats, categories: _Floats) -> Self: ...
-    def levels(self, column: int) -> _Singles: ...
 
 @final
 class Block:
@@ -140,25 +139,17 @@ class Block:
         roots: _Singles,
         runner: _Runner,
     ) -> Self: ...
-    def refiltered(self, stages: Sequence[Stage]) -> Block: ...
-    def n_lines(self) -> int: ...
-    def add(self, lines: _Singles, is_filtered: bool, runner: _Runner) -> None: ...
+    def whitened(self, specs: Sequence[Stage]) -> Block: ...
+    def take(self, rows: _Rows, runner: _Runner) -> Block: ...
+    def n_rows(self) -> int: ...
+    def n_regressors(self) -> int: ...
+    def add(self, variables: _Singles, is_white: bool, runner: _Runner) -> None: ...
     def plain(self, terms: Sequence[int]) -> _Singles: ...
-    def combine(self, lines: Sequence[int], slopes: _Floats, runner: _Runner) -> _Floats: ...
-    def gram(
-        self, lines: Sequence[int], known: int, bounds: Sequence[int], runner: _Runner
+    def combine(self, regressors: Sequence[int], coef: _Floats, runner: _Runner) -> _Floats: ...
+    def gram(self, regressors: Sequence[int], known: int, runner: _Runner) -> _Floats: ...
+    def cross(
+        self, regressors: Sequence[int], coef: _Floats, n_residuals: int, runner: _Runner
     ) -> _Floats: ...
-    def cross(self, lines: Sequence[int], slopes: _Floats, runner: _Runner) -> _Floats: ...
-    def cuts(self, asked: Sequence[Question], runner: _Runner) -> list[_Floats]: ...
-    def crosses(self, asked: Sequence[Question], cuts: _Cuts, runner: _Runner) -> list[_Floats]: ...
-    def scores(
-        self,
-        asked: Sequence[Question],
-        cuts: _Cuts,
-        crosses: Sequence[_Floats],
-        design: tuple[Sequence[_Rows], bool],
-        runner: _Runner,
-    ) -> list[_Floats]: ...
 
 def fit_basis(
     cells: Matrix,
@@ -167,12 +158,12 @@ def fit_basis(
     seeds: NDArray[np.uint64],
     runner: _Runner,
 ) -> tuple[_Floats, _Floats, NDArray[np.uint64]]: ...
-def deviates(
-    asked: Sequence[Question],
-    cuts: _Cuts,
-    crosses: Sequence[_Floats],
-    scores: Sequence[_Floats],
-    cautions: Sequence[tuple[bool, bool]],
+def score_test(
+    blocks: Sequence[Block],
+    specs: Sequence[Posed],
+    clusterings: Sequence[_Rows],
+    absorbed: float,
+    is_sampled: bool,
     runner: _Runner,
 ) -> _Floats: ...
 def forward(
@@ -183,9 +174,9 @@ def forward(
     rows: float,
     most: int,
 ) -> list[int]: ...
-def orthonormaliser(sums: _Floats) -> _Floats: ...
+def inverse_cholesky(sums: _Floats) -> _Floats: ...
 def drop_costs(sums: _Floats, owners: NDArray[np.int64], count: int) -> _Floats: ...
-def two_tails(deviates: _Floats) -> _Floats: ...
+def whiten(specs: Sequence[Stage], variables: _Singles) -> _Singles: ...
 def earlier_neighbours(coordinates: _Floats, width: int) -> _Rows: ...
 def kriging_weights(
     coordinates: _Floats, neighbours: _Rows, model: tuple[float, float, bool], runner: _Runner

@@ -39,9 +39,9 @@ mod _core {
     #[pymodule_export]
     use super::options::quantify;
     #[pymodule_export]
-    use super::regression::{Basis, Block, deviates, earlier_neighbours, fit_basis, forward};
+    use super::regression::{Basis, Block, earlier_neighbours, fit_basis, forward, score_test};
     #[pymodule_export]
-    use super::regression::{drop_costs, kriging_weights, orthonormaliser, two_tails};
+    use super::regression::{drop_costs, inverse_cholesky, kriging_weights, whiten};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -5,17 +5,17 @@ use std::sync::Arc;
 
 use numpy::{PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
-use rayon::prelude::*;
 
 use super::runner::Runner;
-use crate::regression::basis::{self, LEVELS, Shape};
+use crate::Cancel;
+use crate::regression::basis::{self, Shape};
 use crate::regression::block::{self, Shared};
 use crate::regression::cells::Cells;
-use crate::regression::filter::{Mixes, Stage};
 use crate::regression::kriging::Places;
 use crate::regression::least_squares::{self, Forward, Gram};
-use crate::regression::score_test::{self, Caution, Held, Question};
-use crate::{Cancel, Result};
+use crate::regression::score_test::{Hypothesis, Outcome, Rows, test};
+use crate::regression::sums::LANES;
+use crate::regression::whitening::{self, Mixes, Stage};
 
 type Floats<'py> = Bound<'py, PyArray1<f64>>;
 type Matrix<'py> = Bound<'py, PyArray2<f64>>;
@@ -75,12 +75,6 @@ impl Basis {
         let shapes = bytemuck::cast_slice(shapes.as_slice()?).to_vec();
         Ok(Self(Arc::new(Shared::new(shapes, categories.to_vec()?))))
     }
-
-    /// A numeric column's terms at each level of its rank, and at a gap.
-    fn levels<'py>(&self, py: Python<'py>, column: usize) -> PyResult<Bound<'py, PyArray2<f32>>> {
-        let levels = self.0.basis().column(column).levels();
-        matrix(py, levels.concat(), [levels.len(), LEVELS + 1])
-    }
 }
 
 /// A line of numbers for each column, the list of categories, and each row's hash.
@@ -103,9 +97,9 @@ pub(super) fn fit_basis<'py>(
     Ok((shapes, PyArray1::from_vec(py, found.categories), PyArray1::from_vec(py, found.hashes)))
 }
 
-/// A `fuzzyrough._learned.filters.Neighbours`.
+/// A `fuzzyrough._learned.whitening.Neighbours`.
 #[derive(FromPyObject)]
-struct MixesSpec<'py> {
+pub(super) struct MixesSpec<'py> {
     rows: PyReadonlyArray2<'py, u32>,
     weights: PyReadonlyArray2<'py, f32>,
 }
@@ -121,58 +115,44 @@ impl MixesSpec<'_> {
     }
 }
 
-/// That, or a `fuzzyrough._learned.filters.Means`.
+/// That, or a `fuzzyrough._learned.whitening.Means`.
 #[derive(FromPyObject)]
-enum StageSpec<'py> {
+pub(super) enum StageSpec<'py> {
     Neighbours(MixesSpec<'py>),
-    Means { groups: Given<'py, u32>, taken: MixesSpec<'py> },
+    Means { groups: Given<'py, u32>, masses: Given<'py, f32>, taken: MixesSpec<'py> },
 }
 
-/// A `fuzzyrough._learned.score_test.Question`.
-#[derive(FromPyObject)]
-pub(super) struct QuestionSpec<'py> {
-    lines: Vec<usize>,
-    gram: PyReadonlyArray2<'py, f64>,
-    tested: Vec<usize>,
-}
-
-fn questions<'a>(specs: &'a [QuestionSpec], cuts: &'a [Vec<f64>]) -> PyResult<Vec<Question<'a>>> {
-    let question = |(k, QuestionSpec { lines, gram: sums, tested }): (usize, &'a QuestionSpec)| {
-        Ok(Question {
-            lines,
-            gram: gram(sums)?,
-            tested,
-            cuts: cuts.get(k).map_or(&[], Vec::as_slice),
+fn stages(specs: &[StageSpec]) -> PyResult<Vec<Stage>> {
+    let stage = |spec: &StageSpec| {
+        Ok(match spec {
+            StageSpec::Neighbours(mixes) => Stage::Neighbours(mixes.owned()),
+            StageSpec::Means { groups, masses, taken } => {
+                let (groups, masses) = (groups.to_vec()?, masses.to_vec()?);
+                Stage::Means { groups, masses, taken: taken.owned() }
+            }
         })
     };
-    specs.iter().enumerate().map(question).collect()
+    specs.iter().map(stage).collect()
 }
 
-fn slices<'a, T: numpy::Element>(arrays: &'a [Given<T>]) -> PyResult<Vec<&'a [T]>> {
-    arrays.iter().map(|array| Ok(array.as_slice()?)).collect()
+fn owned_rows(matrix: &PyReadonlyArray2<f32>) -> Vec<Vec<f32>> {
+    matrix.as_array().rows().into_iter().map(|row| row.to_vec()).collect()
+}
+
+/// Each row of `variables` after all stages.
+#[pyfunction]
+pub(super) fn whiten<'py>(
+    py: Python<'py>,
+    specs: Vec<StageSpec>,
+    variables: PyReadonlyArray2<f32>,
+) -> PyResult<Bound<'py, PyArray2<f32>>> {
+    let (stages, mut rows) = (stages(&specs)?, owned_rows(&variables));
+    py.detach(|| rows.chunks_mut(LANES).for_each(|some| whitening::whiten(&stages, some)));
+    matrix(py, rows.concat(), variables.as_array().dim().into())
 }
 
 #[pyclass(module = "fuzzyrough._core")]
 pub(super) struct Block(block::Block);
-
-impl Block {
-    fn each_question<'py>(
-        &self,
-        py: Python<'py>,
-        questions: &[Question],
-        runner: Runner,
-        work: impl Fn(&Held, usize, &Cancel) -> Result<Vec<f64>> + Sync,
-    ) -> PyResult<Vec<Floats<'py>>> {
-        let found = runner.run(py, |cancel| {
-            let held = Held::new(&self.0, questions);
-            (0..questions.len())
-                .into_par_iter()
-                .map(|k| work(&held, k, cancel))
-                .collect::<Result<Vec<_>>>()
-        })??;
-        Ok(found.into_iter().map(|sums| PyArray1::from_vec(py, sums)).collect())
-    }
-}
 
 #[pymethods]
 impl Block {
@@ -193,151 +173,118 @@ impl Block {
         Ok(Self(runner.run(py, build)??))
     }
 
-    fn refiltered(&self, stages: Vec<StageSpec>) -> PyResult<Self> {
-        let stage = |spec| {
-            Ok(match spec {
-                StageSpec::Neighbours(mixes) => Stage::Neighbours(mixes.owned()),
-                StageSpec::Means { groups, taken } => {
-                    Stage::Means { groups: groups.to_vec()?, taken: taken.owned() }
-                }
-            })
-        };
-        Ok(Self(self.0.refiltered(stages.into_iter().map(stage).collect::<PyResult<_>>()?)))
+    fn whitened(&self, specs: Vec<StageSpec>) -> PyResult<Self> {
+        Ok(Self(self.0.whitened(stages(&specs)?)))
     }
 
-    fn n_lines(&self) -> usize {
-        self.0.n_lines()
+    fn take(&self, py: Python, rows: Given<u32>, runner: Runner) -> PyResult<Self> {
+        let rows = rows.as_slice()?;
+        Ok(Self(runner.run(py, |_| self.0.take(rows))?))
+    }
+
+    fn n_rows(&self) -> usize {
+        self.0.n_rows()
+    }
+
+    fn n_regressors(&self) -> usize {
+        self.0.n_regressors()
     }
 
     fn add(
         &mut self,
         py: Python,
-        lines: PyReadonlyArray2<f32>,
-        is_filtered: bool,
+        variables: PyReadonlyArray2<f32>,
+        is_white: bool,
         runner: Runner,
     ) -> PyResult<()> {
-        crate::error::require_length("a line", self.0.n_rows(), lines.as_array().ncols())?;
-        let lines = lines.as_array().rows().into_iter().map(|line| line.to_vec()).collect();
-        runner.run(py, |_| self.0.add(lines, is_filtered))
+        let (_, length) = variables.as_array().dim();
+        crate::error::require_length("a variable", self.0.n_rows(), length)?;
+        let variables = owned_rows(&variables);
+        runner.run(py, |_| self.0.add(variables, is_white))
     }
 
-    /// Terms as they are, before the filter and the weights.
+    /// Terms as they are, before the whitening and the weights.
     fn plain<'py>(
         &self,
         py: Python<'py>,
         terms: Vec<usize>,
     ) -> PyResult<Bound<'py, PyArray2<f32>>> {
-        let lines = Vec::from_iter(terms.iter().map(|&term| self.0.plain(term)));
-        matrix(py, lines.concat(), [terms.len(), self.0.n_rows()])
+        let mut cells = Vec::with_capacity(terms.len() * self.0.n_rows());
+        terms.iter().for_each(|&term| cells.extend(self.0.plain(term)));
+        matrix(py, cells, [terms.len(), self.0.n_rows()])
     }
 
     fn combine<'py>(
         &self,
         py: Python<'py>,
-        lines: Vec<usize>,
-        slopes: PyReadonlyArray2<f64>,
+        regressors: Vec<usize>,
+        coef: PyReadonlyArray2<f64>,
         runner: Runner,
     ) -> PyResult<Matrix<'py>> {
-        let slopes = rows(&slopes)?;
-        let found = runner.run(py, |_| self.0.combine(&lines, &slopes).concat())?;
-        matrix(py, found, [slopes.len(), self.0.n_rows()])
+        let coef = rows(&coef)?;
+        let found = runner.run(py, |_| self.0.combine(&regressors, &coef).concat())?;
+        matrix(py, found, [coef.len(), self.0.n_rows()])
     }
 
-    /// The parts lie between the `bounds`.
     fn gram<'py>(
         &self,
         py: Python<'py>,
-        lines: Vec<usize>,
+        regressors: Vec<usize>,
         known: usize,
-        bounds: Vec<usize>,
         runner: Runner,
-    ) -> PyResult<Floats<'py>> {
-        let parts = Vec::from_iter(bounds.windows(2).map(|ends| ends[0]..ends[1]));
-        Ok(PyArray1::from_vec(py, runner.run(py, |_| self.0.gram(&lines, known, &parts))?))
+    ) -> PyResult<Matrix<'py>> {
+        let sums = runner.run(py, |_| self.0.gram(&regressors, known))?;
+        matrix(py, sums, [regressors.len() - known, regressors.len()])
     }
 
     /// The vectors are what `combine` gives.
     fn cross<'py>(
         &self,
         py: Python<'py>,
-        lines: Vec<usize>,
-        slopes: PyReadonlyArray2<f64>,
+        regressors: Vec<usize>,
+        coef: PyReadonlyArray2<f64>,
+        n_residuals: usize,
         runner: Runner,
     ) -> PyResult<Matrix<'py>> {
-        let slopes = rows(&slopes)?;
-        let sums =
-            runner.run(py, |cancel| self.0.cross(&self.0.combine(&lines, &slopes), cancel))??;
-        matrix(py, sums, [self.0.n_terms(), slopes.len() + 1])
-    }
-
-    fn cuts<'py>(
-        &self,
-        py: Python<'py>,
-        asked: Vec<QuestionSpec>,
-        runner: Runner,
-    ) -> PyResult<Vec<Floats<'py>>> {
-        let asked = questions(&asked, &[])?;
-        self.each_question(py, &asked, runner, |held, k, _| {
-            Ok(score_test::cuts(&self.0, held, &asked[k]))
-        })
-    }
-
-    fn crosses<'py>(
-        &self,
-        py: Python<'py>,
-        asked: Vec<QuestionSpec>,
-        cuts: Vec<Vec<f64>>,
-        runner: Runner,
-    ) -> PyResult<Vec<Floats<'py>>> {
-        let asked = questions(&asked, &cuts)?;
-        self.each_question(py, &asked, runner, |held, k, cancel| {
-            score_test::crosses(&self.0, held, &asked[k], cancel)
-        })
-    }
-
-    fn scores<'py>(
-        &self,
-        py: Python<'py>,
-        asked: Vec<QuestionSpec>,
-        cuts: Vec<Vec<f64>>,
-        crosses: Vec<Given<f64>>,
-        design: (Vec<Given<u32>>, bool),
-        runner: Runner,
-    ) -> PyResult<Vec<Floats<'py>>> {
-        let (asked, crosses, clusterings) =
-            (questions(&asked, &cuts)?, slices(&crosses)?, slices(&design.0)?);
-        let is_sampled = design.1;
-        self.each_question(py, &asked, runner, |held, k, cancel| {
-            score_test::scores(
-                &self.0,
-                held,
-                (&asked[k], crosses[k]),
-                (&clusterings, is_sampled),
-                cancel,
-            )
-        })
+        let (coef, block) = (rows(&coef)?, &self.0);
+        let cross =
+            |cancel: &Cancel| block.cross(&block.combine(&regressors, &coef), n_residuals, cancel);
+        matrix(py, runner.run(py, cross)??, [block.n_terms(), coef.len() + block::SQUARES])
     }
 }
 
-/// For each question's tested lines in turn.
+/// A `fuzzyrough._learned.score_test.Posed`.
+#[derive(FromPyObject)]
+pub(super) struct HypothesisSpec<'py> {
+    model: Vec<usize>,
+    gram: PyReadonlyArray2<'py, f64>,
+    tested: Vec<usize>,
+    is_robust: bool,
+}
+
+/// For each tested regressor in turn: z and t; and for each clustering, a ratio and its freedom.
 #[pyfunction]
-pub(super) fn deviates<'py>(
+pub(super) fn score_test<'py>(
     py: Python<'py>,
-    asked: Vec<QuestionSpec>,
-    cuts: Vec<Vec<f64>>,
-    crosses: Vec<Given<f64>>,
-    scores: Vec<Given<f64>>,
-    cautions: Vec<(bool, bool)>,
+    blocks: Vec<PyRef<Block>>,
+    specs: Vec<HypothesisSpec>,
+    clusterings: Vec<Given<u32>>,
+    absorbed: f64,
+    is_sampled: bool,
     runner: Runner,
-) -> PyResult<Floats<'py>> {
-    let (asked, crosses, scores) = (questions(&asked, &cuts)?, slices(&crosses)?, slices(&scores)?);
-    let of_question = |k: usize| {
-        let caution = Caution { noise_may_vary: cautions[k].0, is_sampled: cautions[k].1 };
-        score_test::deviates(&asked[k], crosses[k], scores[k], caution)
-    };
-    let found: Vec<_> = runner
-        .run(py, |_| (0..asked.len()).into_par_iter().flat_map_iter(of_question).collect())?;
-    Ok(PyArray1::from_vec(py, found))
+) -> PyResult<Matrix<'py>> {
+    let blocks = &Vec::from_iter(blocks.iter().map(|block| &block.0));
+    let clusterings = &clusterings.iter().map(|x| x.as_slice()).collect::<Result<Vec<_>, _>>()?;
+    let mut hypotheses = Vec::new();
+    for &HypothesisSpec { ref model, gram: ref sums, ref tested, is_robust } in &specs {
+        hypotheses.push(Hypothesis { model, gram: gram(sums)?, tested, is_robust });
+    }
+    let rows = Rows { blocks, clusterings, absorbed, is_sampled };
+    let outcomes = runner.run(py, |cancel| test(&rows, &hypotheses, cancel))??;
+    let numbers = outcomes.iter().flat_map(|Outcome { z, t, clustered }| {
+        [*z, *t].into_iter().chain(clustered.iter().flat_map(|each| [each.ratio, each.freedom]))
+    });
+    matrix(py, numbers.collect(), [outcomes.len(), 2 + 2 * clusterings.len()])
 }
 
 /// `candidates` holds each line's owner, and its two penalties.
@@ -359,12 +306,12 @@ pub(super) fn forward(
 }
 
 #[pyfunction]
-pub(super) fn orthonormaliser<'py>(
+pub(super) fn inverse_cholesky<'py>(
     py: Python<'py>,
     sums: PyReadonlyArray2<f64>,
 ) -> PyResult<Matrix<'py>> {
     let gram = gram(&sums)?;
-    matrix(py, py.detach(|| least_squares::orthonormaliser(gram)), [gram.size; 2])
+    matrix(py, py.detach(|| least_squares::inverse_cholesky(gram)), [gram.size; 2])
 }
 
 #[pyfunction]
@@ -375,13 +322,6 @@ pub(super) fn drop_costs<'py>(
 ) -> PyResult<Floats<'py>> {
     let costs = least_squares::drop_costs(gram(&sums)?, owners.as_slice()?.as_chunks().0, count);
     Ok(PyArray1::from_vec(sums.py(), costs))
-}
-
-/// The chance that a normal deviate lies further from 0.
-#[pyfunction]
-pub(super) fn two_tails<'py>(deviates: Given<'py, f64>) -> Floats<'py> {
-    let tails = deviates.as_array().map(|z| libm::erfc(z.abs() * std::f64::consts::FRAC_1_SQRT_2));
-    PyArray1::from_owned_array(deviates.py(), tails)
 }
 
 fn places<'a>(coordinates: &'a PyReadonlyArray2<f64>) -> PyResult<Places<'a>> {

@@ -17,8 +17,10 @@ pub(crate) const DEGREE: usize = 5;
 const MOST_INDICATORS: usize = 250;
 /// This share of each tail is pulled in before a value's deviation is taken.
 const TAIL: f64 = 0.01;
-/// A value is cut off at so many of those deviations.
+/// A value is cut off at so many of those deviations, or where its tail ends if that is further.
 const CLIP: f64 = 8.0;
+/// A tail ends before a cell that lies so many times as far from the centre as the one before it.
+const LEAP: f64 = 3.0;
 
 /// What is fitted of one column. All fields are floats, so that numpy can hold an array of them.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -370,6 +372,11 @@ impl Shape {
         let (mean, deviation) = moments(runs, |x| ((x / 2.0 - low / 2.0) / span).clamp(0.0, 1.0));
         (self.centre, self.scale) = (low / 2.0 + mean * span, deviation * span);
         if self.scale > 0.0 {
+            let distance = |&(cell, _): &(f64, f64)| (cell / 2.0 - self.centre) / CLIP;
+            let reach = |end: f64, next: f64| if next < LEAP * end { end.max(next) } else { end };
+            let above = runs.iter().map(distance).fold(self.scale, reach);
+            let below = runs.iter().rev().map(|run| -distance(run)).fold(self.scale, reach);
+            self.scale = above.max(below);
             (self.mean, self.deviation) = moments(runs, |cell| self.clipped(cell));
             self.has_value = f64::from(self.deviation > 0.0);
         }

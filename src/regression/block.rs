@@ -1,7 +1,6 @@
-//! Some rows of a table, as lines: one for each term of the basis, and any that are added later.
+//! Some rows of a table, as regressors: the terms of the basis, and any that are added later.
 
 use std::borrow::Cow;
-use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
@@ -9,11 +8,13 @@ use rayon::prelude::*;
 
 use super::basis::{Basis, Shape, Terms};
 use super::cells::{Picked, Picker, TILE};
-use super::filter::{self, Stage};
 use super::sums::{LANES, combine, dots, widened};
+use super::whitening::{Stage, whiten};
 use crate::{Cancel, Result};
 
-/// Filtering is slow, so a block of up to so many cells keeps every line that it has filtered.
+/// The sums of squares that [`Block::cross`] gives for a term.
+pub(crate) const SQUARES: usize = 2;
+/// Whitening is slow, so a block of up to so many cells keeps every term that it has whitened.
 const KEPT_CELLS: usize = 1 << 25;
 
 /// A basis that blocks share.
@@ -54,7 +55,21 @@ impl Coded {
         Self { codes, values: values[..count].iter().map(|&x| terms.value(x)).collect(), places }
     }
 
-    fn line(&self, terms: Terms, term: usize, rows: usize) -> Vec<f32> {
+    /// `places` has each old row's place among the `rows`, if it has one.
+    fn take(&self, rows: &[u32], places: &[Option<u32>]) -> Self {
+        let (stored, places) = match &self.places {
+            None => (Cow::from(rows), None),
+            Some(own) => {
+                let moved = (0..).zip(own).filter_map(|(k, &row)| Some((k, places[row as usize]?)));
+                let (stored, places): (Vec<u32>, _) = moved.unzip();
+                (Cow::from(stored), Some(places))
+            }
+        };
+        let values = gathered(&self.values, if self.values.is_empty() { &[] } else { &stored });
+        Self { codes: gathered(&self.codes, &stored), values, places }
+    }
+
+    fn term(&self, terms: Terms, term: usize, rows: usize) -> Vec<f32> {
         let (stored, zero) = if terms.value_term() == Some(term) {
             (self.values.clone(), terms.value(0.0))
         } else {
@@ -116,7 +131,8 @@ impl Coded {
         sums
     }
 
-    /// For each term, its sums of products with the vectors of the panels, and its sum of squares.
+    /// For each term, its sums of products with the vectors of the panels, and its square's with
+    /// those of `weights`.
     #[inline(always)]
     fn cross<S: Simd>(
         &self,
@@ -131,10 +147,10 @@ impl Coded {
         for index in 0..=panels.len() {
             let (sums, power, range) = match panels.get(index) {
                 Some(panel) => {
-                    let range = index * LANES..(width - 1).min((index + 1) * LANES);
+                    let range = index * LANES..(width - SQUARES).min((index + 1) * LANES);
                     (self.tally::<S, 1>(simd, terms, panel), false, range)
                 }
-                None => (self.tally::<S, 2>(simd, terms, weights), true, width - 1..width),
+                None => (self.tally::<S, 2>(simd, terms, weights), true, width - SQUARES..width),
             };
             let raised = |x: f32| f64::from(x) * if power { f64::from(x) } else { 1.0 };
             let mut known = f64x8::splat(simd, 0.0);
@@ -178,13 +194,13 @@ impl Panel {
     }
 }
 
-/// Every line passes the filter, and is then multiplied by the roots of the rows' weights.
+/// Every regressor is whitened, and is then multiplied by the roots of the rows' weights.
 pub(crate) struct Block {
     shared: Arc<Shared>,
     columns: Arc<Vec<Coded>>,
     roots: Vec<f32>,
     stages: Vec<Stage>,
-    filtered: Vec<OnceLock<Vec<f32>>>,
+    kept: Vec<OnceLock<Vec<f32>>>,
     added: Vec<Vec<f32>>,
 }
 
@@ -203,16 +219,27 @@ impl Block {
             (TILE * tile..).zip(picked).map(move |(k, picked)| Coded::new(basis.column(k), picked))
         });
         let columns = Arc::new(coded.collect());
-        let (stages, filtered, added) = Default::default();
-        cancel.check().map(|()| Self { shared, columns, roots, stages, filtered, added })
+        let (stages, kept, added) = Default::default();
+        cancel.check().map(|()| Self { shared, columns, roots, stages, kept, added })
     }
 
-    /// The same cells under another filter, without the added lines.
-    pub(crate) fn refiltered(&self, stages: Vec<Stage>) -> Self {
+    /// The same cells under another whitening, without the added regressors.
+    pub(crate) fn whitened(&self, stages: Vec<Stage>) -> Self {
         let (shared, columns, roots) =
             (self.shared.clone(), self.columns.clone(), self.roots.clone());
-        let filtered = vec![OnceLock::new(); if stages.is_empty() { 0 } else { self.n_terms() }];
-        Self { shared, columns, roots, stages, filtered, added: Vec::new() }
+        let kept = vec![OnceLock::new(); if stages.is_empty() { 0 } else { self.n_terms() }];
+        Self { shared, columns, roots, stages, kept, added: Vec::new() }
+    }
+
+    /// These ascending rows, with the terms only.
+    pub(crate) fn take(&self, rows: &[u32]) -> Self {
+        let mut places = vec![None; self.n_rows()];
+        rows.iter().zip(0..).for_each(|(&row, place)| places[row as usize] = Some(place));
+        let columns = self.columns.par_iter().with_min_len(64);
+        let columns = Arc::new(columns.map(|column| column.take(rows, &places)).collect());
+        let (stages, kept, added) = Default::default();
+        let (shared, roots) = (self.shared.clone(), gathered(&self.roots, rows));
+        Self { shared, columns, roots, stages, kept, added }
     }
 
     pub(crate) fn n_rows(&self) -> usize {
@@ -227,36 +254,36 @@ impl Block {
         self.shared.starts[self.columns.len()]
     }
 
-    pub(crate) fn n_lines(&self) -> usize {
+    pub(crate) fn n_regressors(&self) -> usize {
         self.n_terms() + self.added.len()
     }
 
-    /// A line that was made from filtered lines does not pass the filter again.
-    pub(crate) fn add(&mut self, mut lines: Vec<Vec<f32>>, is_filtered: bool) {
-        let stages = if is_filtered { &[] } else { &self.stages[..] };
+    /// One that was made from whitened variables is not whitened again.
+    pub(crate) fn add(&mut self, mut lines: Vec<Vec<f32>>, is_white: bool) {
+        let stages = if is_white { &[] } else { &self.stages[..] };
         lines.par_chunks_mut(LANES).for_each(|lines| self.finish(stages, lines));
         self.added.extend(lines);
     }
 
     fn finish(&self, stages: &[Stage], lines: &mut [Vec<f32>]) {
-        filter::apply(stages, lines);
+        whiten(stages, lines);
         for line in lines {
             line.iter_mut().zip(&self.roots).for_each(|(cell, root)| *cell *= root);
         }
     }
 
-    /// A term as it is, before the filter and the weights.
+    /// A term as it is, before the whitening and the weights.
     pub(crate) fn plain(&self, term: usize) -> Vec<f32> {
         let column = self.shared.starts.partition_point(|&start| start <= term) - 1;
         let terms = self.shared.basis().column(column);
-        self.columns[column].line(terms, term - self.shared.starts[column], self.n_rows())
+        self.columns[column].term(terms, term - self.shared.starts[column], self.n_rows())
     }
 
     /// On this thread. `will_recur` says that they are worth keeping.
-    pub(crate) fn some_lines(&self, lines: &[usize], will_recur: bool) -> Vec<Cow<'_, [f32]>> {
+    pub(crate) fn some_regressors(&self, lines: &[usize], will_recur: bool) -> Vec<Cow<'_, [f32]>> {
         let stored = |line: usize| match line.checked_sub(self.n_terms()) {
             Some(index) => Some(&self.added[index]),
-            None => self.filtered.get(line).and_then(OnceLock::get),
+            None => self.kept.get(line).and_then(OnceLock::get),
         };
         let mut found = Vec::from_iter(lines.iter().map(|&k| stored(k).map(|x| Cow::from(&x[..]))));
         let missing = Vec::from_iter((0..lines.len()).filter(|&k| found[k].is_none()));
@@ -265,7 +292,7 @@ impl Block {
             let mut made = Vec::from_iter(missing.iter().map(|&k| self.plain(lines[k])));
             self.finish(&self.stages, &mut made);
             for (&k, line) in missing.iter().zip(made) {
-                found[k] = Some(match self.filtered.get(lines[k]).filter(|_| keeps) {
+                found[k] = Some(match self.kept.get(lines[k]).filter(|_| keeps) {
                     Some(place) => Cow::from(&place.get_or_init(|| line)[..]),
                     None => Cow::from(line),
                 });
@@ -274,43 +301,49 @@ impl Block {
         found.into_iter().flatten().collect()
     }
 
-    pub(crate) fn lines(&self, lines: &[usize]) -> Vec<Cow<'_, [f32]>> {
-        lines.par_chunks(LANES).flat_map_iter(|lines| self.some_lines(lines, true)).collect()
+    pub(crate) fn regressors(&self, lines: &[usize]) -> Vec<Cow<'_, [f32]>> {
+        lines.par_chunks(LANES).flat_map_iter(|lines| self.some_regressors(lines, true)).collect()
     }
 
     /// For each set of `slopes`, the sum of slope times line.
     pub(crate) fn combine(&self, lines: &[usize], slopes: &[&[f64]]) -> Vec<Vec<f64>> {
-        let lines = self.lines(lines);
+        let lines = self.regressors(lines);
         let (lines, rows) = (slices(&lines), 0..self.n_rows());
         slopes.par_chunks(4).flat_map_iter(|slopes| combine(&lines, slopes, rows.clone())).collect()
     }
 
-    /// For each part of the rows and each of the lines after the `known` ones, its sum of products
-    /// with every line up to itself. The rest of the matrix is left at 0, or nearly all of it.
-    pub(crate) fn gram(&self, lines: &[usize], known: usize, parts: &[Range<usize>]) -> Vec<f64> {
+    /// For each of `all` after the `known` ones, its sum of products with every one up to itself.
+    /// The rest of the matrix is left at 0, or nearly all of it.
+    pub(crate) fn gram(&self, all: &[usize], known: usize) -> Vec<f64> {
         const BAND: usize = 16;
-        let held = self.lines(lines);
-        let (lines, size) = (slices(&held), lines.len());
-        let mut sums = vec![0.0; parts.len() * (size - known) * size];
-        let by_part = sums.par_chunks_mut(((size - known) * size).max(1)).zip(parts);
-        by_part.for_each(|(sums, rows)| {
-            sums.par_chunks_mut(BAND * size).enumerate().for_each(|(band, sums)| {
-                let (start, end) = (known + BAND * band, known + BAND * band + sums.len() / size);
-                let found = dots(&lines[start..end], &lines[..end], rows.clone());
-                let pairs = sums.chunks_mut(size).zip(found.chunks(end));
-                pairs.for_each(|(sums, found)| sums[..end].copy_from_slice(found));
-            });
+        let held = self.regressors(all);
+        let (all, size) = (slices(&held), all.len());
+        let mut sums = vec![0.0; (size - known) * size];
+        sums.par_chunks_mut(BAND * size).enumerate().for_each(|(band, sums)| {
+            let (start, end) = (known + BAND * band, known + BAND * band + sums.len() / size);
+            let found = dots(&all[start..end], &all[..end], 0..self.n_rows());
+            let pairs = sums.chunks_mut(size).zip(found.chunks(end));
+            pairs.for_each(|(sums, found)| sums[..end].copy_from_slice(found));
         });
         sums
     }
 
-    /// For every term of the basis: its sums of products with the `vectors`, and with itself.
-    pub(crate) fn cross(&self, vectors: &[Vec<f64>], cancel: &Cancel) -> Result<Vec<f64>> {
-        let width = vectors.len() + 1;
-        let mut sums = vec![0.0; self.n_terms() * width];
+    /// For every term a of the basis: Σ a v for each of the `vectors`, Σ a², and Σ a² s. Here s is
+    /// the sum of the squares of the first `n_residuals` vectors.
+    pub(crate) fn cross(
+        &self,
+        vectors: &[Vec<f64>],
+        n_residuals: usize,
+        cancel: &Cancel,
+    ) -> Result<Vec<f64>> {
+        let mut spread = vec![0.0; self.n_rows()];
+        for residuals in &vectors[..n_residuals] {
+            spread.iter_mut().zip(residuals).for_each(|(sum, x)| *sum += x * x);
+        }
+        let mut sums = vec![0.0; self.n_terms() * (vectors.len() + SQUARES)];
         match self.stages.is_empty() {
-            true => self.cross_by_code(vectors, &mut sums, cancel)?,
-            false => self.cross_by_line(vectors, &mut sums, cancel)?,
+            true => self.cross_by_code(vectors, &spread, &mut sums, cancel)?,
+            false => self.cross_by_term(vectors, &spread, &mut sums, cancel)?,
         }
         Ok(sums)
     }
@@ -319,15 +352,20 @@ impl Block {
     fn cross_by_code(
         &self,
         vectors: &[Vec<f64>],
+        spread: &[f64],
         mut sums: &mut [f64],
         cancel: &Cancel,
     ) -> Result<()> {
         let panels =
             Vec::from_iter(vectors.chunks(LANES).map(|some| Panel::new(some, &self.roots)));
         let roots = Vec::from_iter(self.roots.iter().map(|&root| f64::from(root)));
-        let (weights, basis) = (Panel::new(&[roots], &self.roots), self.shared.basis());
-        let sizes =
-            self.shared.starts.windows(2).map(|ends| (ends[1] - ends[0]) * (vectors.len() + 1));
+        let spread = Vec::from_iter(roots.iter().zip(spread).map(|(root, s)| root * s));
+        let (weights, basis) = (Panel::new(&[roots, spread], &self.roots), self.shared.basis());
+        let sizes = self
+            .shared
+            .starts
+            .windows(2)
+            .map(|ends| (ends[1] - ends[0]) * (vectors.len() + SQUARES));
         let parts =
             Vec::from_iter(sizes.map(|size| sums.split_off_mut(..size).unwrap_or_default()));
         parts.into_par_iter().enumerate().filter(|(_, out)| !out.is_empty()).try_for_each(
@@ -339,16 +377,33 @@ impl Block {
         )
     }
 
-    fn cross_by_line(&self, vectors: &[Vec<f64>], sums: &mut [f64], cancel: &Cancel) -> Result<()> {
+    fn cross_by_term(
+        &self,
+        vectors: &[Vec<f64>],
+        spread: &[f64],
+        sums: &mut [f64],
+        cancel: &Cancel,
+    ) -> Result<()> {
         let narrow = |vector: &Vec<f64>| Cow::from_iter(vector.iter().map(|&cell| cell as f32));
-        let (vectors, width) = (Vec::from_iter(vectors.iter().map(narrow)), vectors.len() + 1);
+        let (vectors, width) =
+            (Vec::from_iter(vectors.iter().map(narrow)), vectors.len() + SQUARES);
         sums.par_chunks_mut(LANES * width).enumerate().try_for_each(|(part, sums)| {
-            let terms = Vec::from_iter((LANES * part..).take(sums.len() / width));
-            let lines = self.some_lines(&terms, false);
-            sums.copy_from_slice(&with_squares(&slices(&lines), &slices(&vectors)));
+            let numbers = Vec::from_iter((LANES * part..).take(sums.len() / width));
+            let terms = self.some_regressors(&numbers, false);
+            let found = with_squares(&slices(&terms), &slices(&vectors));
+            for ((sums, found), term) in
+                sums.chunks_mut(width).zip(found.chunks(width - 1)).zip(terms)
+            {
+                sums[..width - 1].copy_from_slice(found);
+                sums[width - 1] = term.iter().zip(spread).map(|(&a, s)| f64::from(a * a) * s).sum();
+            }
             cancel.check()
         })
     }
+}
+
+fn gathered<T: Copy>(cells: &[T], places: &[u32]) -> Vec<T> {
+    places.iter().map(|&place| cells[place as usize]).collect()
 }
 
 pub(crate) fn slices<'a>(lines: &'a [Cow<[f32]>]) -> Vec<&'a [f32]> {

@@ -3,7 +3,7 @@
 
 use rayon::prelude::*;
 
-use super::least_squares::{Gram, orthonormaliser};
+use super::least_squares::{Gram, inverse_cholesky};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Places<'a> {
@@ -92,7 +92,7 @@ impl Places<'_> {
                     (sums[i * width + j], sums[j * width + i]) = (correlation, correlation);
                 }
             }
-            orthonormaliser(Gram { sums: &sums, size: width }).split_off((width - 1) * width)
+            inverse_cholesky(Gram { sums: &sums, size: width }).split_off((width - 1) * width)
         };
         neighbours.par_chunks(width).with_min_len(64).flat_map_iter(of_set).collect()
     }

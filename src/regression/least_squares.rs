@@ -74,7 +74,7 @@ impl<'a> Factor<'a> {
 
     /// The slope of every line, for a line with these sums of products; and the sum of squares that
     /// they explain of it.
-    pub(crate) fn slopes(&self, sums: &[f64]) -> (Vec<f64>, f64) {
+    pub(crate) fn solve(&self, sums: &[f64]) -> (Vec<f64>, f64) {
         let (mut left, mut along) = (sums.to_vec(), Vec::with_capacity(self.taken.len()));
         for (row, &line) in self.rows.iter().zip(&self.taken) {
             let coordinate = left[line] / row[line];
@@ -92,12 +92,12 @@ impl<'a> Factor<'a> {
 
 /// The inverse of Cholesky's factor: row k turns the lines into the kth orthonormal one. It is 0 if
 /// the earlier lines explain that one.
-pub(crate) fn orthonormaliser(gram: Gram) -> Vec<f64> {
-    dispatch!(Level::new(), _simd => orthonormalise(gram))
+pub(crate) fn inverse_cholesky(gram: Gram) -> Vec<f64> {
+    dispatch!(Level::new(), _simd => invert(gram))
 }
 
 #[inline(always)]
-fn orthonormalise(gram: Gram) -> Vec<f64> {
+fn invert(gram: Gram) -> Vec<f64> {
     let (factor, size) = (Factor::of(gram, 0..gram.size), gram.size);
     let mut inverse = vec![0.0; size * size];
     for (k, &line) in factor.taken.iter().enumerate() {
@@ -211,7 +211,7 @@ impl Forward<'_> {
 pub(crate) fn drop_costs(gram: Gram, owners: &[[i64; 2]], count: usize) -> Vec<f64> {
     let (size, goals) = (owners.len(), owners.len()..gram.size);
     let sums = Vec::from_iter((0..size).flat_map(|line| &gram.row(line)[..size]).copied());
-    let axes = orthonormaliser(Gram { sums: &sums, size });
+    let axes = inverse_cholesky(Gram { sums: &sums, size });
     // The inverse of the lines' matrix, with the goals' slopes as further rows and columns.
     let (mut inverse, mut costs) = (vec![0.0; gram.size * gram.size], vec![0.0; count + 1]);
     for axis in axes.chunks(size) {

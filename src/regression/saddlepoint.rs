@@ -51,13 +51,13 @@ pub(crate) struct Part<'a> {
     pub(crate) draws: &'a Draws,
 }
 
-/// The normal deviate whose upper tail is the chance that the `parts` add up to `z` or more. Their
+/// The z-score whose upper tail is the chance that the `parts` add up to `z` or more. Their
 /// sum has the variance 1.
 ///
 /// With K′(t) = z, r = √(2 (t z − K(t))) and u = t √K″(t), it is r + log(u / r) / r, after
 /// Barndorff-Nielsen. That fails at the largest possible sum, where Chernoff's bound, a tail of at
 /// most exp(−r² / 2), takes over.
-pub(crate) fn deviate(z: f64, parts: &[Part]) -> f64 {
+pub(crate) fn z_score(z: f64, parts: &[Part]) -> f64 {
     let generating = |t: f64| {
         parts.iter().fold([0.0; 3], |[value, slope, bend], Part { count, weight, draws }| {
             let [a, b, c] = draws.generating(t * weight);
@@ -81,7 +81,7 @@ pub(crate) fn deviate(z: f64, parts: &[Part]) -> f64 {
     };
     let r = (2.0 * (t * z - value)).max(1e-9).sqrt();
     let corrected = r + libm::log(t * bend.max(1e-300).sqrt() / r) / r;
-    // The deviate of a tail of exp(−r² / 2) is at least this.
+    // The z-score of a tail of exp(−r² / 2) is at least this.
     let bound = (r * r - libm::log(std::f64::consts::TAU * (1.0 + r * r))).max(0.0).sqrt();
     corrected.max(bound)
 }

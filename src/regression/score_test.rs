@@ -1,12 +1,12 @@
-//! The one test: does a line say anything about a goal, beside some given lines?
+//! The score test: does a regressor say anything about a response, beside some given regressors?
 //!
-//! The statistic is T = Σ aᵢeᵢ, where a and e are what least squares leaves of the line and of the
-//! goal. Rows are put in strata by their fitted value, and each stratum has a constant of its own
-//! in that fit. Under the null hypothesis, each e is drawn from those of its stratum. So the noise
-//! may change its size and its skew with the mean. A sampling weight is drawn along with its e,
-//! since it may depend on the target.
+//! The statistic is T = Σ aᵢeᵢ, where a and e are what least squares leaves of the regressor and of
+//! the response. Rows are put in strata by their fitted value, and each stratum has a constant of
+//! its own in that fit. Under the null hypothesis, each e is drawn from those of its stratum. So
+//! the noise may change its size and its skew with the mean. A sampling weight is drawn along with
+//! its e, since it may depend on the target.
 //!
-//! It takes two passes, [`crosses`] and [`scores`], each of which adds up over blocks.
+//! It takes two passes over the blocks: one for the fit, and one for T and its distribution.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -14,9 +14,10 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 
 use super::block::{Block, slices, with_squares};
+use super::histogram::{Bin, RegressorBins, ResidualBins};
 use super::least_squares::{Factor, Gram, TINY};
 use super::saddlepoint::{self, Draws, Part};
-use super::sums::{LANES, combine};
+use super::sums::{LANES, add_scaled, combine};
 use crate::{Cancel, Result};
 
 const STRATA: usize = 8;
@@ -24,373 +25,383 @@ const STRATUM_ROWS: usize = 40;
 /// Within so many deviations the normal curve serves.
 const NORMAL_WITHIN: f64 = 2.0;
 
-pub(crate) struct Question<'a> {
-    /// The given lines, and then the goal.
-    pub(crate) lines: &'a [usize],
+pub(crate) struct Hypothesis<'a> {
+    /// The given regressors, and then the response.
+    pub(crate) model: &'a [usize],
     /// Their sums of products over all rows.
     pub(crate) gram: Gram<'a>,
     pub(crate) tested: &'a [usize],
-    /// The fitted values at which the strata meet.
-    pub(crate) cuts: &'a [f64],
+    /// Whether the variance is at least White's. A class's noise varies only with its mean.
+    pub(crate) is_robust: bool,
 }
 
-/// Which further variances T is held against.
-#[derive(Clone, Copy)]
-pub(crate) struct Caution {
-    /// Unlike a class's, a number's noise can vary with more than its mean.
-    pub(crate) noise_may_vary: bool,
-    /// A few rows with large sampling weights leave few degrees of freedom.
+pub(crate) struct Rows<'a> {
+    pub(crate) blocks: &'a [&'a Block],
+    /// Each way in which the rows fall into clusters. Rows that have any are in one block.
+    pub(crate) clusterings: &'a [&'a [u32]],
+    /// The degrees of freedom that the whitening took.
+    pub(crate) absorbed: f64,
     pub(crate) is_sampled: bool,
 }
 
-/// The lines of several questions in one block, each made once.
-pub(crate) struct Held<'a>(HashMap<usize, Cow<'a, [f32]>>);
+pub(crate) struct Outcome {
+    /// The point of the normal curve that has T's p-value if rows are independent, with T's sign.
+    /// It is NaN for a regressor that the given ones explain.
+    pub(crate) z: f64,
+    /// T over its standard error.
+    pub(crate) t: f64,
+    pub(crate) clustered: Vec<Clustered>,
+}
+
+/// The variance of T that the clusters' sums give.
+pub(crate) struct Clustered {
+    /// Over that for independent rows.
+    pub(crate) ratio: f64,
+    /// Satterthwaite's.
+    pub(crate) freedom: f64,
+}
+
+/// For each hypothesis in turn, an outcome for each of its tested regressors.
+pub(crate) fn test(
+    rows: &Rows,
+    hypotheses: &[Hypothesis],
+    cancel: &Cancel,
+) -> Result<Vec<Outcome>> {
+    let mut held = (0, Held::new(rows.blocks[0], hypotheses));
+    let start = |hypothesis| Test::new(hypothesis, rows, &held.1);
+    let mut tests: Vec<_> = hypotheses.par_iter().map(start).collect();
+    // The second pass runs backwards, and so starts with the block that is at hand.
+    let order = 0..rows.blocks.len();
+    for (step, index) in order.clone().chain(order.rev()).enumerate() {
+        let (block, is_new) = (rows.blocks[index], held.0 != index);
+        if is_new {
+            held = (index, Held::new(block, hypotheses));
+        }
+        tests.par_iter_mut().try_for_each(|test| {
+            let model = held.1.of(test.hypothesis);
+            if is_new {
+                test.stratify(&test.hypothesis.fitted(&model, block.roots()));
+            }
+            if step == rows.blocks.len() {
+                test.fit();
+            }
+            match step < rows.blocks.len() {
+                true => test.add_products(block, &model, cancel),
+                false => test.add_scores(block, &model, cancel),
+            }
+        })?;
+    }
+    Ok(tests.par_iter().flat_map(Test::outcomes).collect())
+}
+
+/// The models' regressors in one block, each made once.
+struct Held<'a>(HashMap<usize, Cow<'a, [f32]>>);
 
 impl<'a> Held<'a> {
-    pub(crate) fn new(block: &'a Block, questions: &[Question]) -> Self {
-        let mut lines = Vec::from_iter(questions.iter().flat_map(|asked| asked.lines).copied());
-        lines.sort_unstable();
-        lines.dedup();
-        Self(lines.iter().copied().zip(block.lines(&lines)).collect())
+    fn new(block: &'a Block, hypotheses: &[Hypothesis]) -> Self {
+        let mut all = Vec::from_iter(hypotheses.iter().flat_map(|each| each.model).copied());
+        all.sort_unstable();
+        all.dedup();
+        Self(all.iter().copied().zip(block.regressors(&all)).collect())
     }
 
-    fn of(&self, question: &Question) -> Vec<&[f32]> {
-        question.lines.iter().map(|line| &*self.0[line]).collect()
+    fn of(&self, hypothesis: &Hypothesis) -> Vec<&[f32]> {
+        hypothesis.model.iter().map(|regressor| &*self.0[regressor]).collect()
     }
 }
 
-impl Question<'_> {
-    fn n_given(&self) -> usize {
-        self.lines.len() - 1
-    }
-
-    fn n_strata(&self) -> usize {
-        self.cuts.len() + 1
-    }
-
+impl Hypothesis<'_> {
     /// Rounded, so that equal values stay in one stratum.
-    fn fitted(&self, lines: &[&[f32]], roots: &[f32]) -> Vec<f64> {
-        let (slopes, _) =
-            Factor::of(self.gram, 0..self.n_given()).slopes(self.gram.row(self.n_given()));
-        let mut fitted = combine(lines, &[&slopes], 0..lines[0].len()).remove(0);
-        let pairs = fitted.iter_mut().zip(roots);
-        pairs.for_each(|(x, &root)| *x = f64::from((*x * 1e4 / f64::from(root)) as i32));
-        fitted
-    }
-
-    fn strata(&self, lines: &[&[f32]], roots: &[f32]) -> Vec<u8> {
-        let stratum = |x: f64| self.cuts.iter().map(|&cut| u8::from(cut < x)).sum();
-        self.fitted(lines, roots).into_iter().map(stratum).collect()
+    fn fitted(&self, model: &[&[f32]], roots: &[f32]) -> Vec<i32> {
+        let response = self.model.len() - 1;
+        let (coef, _) = Factor::of(self.gram, 0..response).solve(self.gram.row(response));
+        let fitted = combine(model, &[&coef], 0..roots.len()).remove(0);
+        fitted.iter().zip(roots).map(|(x, &root)| (x * 1e4 / f64::from(root)) as i32).collect()
     }
 }
 
-/// Quantiles of the fitted values in one block.
-pub(crate) fn cuts(block: &Block, held: &Held, question: &Question) -> Vec<f64> {
-    let fitted = question.fitted(&held.of(question), block.roots());
-    let mut sample =
-        Vec::from_iter(fitted.iter().step_by(fitted.len().div_ceil(1024)).map(|&x| x as i64));
+/// The quantiles at which the strata meet.
+fn cuts(fitted: &[i32]) -> Vec<i32> {
+    let mut sample = Vec::from_iter(fitted.iter().step_by(fitted.len().div_ceil(1024)).copied());
     sample.sort_unstable();
     let count = (fitted.len() / STRATUM_ROWS).clamp(1, STRATA);
     let mut cuts = Vec::from_iter((1..count).map(|k| sample[k * sample.len() / count]));
     cuts.dedup();
-    cuts.into_iter().filter(|&cut| cut < sample[sample.len() - 1]).map(|cut| cut as f64).collect()
+    cuts.retain(|&cut| cut < sample[sample.len() - 1]);
+    cuts
 }
 
-/// The first pass. For each stratum: its rows, its sum of each of the question's lines, and its
-/// weight. For
-/// each tested line: its sum in each stratum, and its sums of products with those lines and itself.
-pub(crate) fn crosses(
-    block: &Block,
-    held: &Held,
-    question: &Question,
-    cancel: &Cancel,
-) -> Result<Vec<f64>> {
-    let lines = held.of(question);
-    let strata = question.strata(&lines, block.roots());
-    let rows = || strata.iter().zip(block.roots());
-    let member =
-        |stratum| Cow::from_iter(rows().map(|(&own, root)| f32::from(own == stratum) * root));
-    let members = Vec::from_iter((0..question.n_strata() as u8).map(member));
-    let (members, mut sums) = (slices(&members), Vec::new());
-    for (stratum, found) in (0..).zip(with_squares(&members, &lines).chunks(lines.len() + 1)) {
-        sums.push(strata.iter().filter(|&&own| own == stratum).count() as f64);
-        sums.extend(found);
-    }
-    let others = [members, lines].concat();
-    let of_tested = question.tested.par_chunks(LANES).map(|tested| {
-        cancel.check().map(|()| with_squares(&slices(&block.some_lines(tested, false)), &others))
-    });
-    sums.extend(of_tested.collect::<Result<Vec<_>>>()?.into_iter().flatten());
-    Ok(sums)
-}
-
-/// The fit on the strata's constants and the given lines together, from the first pass.
-struct Joint<'a> {
-    /// The strata, the given lines and the goal.
-    sums: Vec<f64>,
-    size: usize,
-    tested: &'a [f64],
-}
-
-/// What is left of one line: the slopes to take off, and the sum of squares.
-struct Residual {
-    slopes: Vec<f64>,
+/// A variable's sums of products with the strata's constants, the given regressors and the
+/// response; and then what their fit leaves of it.
+#[derive(Clone, Default)]
+struct Variable {
+    products: Vec<f64>,
     squares: f64,
+    coef: Vec<f64>,
+    /// It brings the residuals to a mean square of 1, or is 0 if nothing is left.
+    scale: f64,
 }
 
-impl<'a> Joint<'a> {
-    fn new(question: &Question, crosses: &'a [f64]) -> Self {
-        let (strata, lines) = (question.n_strata(), question.lines.len());
-        let (size, (by_stratum, tested)) = (strata + lines, crosses.split_at(strata * (2 + lines)));
-        let mut sums = vec![0.0; size * size];
-        for (stratum, found) in by_stratum.chunks(2 + lines).enumerate() {
-            sums[stratum * size + stratum] = found[1 + lines];
-            for (line, &sum) in (strata..).zip(&found[1..=lines]) {
-                (sums[stratum * size + line], sums[line * size + stratum]) = (sum, sum);
-            }
-        }
-        for line in 0..lines {
-            sums[(strata + line) * size + strata..][..lines]
-                .copy_from_slice(question.gram.row(line));
-        }
-        Self { sums, size, tested }
+impl Variable {
+    /// From the sums of products, followed by the sum of squares.
+    fn add(&mut self, sums: &[f64]) {
+        self.products.resize(sums.len() - 1, 0.0);
+        add_scaled(&mut self.products, 1.0, sums);
+        self.squares += sums[sums.len() - 1];
     }
 
-    fn factor(&self) -> Factor<'_> {
-        Factor::of(Gram { sums: &self.sums, size: self.size }, 0..self.size - 1)
-    }
-
-    /// None if nothing is left.
-    fn residual(factor: &Factor, sums: &[f64], squares: f64) -> Option<Residual> {
-        let (slopes, explained) = factor.slopes(sums);
-        (squares - explained > TINY * squares)
-            .then_some(Residual { slopes, squares: squares - explained })
-    }
-
-    fn of_goal(&self, factor: &Factor) -> Option<Residual> {
-        Self::residual(
-            factor,
-            &self.sums[(self.size - 1) * self.size..],
-            self.sums[self.sums.len() - 1],
-        )
-    }
-
-    fn of_tested(&self, factor: &Factor, index: usize) -> Option<Residual> {
-        let sums = &self.tested[index * (self.size + 1)..];
-        Self::residual(factor, &sums[..self.size], sums[self.size])
+    fn fit(&mut self, factor: &Factor, n_rows: f64) {
+        let (coef, explained) = factor.solve(&self.products);
+        let left = self.squares - explained;
+        self.scale = if left > TINY * self.squares { (n_rows / left).sqrt() } else { 0.0 };
+        self.coef = coef;
     }
 }
 
-/// Bins whose width grows with the size of a number, so that no range need be known beforehand.
-/// Each doubling from 2 to the power −`FLOOR` on has 2 to the power `BITS` of them.
-struct Bins<const FLOOR: u32, const BITS: u32>;
-type TermBins = Bins<2, 1>;
-type ErrorBins = Bins<12, 2>;
+#[derive(Clone)]
+struct Stratum {
+    constant: Variable,
+    n_rows: f64,
+    /// Of the response's residuals.
+    squares: f64,
+    residuals: ResidualBins,
+}
 
-impl<const FLOOR: u32, const BITS: u32> Bins<FLOOR, BITS> {
-    const OF_A_SIGN: usize = 1 + ((FLOOR as usize + 14) << BITS);
-    /// A count and a sum for each.
-    const SIZE: usize = 4 * Self::OF_A_SIGN;
-    const FIRST: u32 = ((127 - FLOOR) << BITS) - 1;
+/// Sums over rows or over clusters, in each of which u = Σ a e and s = Σ a².
+#[derive(Clone, Copy, Default)]
+struct Moments {
+    u: f64,
+    uu: f64,
+    us: f64,
+    ss: f64,
+}
 
-    /// Where the count is.
+impl Moments {
     #[inline(always)]
-    fn of(x: f64) -> usize {
-        let bits = (x as f32).to_bits();
-        let size = ((bits << 1) >> (24 - BITS)).saturating_sub(Self::FIRST) as usize;
-        4 * size.min(Self::OF_A_SIGN - 1) + 2 * (bits >> 31) as usize
+    fn with(self, (u, s): (f64, f64)) -> Self {
+        Self { u: self.u + u, uu: self.uu + u * u, us: self.us + u * s, ss: self.ss + s * s }
     }
 
-    fn lower_edge(size: usize) -> f64 {
-        if size == 0 {
-            0.0
-        } else {
-            f64::from(f32::from_bits((Self::FIRST + size as u32) << (23 - BITS)))
+    /// White's variance of T, without the regressor's own slope: that spares a rare flag with a
+    /// large effect.
+    fn variance(&self, n_rows: f64) -> f64 {
+        let slope = self.u / n_rows;
+        (self.uu - 2.0 * slope * self.us + slope * slope * self.ss).max(0.0)
+    }
+
+    fn freedom(&self, n_rows: f64) -> f64 {
+        (n_rows * n_rows / self.ss - 1.0).max(1e-3)
+    }
+}
+
+#[derive(Clone)]
+struct Tested {
+    variable: Variable,
+    of_rows: Moments,
+    of_clusters: Vec<Moments>,
+    /// Its residuals in each stratum.
+    histograms: Vec<RegressorBins>,
+}
+
+struct Test<'a> {
+    hypothesis: &'a Hypothesis<'a>,
+    rows: &'a Rows<'a>,
+    cuts: Vec<i32>,
+    /// Each row's stratum, in the block that is at hand.
+    members: Vec<u8>,
+    strata: Vec<Stratum>,
+    response: Variable,
+    tested: Vec<Tested>,
+    n_rows: f64,
+    freedom: f64,
+}
+
+impl<'a> Test<'a> {
+    fn new(hypothesis: &'a Hypothesis, rows: &'a Rows, held: &Held) -> Self {
+        let fitted = hypothesis.fitted(&held.of(hypothesis), rows.blocks[0].roots());
+        let (cuts, variable) = (cuts(&fitted), Variable::default());
+        let (constant, residuals) = (variable.clone(), ResidualBins::new());
+        let stratum = Stratum { constant, n_rows: 0.0, squares: 0.0, residuals };
+        let tested = Tested {
+            variable: variable.clone(),
+            of_rows: Moments::default(),
+            of_clusters: Vec::new(),
+            histograms: vec![RegressorBins::new(); cuts.len() + 1],
+        };
+        let mut test = Self {
+            hypothesis,
+            rows,
+            members: Vec::new(),
+            strata: vec![stratum; cuts.len() + 1],
+            response: variable,
+            tested: vec![tested; hypothesis.tested.len()],
+            n_rows: rows.blocks.iter().map(|block| block.n_rows() as f64).sum(),
+            freedom: 0.0,
+            cuts,
+        };
+        test.stratify(&fitted);
+        test
+    }
+
+    fn stratify(&mut self, fitted: &[i32]) {
+        let stratum = |&x: &i32| self.cuts.iter().map(|&cut| u8::from(cut < x)).sum::<u8>();
+        self.members = fitted.iter().map(stratum).collect();
+    }
+
+    /// The first pass.
+    fn add_products(&mut self, block: &Block, model: &[&[f32]], cancel: &Cancel) -> Result<()> {
+        let mut constants = vec![vec![0.0; block.n_rows()]; self.strata.len()];
+        for (row, (&stratum, &root)) in self.members.iter().zip(block.roots()).enumerate() {
+            constants[usize::from(stratum)][row] = root;
+            self.strata[usize::from(stratum)].n_rows += 1.0;
         }
+        let constants = Vec::from_iter(constants.iter().map(Vec::as_slice));
+        let sums = with_squares(&constants, model);
+        for (stratum, sums) in self.strata.iter_mut().zip(sums.chunks(model.len() + 1)) {
+            stratum.constant.add(sums);
+        }
+        let others = [&constants, model].concat();
+        let batches = self.tested.par_chunks_mut(LANES);
+        batches.zip(self.hypothesis.tested.par_chunks(LANES)).try_for_each(|(tested, numbers)| {
+            let sums = with_squares(&slices(&block.some_regressors(numbers, false)), &others);
+            for (tested, sums) in tested.iter_mut().zip(sums.chunks(others.len() + 1)) {
+                tested.variable.add(sums);
+            }
+            cancel.check()
+        })
     }
-}
 
-/// With u = Σ a e and s = Σ a² in each cluster: Σ u², Σ u s and Σ s².
-const MOMENTS: usize = 3;
-
-fn width(question: &Question, clusterings: usize) -> usize {
-    1 + MOMENTS * (1 + clusterings) + question.n_strata() * TermBins::SIZE
-}
-
-/// The second pass, with a and e scaled to a mean square of 1. For each stratum, Σ e² and a
-/// histogram of e. For each tested line: T, the moments of single rows and of each clustering, and
-/// in each stratum a histogram of a.
-pub(crate) fn scores(
-    block: &Block,
-    held: &Held,
-    (question, crosses): (&Question, &[f64]),
-    (clusterings, is_sampled): (&[&[u32]], bool),
-    cancel: &Cancel,
-) -> Result<Vec<f64>> {
-    let (lines, joint, n_strata) =
-        (held.of(question), Joint::new(question, crosses), question.n_strata());
-    let (strata, factor, rows) =
-        (question.strata(&lines, block.roots()), joint.factor(), total_rows(question, crosses));
-    let left_of = |own: &[&[f32]], residuals: &[Option<Residual>]| {
-        let none = vec![0.0; joint.size];
-        let slopes =
-            Vec::from_iter(residuals.iter().map(|x| &x.as_ref().map_or(&none, |x| &x.slopes)[..]));
-        let of_lines = Vec::from_iter(slopes.iter().map(|slopes| &slopes[n_strata..]));
-        let mut found = combine(&lines, &of_lines, 0..block.n_rows());
-        for (k, found) in found.iter_mut().enumerate() {
-            let scale = residuals[k].as_ref().map_or(0.0, |x| (rows / x.squares).sqrt());
-            let rows = strata.iter().zip(block.roots());
-            for ((cell, &own), (&stratum, &root)) in found.iter_mut().zip(own[k]).zip(rows) {
-                let constant = slopes[k][usize::from(stratum)] * f64::from(root);
-                *cell = (f64::from(own) - *cell - constant) * scale;
+    /// Least squares on the strata's constants and the given regressors together.
+    fn fit(&mut self) {
+        let (n_strata, gram) = (self.strata.len(), self.hypothesis.gram);
+        let size = n_strata + gram.size;
+        let mut sums = vec![0.0; size * size];
+        for (k, Stratum { constant, .. }) in self.strata.iter().enumerate() {
+            sums[k * size + k] = constant.squares;
+            for (other, &sum) in (n_strata..).zip(&constant.products) {
+                (sums[k * size + other], sums[other * size + k]) = (sum, sum);
             }
         }
-        found
-    };
-    let errors = left_of(&lines[question.n_given()..], &[joint.of_goal(&factor)]).remove(0);
-    let (head, width) = (n_strata * (1 + ErrorBins::SIZE), width(question, clusterings.len()));
-    let mut sums = vec![0.0; head + width * question.tested.len()];
-    let roots =
-        Vec::from_iter(block.roots().iter().map(|&x| if is_sampled { f64::from(x) } else { 1.0 }));
-    let unweighted = Vec::from_iter(roots.iter().map(|root| root.recip()));
-    for (error, &stratum) in errors.iter().zip(&roots).map(|(e, root)| e * root).zip(&strata) {
-        let sums = &mut sums[usize::from(stratum) * (1 + ErrorBins::SIZE)..];
-        sums[0] += error * error;
-        sums[1 + ErrorBins::of(error)] += 1.0;
-        sums[2 + ErrorBins::of(error)] += error.abs();
-    }
-    let parts = sums[head..].par_chunks_mut(LANES * width).zip(question.tested.par_chunks(LANES));
-    parts.enumerate().try_for_each(|(part, (sums, tested))| {
-        let residuals =
-            Vec::from_iter((0..tested.len()).map(|k| joint.of_tested(&factor, LANES * part + k)));
-        let terms = left_of(&slices(&block.some_lines(tested, false)), &residuals);
-        for (sums, terms) in sums.chunks_mut(width).zip(terms) {
-            tally(&terms, &errors, (&strata, &unweighted), clusterings, sums);
+        for (k, row) in sums.chunks_mut(size).skip(n_strata).enumerate() {
+            row[n_strata..].copy_from_slice(gram.row(k));
         }
-        cancel.check()
-    })?;
-    Ok(sums)
-}
-
-fn total_rows(question: &Question, crosses: &[f64]) -> f64 {
-    crosses.iter().step_by(2 + question.lines.len()).take(question.n_strata()).sum()
-}
-
-fn tally(
-    terms: &[f64],
-    errors: &[f64],
-    (strata, unweighted): (&[u8], &[f64]),
-    clusterings: &[&[u32]],
-    sums: &mut [f64],
-) {
-    let (moments, histograms) = sums.split_at_mut(1 + MOMENTS * (1 + clusterings.len()));
-    let add =
-        |[t, uu, us, ss]: [f64; 4], (u, s): (f64, f64)| [t + u, uu + u * u, us + u * s, ss + s * s];
-    let mut found = [0.0; 4];
-    for ((&a, &e), (&stratum, factor)) in
-        terms.iter().zip(errors).zip(strata.iter().zip(unweighted))
-    {
-        found = add(found, (a * e, a * a));
-        let a = a * factor;
-        let bin = &mut histograms[usize::from(stratum) * TermBins::SIZE + TermBins::of(a)..][..2];
-        (bin[0], bin[1]) = (bin[0] + 1.0, bin[1] + a * a);
+        let joint = Gram { sums: &sums, size };
+        let factor = Factor::of(joint, 0..size - 1);
+        self.freedom = self.n_rows - self.rows.absorbed - factor.taken.len() as f64;
+        self.response.products = joint.row(size - 1).to_vec();
+        self.response.squares = joint.row(size - 1)[size - 1];
+        self.response.fit(&factor, self.n_rows);
+        self.tested.par_iter_mut().for_each(|tested| tested.variable.fit(&factor, self.n_rows));
     }
-    moments[..4].copy_from_slice(&found);
-    for (moments, clusters) in moments[4..].chunks_mut(MOMENTS).zip(clusterings) {
-        let mut parts =
-            vec![(0.0, 0.0); clusters.iter().max().map_or(0, |&last| last as usize + 1)];
-        for ((&a, &e), &cluster) in terms.iter().zip(errors).zip(*clusters) {
-            let (u, s) = &mut parts[cluster as usize];
-            (*u, *s) = (*u + a * e, *s + a * a);
-        }
-        moments.copy_from_slice(&parts.into_iter().fold([0.0; 4], add)[1..]);
-    }
-}
 
-/// A stratum's residuals. Each is split between the edges of its bin, which keeps its mean and can
-/// only thicken the tail. Those that are small for the stratum are taken as one.
-fn draws(sums: &[f64], variance: f64) -> Draws {
-    let mut values = Vec::new();
-    for (side, sign) in [1.0, -1.0].into_iter().enumerate() {
-        let (mut small, mut carried) = ([0.0; 2], 0.0);
-        for (size, bins) in sums.chunks(4).enumerate() {
-            let [count, sum] = [bins[2 * side], bins[2 * side + 1]];
-            let [low, high] = [size, size + 1].map(ErrorBins::lower_edge);
-            if 4.0 * high * high <= variance {
-                small = [small[0] + count, small[1] + sum];
-                continue;
+    /// The second pass.
+    fn add_scores(&mut self, block: &Block, model: &[&[f32]], cancel: &Cancel) -> Result<()> {
+        let (members, n_strata, rows) = (&self.members, self.strata.len(), self.rows);
+        let residuals = |values: &[&[f32]], variables: &[&Variable]| {
+            let coef = Vec::from_iter(variables.iter().map(|each| &each.coef[n_strata..]));
+            let mut fitted = combine(model, &coef, 0..block.n_rows());
+            for ((fitted, values), variable) in fitted.iter_mut().zip(values).zip(variables) {
+                let rows = values.iter().zip(members).zip(block.roots());
+                for (cell, ((&value, &stratum), &root)) in fitted.iter_mut().zip(rows) {
+                    let constant = variable.coef[usize::from(stratum)] * f64::from(root);
+                    *cell = (f64::from(value) - *cell - constant) * variable.scale;
+                }
             }
-            let upper = ((sum - count * low) / (high - low)).clamp(0.0, count);
-            values.push((sign * low, carried + count - upper));
-            carried = upper;
+            fitted
+        };
+        let errors = residuals(&model[model.len() - 1..], &[&self.response]).remove(0);
+        let drawn = |&root: &f32| if rows.is_sampled { f64::from(root) } else { 1.0 };
+        let drawn = Vec::from_iter(block.roots().iter().map(drawn));
+        for ((error, root), &stratum) in errors.iter().zip(&drawn).zip(members) {
+            let (stratum, error) = (&mut self.strata[usize::from(stratum)], error * root);
+            stratum.squares += error * error;
+            stratum.residuals.add(error, error.abs());
         }
-        values.push((sign * small[1] / small[0].max(1.0), small[0]));
+        let undrawn = Vec::from_iter(drawn.iter().map(|root| root.recip()));
+        let batches = self.tested.par_chunks_mut(LANES);
+        batches.zip(self.hypothesis.tested.par_chunks(LANES)).try_for_each(|(tested, numbers)| {
+            let variables = Vec::from_iter(tested.iter().map(|each| &each.variable));
+            let left = residuals(&slices(&block.some_regressors(numbers, false)), &variables);
+            for (tested, left) in tested.iter_mut().zip(left) {
+                tested.add_rows(&left, &errors, members, &undrawn);
+                let of_clustering = |clusters: &&[u32]| moments(&left, &errors, clusters);
+                tested.of_clusters = rows.clusterings.iter().map(of_clustering).collect();
+            }
+            cancel.check()
+        })
     }
-    Draws::new(values)
-}
 
-/// For each tested line: the normal deviate that has T's p-value, with T's sign. It is NaN for a
-/// line that the given ones explain.
-pub(crate) fn deviates(
-    question: &Question,
-    crosses: &[f64],
-    scores: &[f64],
-    caution: Caution,
-) -> Vec<f64> {
-    let (n_strata, rows) = (question.n_strata(), total_rows(question, crosses));
-    let (of_errors, of_terms) = scores.split_at(n_strata * (1 + ErrorBins::SIZE));
-    let freedom = rows - Joint::new(question, crosses).factor().taken.len() as f64;
-    let sizes = crosses.iter().step_by(2 + question.lines.len());
-    let of_strata = of_errors.chunks(1 + ErrorBins::SIZE).zip(sizes).map(|(sums, size)| {
-        let variance = sums[0] / size.max(1.0);
-        (variance, draws(&sums[1..], variance))
-    });
-    let strata = Vec::from_iter(of_strata);
-    let judge = |sums: &[f64]| {
-        let (moments, histograms) = sums.split_at(sums.len() - n_strata * TermBins::SIZE);
+    fn outcomes(&self) -> Vec<Outcome> {
+        let of_stratum = |stratum: &Stratum| {
+            let variance = stratum.squares / stratum.n_rows.max(1.0);
+            (variance, stratum.residuals.draws(variance))
+        };
+        let noise = Vec::from_iter(self.strata.iter().map(of_stratum));
+        self.tested.par_iter().map(|tested| self.outcome(tested, &noise)).collect()
+    }
+
+    /// `noise` has the variance and the distribution of each stratum's residuals.
+    fn outcome(&self, tested: &Tested, noise: &[(f64, Draws)]) -> Outcome {
+        let (n_rows, total) = (self.n_rows, tested.of_rows.u);
         let bins = || {
-            let by_stratum = histograms.chunks(TermBins::SIZE).zip(&strata);
-            by_stratum.flat_map(|(bins, stratum)| {
-                bins.chunks(2).enumerate().map(move |bin| (bin, stratum))
-            })
+            let strata = tested.histograms.iter().zip(noise);
+            strata.flat_map(|(bins, noise)| bins.filled().map(move |bin| (bin, noise)))
         };
-        if moments[3] == 0.0 || freedom < 2.0 {
-            return f64::NAN;
+        let shuffled: f64 = bins().map(|((_, bin), (variance, _))| bin.sum * variance).sum();
+        let white = tested.of_rows.variance(n_rows);
+        // Residuals are smaller than errors, by the share of the freedom that the fit took.
+        let unbiased = |variance: f64| variance * n_rows / self.freedom + 1e-12;
+        let variance = unbiased(shuffled.max(f64::from(self.hypothesis.is_robust) * white));
+        let is_testable = tested.variable.scale > 0.0 && self.freedom >= 2.0;
+        let t = if is_testable { total.abs() / variance.sqrt() } else { f64::NAN };
+        let mut z = t;
+        if t > NORMAL_WITHIN {
+            let parts = bins().map(|((sign, Bin { count, sum }), (_, draws))| Part {
+                count,
+                weight: (sum / count / shuffled).sqrt().copysign(sign * total),
+                draws,
+            });
+            z = saddlepoint::z_score(t, &Vec::from_iter(parts));
         }
-        let total = moments[0];
-        let shuffled: f64 = bins().map(|((_, bin), (variance, _))| bin[1] * variance).sum();
-        // White's variance, without the line's own slope: that spares a rare flag with a large effect.
-        let robust = |moments: &[f64]| {
-            let slope = total / rows;
-            (moments[0] - 2.0 * slope * moments[1] + slope * slope * moments[2]).max(0.0)
-        };
-        let standard = |variance: f64| total.abs() / (variance * rows / freedom + 1e-12).sqrt();
-        let z = standard(shuffled.max(f64::from(caution.noise_may_vary) * robust(&moments[1..])));
-        let mut deviate = z;
-        if z > NORMAL_WITHIN {
-            let parts =
-                bins().filter(|((_, bin), _)| bin[1] > 0.0).map(|((index, bin), (_, draws))| {
-                    let sign = if index % 2 == 0 { total } else { -total };
-                    Part {
-                        count: bin[0],
-                        weight: (bin[1] / bin[0] / shuffled).sqrt().copysign(sign),
-                        draws,
-                    }
-                });
-            deviate = saddlepoint::deviate(z, &Vec::from_iter(parts));
+        if self.rows.is_sampled && is_testable {
+            // A few rows with large weights leave few degrees of freedom.
+            let freedom = tested.of_rows.freedom(n_rows);
+            let error = unbiased(white * (1.0 + 1.0 / freedom)).sqrt();
+            z = z.min(z_of_student(total / error, freedom));
         }
-        // Student's t on the clusters' sums, with Satterthwaite's degrees of freedom.
-        for moments in moments[1..].chunks(MOMENTS).skip(usize::from(!caution.is_sampled)) {
-            let freedom = (rows * rows / moments[2] - 1.0).max(1e-3);
-            deviate = deviate
-                .min(from_student(standard(robust(moments) * (1.0 + 1.0 / freedom)), freedom));
-        }
-        deviate.copysign(total)
-    };
-    of_terms.par_chunks((of_terms.len() / question.tested.len().max(1)).max(1)).map(judge).collect()
+        let clustered = tested.of_clusters.iter().map(|moments| {
+            // What was absorbed lies within the clusters, and takes nothing off their sums.
+            let (freedom, kept) = (moments.freedom(n_rows), 1.0 - self.rows.absorbed / n_rows);
+            let own = unbiased(moments.variance(n_rows) * (1.0 + 1.0 / freedom) * kept);
+            Clustered { ratio: own / variance, freedom }
+        });
+        Outcome { z: z.copysign(total), t: t.copysign(total), clustered: clustered.collect() }
+    }
 }
 
-/// Wallace's normal deviate for Student's t.
-fn from_student(t: f64, freedom: f64) -> f64 {
+impl Tested {
+    fn add_rows(&mut self, left: &[f64], errors: &[f64], members: &[u8], factors: &[f64]) {
+        let mut moments = self.of_rows;
+        for ((&a, &e), (&stratum, factor)) in
+            left.iter().zip(errors).zip(members.iter().zip(factors))
+        {
+            moments = moments.with((a * e, a * a));
+            self.histograms[usize::from(stratum)].add(a * factor, (a * factor).powi(2));
+        }
+        self.of_rows = moments;
+    }
+}
+
+fn moments(left: &[f64], errors: &[f64], clusters: &[u32]) -> Moments {
+    let mut sums = vec![(0.0, 0.0); clusters.iter().max().map_or(0, |&last| last as usize + 1)];
+    for ((&a, &e), &cluster) in left.iter().zip(errors).zip(clusters) {
+        let (u, s) = &mut sums[cluster as usize];
+        (*u, *s) = (*u + a * e, *s + a * a);
+    }
+    sums.into_iter().fold(Moments::default(), Moments::with)
+}
+
+/// By Wallace's approximation.
+fn z_of_student(t: f64, freedom: f64) -> f64 {
     (8.0 * freedom + 1.0) / (8.0 * freedom + 3.0) * (freedom * libm::log1p(t * t / freedom)).sqrt()
 }

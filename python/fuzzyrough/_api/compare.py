@@ -16,7 +16,6 @@ from fuzzyrough._api.run import issue, run
 from fuzzyrough._base.checks import check_choice, check_count, spell
 from fuzzyrough._base.control import control_for
 from fuzzyrough._base.types import Indices, Name
-from fuzzyrough._learned.errors import ordered_pairs
 from fuzzyrough._settings.methods import METHODS, SUPERVISED
 from fuzzyrough._settings.options import Options
 from fuzzyrough._table.building import read_selectable
@@ -214,10 +213,10 @@ class CrossValidation:
         predictor = self._models.fitted(self._model, subset, split[0])
         X, y = self._models.X[split[1]], self._models.y[split[1]]
         study = self.table.study.take(split[1])
-        if study.events is not None:
-            rows = [predictor.predict(X), self.table.target.values[split[1]], study.events]
-            right, known = ordered_pairs(np.vstack([*rows, np.ones(len(y))])).sum(axis=1)
-            return float(right / known) if known else 0.5, None
+        family = self._models.family.take(split[1])
+        if losses := family.losses(np.zeros_like(split[1]), np.ones(len(y))):
+            wrong, known = map(np.sum, losses(predictor.predict(X)[None]))
+            return float(1 - wrong / known) if known else family.chance, None
         if not self._models.has_classes:
             return float(r2_score(y, predictor.predict(X), sample_weight=study.exposures)), None
         recall = recall_score(y, predictor.predict(X), labels=np.unique(y), average="macro")

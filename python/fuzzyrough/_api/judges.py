@@ -19,7 +19,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from fuzzyrough._base.types import Indices
-from fuzzyrough._learned.goals import goals_of
+from fuzzyrough._learned.families import Gaussian, families_of
 from fuzzyrough._table.table import Table
 
 MODELS = ("knn", "linear", "forest", "boosting")
@@ -40,10 +40,10 @@ class Models:
         values = table.columns.values
         self.X = values.dense() if table.columns.is_sparse else values
         self.y: Any = table.target.classes if self.has_classes else table.target.values
-        if table.study.events is not None or table.study.exposures is not None:
+        self.family = families_of(table, lambda: table.weights)[0]
+        if not self.has_classes and not isinstance(self.family, Gaussian):
             # The martingale residual, or the rate.
-            [goal] = goals_of(table, table.weights)
-            self.y = goal.line(table.target.values[None], table.study)
+            self.y = self.family.responses()[0].values
         self.usable = sorted({*range(self.X.shape[1])} - {*table.layout.excluded})
 
     def fitted(self, model: str, subset: list[int], rows: Indices) -> Any:

@@ -12,13 +12,13 @@ from sklearn.utils.validation import check_is_fitted
 from fuzzyrough._api.estimators import TableEstimator
 from fuzzyrough._api.run import issue
 from fuzzyrough._base.checks import check_count
-from fuzzyrough._base.control import Runner, control_for, thread_count
+from fuzzyrough._base.control import Runner, control_for, one_blas_thread, thread_count
 from fuzzyrough._base.types import Floats, Indices, Names, Task
 from fuzzyrough._core import TOLERANCE
 from fuzzyrough._models.learned.classifier import classifier_of
 from fuzzyrough._models.learned.predictor import Neighbours, Predictor, constant
 from fuzzyrough._models.learned.regressor import regressor_of
-from fuzzyrough._models.learned.training import Training, one_blas_thread
+from fuzzyrough._models.learned.training import Training
 from fuzzyrough._models.neighbours import Distance, Owa, Published, from_shares, to_shares
 from fuzzyrough._models.parameters import CLASSIFIERS, REGRESSORS, SOME, settled
 from fuzzyrough._models.rules.weights import repeated_rows

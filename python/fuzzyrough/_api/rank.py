@@ -7,7 +7,7 @@ from fuzzyrough._api.large import table_of
 from fuzzyrough._api.run import Finished, issue, run
 from fuzzyrough._base.control import control_for
 from fuzzyrough._base.types import Names, Task
-from fuzzyrough._learned.fitting import LearnedModel
+from fuzzyrough._learned.choice import LearnedChoice
 from fuzzyrough._result.ranking import Ranking
 from fuzzyrough._result.selection import Step
 from fuzzyrough._result.verdicts import ranking_of
@@ -56,7 +56,7 @@ def rank(
         As in `select`. `y` may hold several targets.
     fdr : float
         The false discovery rate: the share of the relevant, or of the needed, columns that may be
-        there by chance. Only relevant columns are chosen, unless they are asked for.
+        there by chance. It does not change the choice.
 
     The other parameters are those of `select`.
 
@@ -85,6 +85,6 @@ def rank(
 
 
 def ranked(finished: Finished) -> Ranking:
-    assert isinstance(finished.choice, LearnedModel)
+    assert isinstance(finished.choice, LearnedChoice)
     assert finished.choice.findings
     return ranking_of(finished.table, finished.choice.findings, finished.selection)

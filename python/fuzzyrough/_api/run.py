@@ -13,7 +13,7 @@ import numpy as np
 from fuzzyrough._base.checks import spell
 from fuzzyrough._base.control import Control
 from fuzzyrough._base.warnings import FuzzyRoughWarning
-from fuzzyrough._learned.fitting import fit
+from fuzzyrough._learned import fit
 from fuzzyrough._reducts.search import search
 from fuzzyrough._reducts.unsupervised import drop_determined
 from fuzzyrough._result.naming import selection_of, step_of
@@ -100,8 +100,10 @@ def _warnings(table: Table, options: Options, choice: Choice) -> list[str]:
         for name, scope in options.without_effect().items()
     ]
     if not chosen and choice.stop_reason != "interrupted":
-        cause = "does better than chance" if choice.varying.size else "varies"
-        found.append(f"The selection is empty: no column {cause}.")
+        cause = "no column does better than chance" if choice.varying.size else "no column varies"
+        if isinstance(method, Learned) and choice.varying.size:
+            cause = "the table as a whole shows nothing beyond chance"
+        found.append(f"The selection is empty: {cause}.")
     return found + choice.warnings
 
 

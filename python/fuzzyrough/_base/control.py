@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cache
 from numbers import Integral
 from typing import Any, Self, TypeAlias
 
@@ -88,6 +89,20 @@ class Control:
             if not self.interruptible:
                 raise
             ending.reason = "interrupted"
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """The number of its threads could change a bit."""
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        yield
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def control_for(n_jobs: int | None, client: Any = None, progress: bool | None = False) -> Control:

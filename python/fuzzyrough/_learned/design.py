@@ -1,103 +1,266 @@
-"""What the residuals say of a study: the kind of its weights, its calendar and its filter."""
+"""A table as the regression sees it: terms, responses, nuisance terms, clusters and folds.
 
-from collections.abc import Sequence
-from dataclasses import replace
+Rows are put in the order of a hash of their contents. That order deals out the folds and draws all
+samples, so no result depends on a seed or on the order of the table.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fuzzyrough._base.types import Floats, Singles
-from fuzzyrough._learned.calendar import calendar_of
-from fuzzyrough._learned.chance import chi_squared_at
-from fuzzyrough._learned.filters import Dependence, Stage
-from fuzzyrough._learned.regression import Regression
-from fuzzyrough._learned.selection import Selector
-from fuzzyrough._learned.study import Study
-from fuzzyrough._table.checks.association import is_monotone
+from fuzzyrough._base.control import Runner
+from fuzzyrough._base.lazy import lazy
+from fuzzyrough._base.types import Floats, Indices, Mask, Singles
+from fuzzyrough._core import Block
+from fuzzyrough._learned import tuning
+from fuzzyrough._learned.families import Family, Responses
+from fuzzyrough._learned.regression import Regression, Regressors, slices_of, values_of
+from fuzzyrough._learned.terms import Terms
+from fuzzyrough._learned.whitening import Stage, absorbing, codes_of, fit_whitening
+from fuzzyrough._table.sparse import Matrix
+from fuzzyrough._table.study import Study, stretches
 
-#: What a line of the calendar costs in −2 log likelihood, as by Akaike. A selected term costs more.
-_PARAMETER_COST = 2
+#: Time and space are cut into up to so many clusters, of at least so many rows.
+_MOST_CLUSTERS, _FEWEST_ROWS = 100, 8
+#: The item of a column that is adjusted for. It is no feature, but may be a partner of one.
+ADJUSTER = -1
 
 
-def started(study: Study, kept: list[int], is_filtered: bool) -> tuple[Selector, Floats]:
-    """A selector that has tested every term alone, and those deviates.
+@dataclass(frozen=True)
+class Whitening:
+    stages: list[Stage]
+    #: What they allow for, and were fitted to.
+    study: Study
+    residuals: Floats
 
-    With dependent rows, the tests alone are under the filter that suits the target itself. The
-    model's filter must suit what the model leaves, and the model depends on the filter. So in time
-    two models are tried, and the likelier sets it: one selected under the first filter and beside
-    the calendar, which can miss a trend that is real; and one selected under neither.
-    """
 
-    def selector(study: Study, stages: Sequence[Stage] = ()) -> Selector:
-        return Selector(Regression(study, study.rows.refiltered(stages)), kept)
+@dataclass(frozen=True, kw_only=True)
+class Design:
+    cells: Matrix
+    terms: Terms
+    #: For each of the terms' columns: what it is chosen as. See `_table/table.py`.
+    items: Indices
+    #: The coded rows, without a whitening.
+    blocks: list[Block]
+    is_sampled: bool
+    runner: Runner
 
-    plain, part = selector(study), study.rows.local[0]
-    if len(study.fixed.covariates.columns) > 1:
-        lines = plain.regression.fixed[: 1 + len(study.fixed.used)]
-        slopes, _ = plain.regression.sums.fit(lines, plain.regression.tested)
-        plain = selector(study := replace(study, fixed=replace(study.fixed, index=slopes[:, 1:])))
-    if study.is_weighted:
-        errors = _residuals(_roughly_selected(plain), plain)
-        study = replace(
-            study, is_sampled=_grow_with(errors, study.rows.gathered(lambda x: x.roots))
+    # All that follows is by row.
+
+    #: Their positions among the cells.
+    rows: Indices
+    families: list[Family]
+    responses: Responses
+    study: Study
+    #: The user's; and the roots of those of least squares, which include a rate's precision.
+    weights: Floats
+    roots: Singles
+    hashes: NDArray[np.uint64]
+    #: Samples are drawn evenly from these.
+    strata: Indices
+    #: Rows of one unit share a fold, and never predict each other.
+    units: Indices
+    #: Each way in which rows fall into independent clusters.
+    clusterings: list[Indices]
+    #: The terms that are in every model, from the constant on.
+    nuisance: Singles
+    #: Each level of these has a constant too, which is absorbed.
+    factors: list[Indices] = field(default_factory=list)
+    whitening: Whitening | None = None
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def family(self) -> Family:
+        return self.families[0]
+
+    @lazy
+    def is_feature(self) -> Mask:
+        return np.asarray(self.items != ADJUSTER)
+
+    @lazy
+    def stages(self) -> list[Stage]:
+        absorbed = absorbing(self.factors, np.square(self.roots, dtype=np.float64))
+        return absorbed + (self.whitening.stages if self.whitening else [])
+
+    @lazy
+    def regression(self) -> Regression:
+        """It starts with the responses and the nuisance terms."""
+        absorbed = sum(len(np.unique(codes)) for codes in self.factors)
+        absorbed -= max(0, len(self.factors) - 1)
+        blocks = [block.whitened(self.stages) for block in self.blocks]
+        regression = Regression(blocks, max(1, len(self) - absorbed), self.runner)
+        regression.add(self.responses.values)
+        regression.add(self.nuisance)
+        return regression
+
+    @property
+    def nuisance_regressors(self) -> list[int]:
+        first = len(self.terms) + len(self.responses.values)
+        return [*range(first, first + len(self.nuisance))]
+
+    def responses_beside(self, given: Regressors) -> list[int]:
+        """The regressors of all responses, for a model with the nuisance terms and the `given`."""
+
+        def X() -> Singles:
+            return np.vstack([self.nuisance, self.values(self.regression.terms(given))])
+
+        if (working := self.family.working_response(X, self.weights)) is not None:
+            return self.regression.add(working[None])
+        return [len(self.terms) + k for k in range(len(self.responses.values))]
+
+    def values(self, terms: Indices) -> Singles:
+        return values_of(self.blocks, terms)
+
+    def columns_of(self, terms: Indices) -> Indices:
+        """Two columns for each term, which are equal unless it is a product."""
+        return self.terms.owners[np.where(terms < 0, terms[:, :1], terms)]
+
+    def columns_in(self, items: list[int]) -> list[int]:
+        """In the order of the `items`."""
+        columns = np.flatnonzero(np.isin(self.items, items)).tolist()
+        places = {item: place for place, item in enumerate(items)}
+        return sorted(columns, key=lambda column: places[self.items[column]])
+
+    def take(self, rows: Indices) -> Self:
+        """These ascending rows, under a whitening of their own."""
+        if len(rows) == len(self):
+            return self
+        blocks = []
+        for block, part in zip(self.blocks, slices_of(self.blocks), strict=True):
+            own = rows[slice(*np.searchsorted(rows, [part.start, part.stop]))] - part.start
+            if len(own) == block.n_rows():
+                blocks.append(block)
+            elif own.size:
+                blocks.append(block.take(own.astype(np.uint32), self.runner))
+        by_row = ("rows", "weights", "roots", "hashes", "strata", "units")
+        taken = replace(
+            self,
+            blocks=blocks,
+            families=[family.take(rows) for family in self.families],
+            responses=self.responses.take(rows),
+            study=self.study.take(rows),
+            clusterings=[clusters[rows] for clusters in self.clusterings],
+            nuisance=self.nuisance.take(rows, axis=1),
+            factors=[codes[rows] for codes in self.factors],
+            **{name: getattr(self, name)[rows] for name in by_row},
         )
-        plain = selector(study)
-    if not (is_filtered and part.structure.is_dependent):
-        plain.test()
-        return plain, plain.deviates
+        if (old := self.whitening) is None:
+            return taken
+        return taken.whitened(old.study.take(rows), old.residuals[:, rows])[0]
 
-    dependence, dated = Dependence(part.structure, study.hashes, part.runner), plain
-    if (times := part.structure.times) is not None:
-        calendar = calendar_of(times, _residuals(plain, plain))
-        is_told = _tells_time(_roughly_selected(plain), times)
-        if calendar and is_told and part.structure.is_inferred:
-            # Nobody asked to take that column's effect away.
-            calendar = replace(calendar, has_trend=False)
-        dated = selector(replace(study, fixed=replace(study.fixed, calendar=calendar)))
-    first = selector(dated.regression.study, dependence.fit(_residuals(dated, dated))[0])
-    first.test()
-    first.grow()
-    options = [(first, dated)] + [(plain, plain)] * (times is not None)
-    fits, cost = [], chi_squared_at(first.level, first.freedom)
-    for option, unfiltered in options:
-        stages, misfit = dependence.fit(_residuals(option, unfiltered))
-        # A column that tells the time is a trend with a name, and is no lucky pick.
-        picks = len(option.chosen) - (option is plain and is_told)
-        misfit += cost * picks + _PARAMETER_COST * len(option.base)
-        fits.append((misfit, option.regression.study, stages))
-    final = selector(*min(fits, key=lambda fit: fit[0])[1:])
-    final.test()
-    return final, first.deviates
+    def whitened(self, study: Study, residuals: Floats) -> tuple[Self, float]:
+        """Under the whitening that suits the `residuals`; and their deviance under it."""
+        stages, deviance = fit_whitening(study, residuals, self.hashes, self.runner)
+        return replace(self, whitening=Whitening(stages, study, residuals)), deviance
+
+    def splits(self) -> Iterator[tuple[Indices, Indices]]:
+        """Each fold's training rows, and its held-out ones. In time, only the past trains."""
+        count, scored = n_folds(len(self)), 0
+        if (times := self.study.times) is None:
+            folds, first = self.units % count, 0
+        else:
+            first = (count + 1) // 2
+            folds = stretches(times, first + count)
+        for fold in range(first, first + count)[::-1]:
+            held_out = np.flatnonzero(folds == fold)
+            training = np.flatnonzero(folds != fold if times is None else folds < fold)
+            if held_out.size and training.size and scored < tuning.SCORED_ROWS:
+                scored += len(held_out)
+                yield training, held_out
 
 
-def _roughly_selected(selector: Selector) -> Selector:
-    selector.test(fully=False)
-    selector.grow()
-    return selector
+def n_folds(n_rows: int) -> int:
+    if n_rows < tuning.FEWER_FOLDS_FROM[1]:
+        return tuning.FOLDS if n_rows < tuning.FEWER_FOLDS_FROM[0] else 3
+    return max(2, n_rows // tuning.SCORED_ROWS)
 
 
-def _tells_time(selector: Selector, times: Floats) -> bool:
-    terms, order = selector.terms, np.argsort(times, kind="stable")
-    firsts = terms.of(np.array(selector.columns_of(selector.chosen), dtype=np.intp), 1)
-    steps = np.diff(selector.regression.rows.local[0].block.plain(firsts)[:, order])
-    return bool(is_monotone(steps).any())
+@dataclass(frozen=True, kw_only=True)
+class Data:
+    """What a design is made of, in any order of the rows."""
+
+    cells: Matrix
+    columns: Indices
+    is_nominal: Mask
+    items: Indices
+    families: list[Family]
+    titles: list[str]
+    study: Study
+    weights: Floats
+    #: Whether the weights say how many rows each stands for, and not how precise it is.
+    is_sampled: bool
+    #: Whether a whitening will tie all rows together.
+    is_tied: bool
 
 
-def _residuals(selector: Selector, unfiltered: Selector) -> Floats:
-    """What the selector's model leaves of the tested goals, before any filter or weight."""
-    recipe = selector.regression.residuals(
-        selector.base + selector.chosen, selector.regression.tested
+def design_of(data: Data, runner: Runner) -> Design:
+    """With the constant as its only nuisance term."""
+    weights, count = data.weights / data.weights.mean(), len(data.weights)
+    precisions = weights * data.families[0].precisions(weights)
+    responses = Responses.of(data.families, precisions / precisions.mean(), data.titles)
+    levels = codes_of(np.nan_to_num(data.families[0].outcome.y, nan=-1))
+    if not responses.is_class[0]:
+        levels = codes_of(responses.values[0])
+    terms, hashes = Terms.fit(data.cells, data.columns, data.is_nominal, levels, runner)
+    clusterings = _clusterings(data.study, hashes)
+    # Rows are dealt out evenly along the target.
+    units = clusterings[0] if clusterings else np.argsort(np.lexsort((hashes, levels)))
+    rows = np.lexsort((hashes, units % n_folds(count)))
+    roots = np.sqrt(precisions / precisions.mean()).clip(min=1e-15).astype(np.float32)[rows]
+    n_blocks = 1 if data.is_tied else -(-count // tuning.BLOCK_ROWS)
+    parts = zip(np.array_split(rows, n_blocks), np.array_split(roots, n_blocks), strict=True)
+    return Design(
+        cells=data.cells,
+        terms=terms,
+        items=data.items,
+        blocks=[terms.block(data.cells, *part, runner) for part in parts],
+        is_sampled=data.is_sampled,
+        runner=runner,
+        rows=rows,
+        families=[family.take(rows) for family in data.families],
+        responses=responses.take(rows),
+        study=data.study.take(rows),
+        weights=weights[rows],
+        roots=roots,
+        hashes=hashes[rows],
+        strata=levels[rows] * (responses.is_class[0] and len(data.families) == 1),
+        units=units[rows],
+        clusterings=[clusters[rows] for clusters in clusterings],
+        nuisance=np.ones((1, count), dtype=np.float32),
     )
-    return unfiltered.regression.rows.gathered(lambda part: part.combine(*recipe) / part.roots)
 
 
-def _grow_with(errors: Floats, roots: Singles) -> bool:
-    """Whether weighted errors grow with the weights. They do not if the weights are precisions."""
-    squares, logs = np.square(errors * roots).sum(axis=0), np.log(roots)
-    is_heavy = logs > logs.mean()
-    if is_heavy.all() or not is_heavy.any():
-        return True
-    heavy, light = (
-        squares[side].mean() / np.sqrt(np.square(roots[side]).mean())
-        for side in (is_heavy, ~is_heavy)
-    )
-    return bool(heavy >= light)
+def _clusterings(study: Study, hashes: NDArray[Any]) -> list[Indices]:
+    found, count = [], min(_MOST_CLUSTERS, len(hashes) // _FEWEST_ROWS)
+    if study.groups is not None:
+        found.append(_by_signature(study.groups, hashes))
+    if study.times is not None:
+        found.append(stretches(study.times, count))
+    if study.places is not None:
+        found.append(_regions(study.places, count))
+    return [clusters for clusters in map(codes_of, found) if clusters.any()]
+
+
+def _by_signature(labels: Indices, hashes: NDArray[Any]) -> Indices:
+    """Numbers the labels by the sums of their rows' hashes, and so not by first appearance."""
+    codes = codes_of(labels)
+    signatures = np.zeros(codes.max() + 1, dtype=np.uint64)
+    np.add.at(signatures, codes, hashes)
+    numbers: Indices = np.argsort(np.argsort(signatures, kind="stable"))[codes]
+    return numbers
+
+
+def _regions(places: Floats, count: int) -> Indices:
+    """Space is halved along its longest side again and again, into at most `count` regions."""
+    regions = np.zeros(len(places), dtype=np.intp)
+    for _ in range(max(1, count).bit_length() - 1):
+        for region in np.unique(regions)[::-1].tolist():
+            inside = places[rows := np.flatnonzero(regions == region)]
+            side = inside[:, np.ptp(inside, axis=0).argmax()]
+            regions[rows] = 2 * region + (side > np.median(side))
+    return regions

@@ -1,72 +1,368 @@
-"""How a column acts, and which other column is most like it."""
+"""How the columns act, all read from one GLM for each outcome: sizes, shapes, partners, pictures.
 
-from typing import Literal, TypeAlias
+That model has the design, the columns' slopes, and those of the selected curves and products that
+it needs on its own scale.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from fuzzyrough._base.types import Floats, Indices
-from fuzzyrough._learned.evidence import Evidence
-from fuzzyrough._learned.regression import times
-from fuzzyrough._learned.study import Study
-from fuzzyrough._learned.terms import Terms
+from fuzzyrough._base.types import Floats, Indices, Mask, Singles
+from fuzzyrough._learned.design import Design
+from fuzzyrough._learned.glm import Estimate, Outcome, fit_glm, products
+from fuzzyrough._learned.pvalues import special
+from fuzzyrough._learned.regression import ALONE, singly
+from fuzzyrough._learned.whitening import codes_of, means_by
+from fuzzyrough._table.columns import lines_of
 
 Shape: TypeAlias = Literal["rises", "falls", "bends", "by category", "by gaps"]
 
-#: A polynomial counts towards a curve from this deviate on, and from this share of the largest.
-_CLEAR, _LEAST_SHARE = 3, 0.1
+#: A curve, a product or a group's mean stays in the model from this z on.
+_CLEAR = 3
 #: A curve is monotone if a monotone one is within this share of its variance.
 _WIGGLE = 0.12
-#: Columns are compared by their first few terms: those of a number, and those of categories.
-_COMPARED_TERMS = 2, 8
+#: The indicators of all nominal columns, and those that each has in any case; and the outcomes.
+_MOST_INDICATORS, _FEWEST_INDICATORS, _MOST_OUTCOMES = 256, 32, 16
+#: The pictures; the parts of each, and the rows of a part at least; and the rows that they read.
+_MOST_PICTURES, _MOST_PARTS, _PART_ROWS, _PICTURED_ROWS = 24, 10, 20, 32_768
 
 
-def shape_of(terms: Terms, evidence: Evidence, column: int, is_chosen: bool) -> tuple[Shape, int]:
-    """Also the place, among the tested goals, of the one on which it acts most.
+class Level(NamedTuple):
+    """A cell as the user knows it, and its place in the order of its column's categories."""
 
-    A chosen column is judged beside the others if it shows there, and any other by its stronger
-    test.
-    """
-    is_beside = evidence.p_beside[column] < max(
-        1e-3 * is_chosen, np.nan_to_num(evidence.p_alone[column], nan=1)
+    cell: object
+    key: Any
+
+
+#: From a column and a row of the design.
+Levels: TypeAlias = Callable[[int, int], Level]
+
+
+@dataclass(frozen=True)
+class Contrast:
+    column: int
+    #: The first against the second.
+    cells: tuple[object, object]
+    subject: object
+    #: With its 95% interval.
+    values: tuple[float, float, float]
+    scale: str
+
+
+@dataclass(frozen=True)
+class Picture:
+    column: int
+    #: A typical cell of each part, or `Ellipsis` for all other categories.
+    cells: list[object]
+    counts: list[int]
+    n_ordered: int
+    #: By title: the adjusted mean in each part, and the ends of its interval.
+    means: dict[str, Floats] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Effects:
+    contrasts: list[Contrast]
+    #: With the class or the target that each speaks of.
+    shapes: dict[int, tuple[Shape, object]]
+    partners: dict[int, int]
+    pictures: list[Picture]
+
+
+def effects_of(
+    design: Design, columns: list[int], curves: Indices, pairs: Indices, levels: Levels
+) -> Effects:
+    """Of the `columns`. `curves` and `pairs` are the terms and the products that may be needed."""
+    if not columns:
+        return Effects([], {}, {}, [])
+    matrix = _matrix(design, columns, curves, pairs)
+    own = [_Column.of(design, matrix, column, levels) for column in columns]
+    models = [
+        _fitted(design, matrix, outcome)
+        for family in design.families
+        for outcome in family.outcomes()
+    ][:_MOST_OUTCOMES]
+    is_partnered = np.any([model.is_used for model in models], axis=0) & matrix.is_product
+    if is_partnered.any() and len(design.families) == 1:
+        for outcome in design.family.rival_outcomes():
+            is_partnered &= _fitted(design, matrix, outcome).is_used
+    partners = dict[int, int]()
+    for a, b in matrix.owners[is_partnered][::-1].tolist():
+        partners |= {a: b, b: a}
+
+    contrasts, shapes = list[Contrast](), dict[int, tuple[Shape, object]]()
+    for each in own:
+        best = max(models, key=lambda model: model.strength(each.is_own))
+        shape = each.shape(best)
+        # Where a column only acts with another, its own direction would be noise.
+        if shape and (each.column not in partners or best.strength(each.is_own) > _CLEAR**2):
+            shapes[each.column] = shape, best.outcome.subject
+    for model in (model for model in models if model.estimate.freedom >= 2):
+        contrasts += _contrasts(design, model, own, levels)
+    contrasts.sort(key=lambda contrast: columns.index(contrast.column))
+    # Several targets have no axis in common.
+    shown = models[: len(design.family.outcomes())]
+    pictures = [each.picture(design, shown, levels) for each in own[:_MOST_PICTURES]]
+    return Effects(contrasts, shapes, partners, pictures)
+
+
+@dataclass(frozen=True)
+class _Matrix:
+    """The regressors, from the constant on."""
+
+    X: Singles
+    #: Each one's term and its two columns, or −1.
+    terms: Indices
+    owners: Indices
+    is_optional: Mask
+
+    @property
+    def is_product(self) -> Mask:
+        return np.asarray(self.owners[:, 0] != self.owners[:, 1])
+
+
+def _matrix(design: Design, columns: list[int], curves: Indices, pairs: Indices) -> _Matrix:
+    terms = design.terms
+    most = max(_FEWEST_INDICATORS, _MOST_INDICATORS // max(1, terms.is_nominal[columns].sum()))
+    slopes = [k for column in columns for k in terms.slopes_of([column])[:most]]
+    is_present = ~design.is_feature
+    is_present[columns] = True
+    optional = np.vstack([curves[curves[:, 1] == ALONE], pairs])
+    optional = optional[is_present[design.columns_of(optional)].all(axis=1)]
+    optional = optional[(optional[:, 1] != ALONE) | ~np.isin(optional[:, 0], slopes)]
+    used = np.vstack([singly(slopes), optional])
+    values = design.values(used)
+    means = values[:0]
+    if (groups := design.study.groups) is not None:
+        # After Mundlak: with its groups' means beside it, a slope is the one within groups.
+        groups = codes_of(groups)
+        means = means_by(groups, values[: len(slopes)])[:, groups].astype(np.float32)
+        means = means[((means - values[: len(slopes)]).std(axis=1) > 1e-3) & (means.std(1) > 1e-3)]
+    padding = [(len(design.nuisance), len(means)), (0, 0)]
+    X = np.vstack([design.nuisance, values, means])
+    return _Matrix(
+        X,
+        np.pad(used, padding, constant_values=-1)[:, 0],
+        np.pad(design.columns_of(used), padding, constant_values=-1),
+        np.arange(len(X)) >= len(design.nuisance) + len(slopes),
     )
-    own = terms.of([column])
-    found = np.nan_to_num((evidence.beside if is_beside else evidence.alone)[:, own])
-    goal = int(np.square(found).sum(axis=1).argmax())
-    if terms.is_nominal[column]:
-        return "by category", goal
-    z, levels = found[goal], terms.basis.levels(column).astype(np.float64)
-    is_polynomial = np.abs(levels[:, :-1]).max(axis=1) > 0
-    if levels[-1, -1] and z[-1] ** 2 >= np.square(z[is_polynomial]).sum():
-        return "by gaps", goal
-    slope, z = z[np.abs(z[: 2 - is_polynomial[1:2].sum()]).argmax()], z[is_polynomial]
-    # The polynomials are orthonormal, so their deviates are their coefficients, up to one factor.
-    is_clear = np.abs(z) >= max(_CLEAR, _LEAST_SHARE * np.abs(z).max())
-    is_clear[0] = True
-    codes, shares = terms.codes(column)
-    curve = times((z * is_clear)[None], levels[is_polynomial][:, codes])[0] * np.sign(slope)
-    monotone = (np.maximum.accumulate(curve) + np.minimum.accumulate(curve[::-1])[::-1]) / 2
-    if (shares * (curve - monotone) ** 2).sum() > _WIGGLE * (shares * curve**2).sum():
-        return "bends", goal
-    return "rises" if slope > 0 else "falls", goal
 
 
-def similarities(study: Study, among: list[int]) -> Floats:
-    """For every column and each of `among`: the share of that one's first terms which it explains.
+@dataclass(frozen=True)
+class _Model:
+    outcome: Outcome
+    weights: Floats
+    is_used: Mask
+    estimate: Estimate
 
-    It is about their squared correlation, and is exact where the column's terms are uncorrelated.
-    """
-    terms, part = study.terms, study.rows.local[0]
-    lines = [terms.of([k], _COMPARED_TERMS[int(terms.is_nominal[k])]) for k in among]
-    flat: Indices = np.array([term for some in lines for term in some], dtype=np.intp)
-    found = np.zeros((len(terms.columns), len(among)))
-    if not flat.size:
+    @property
+    def coef(self) -> Floats:
+        coef = np.zeros(len(self.is_used))
+        coef[self.is_used] = self.estimate.coef
+        return coef
+
+    def strength(self, is_own: Mask) -> float:
+        """The sum of some coefficients' z², over their number."""
+        at, estimate = is_own[self.is_used], self.estimate
+        variances = estimate.dispersion * estimate.bread.diagonal()[at] + 1e-300
+        return float((np.square(estimate.coef[at]) / variances).sum() / max(1, at.sum()))
+
+
+def _fitted(design: Design, matrix: _Matrix, outcome: Outcome) -> _Model:
+    """With those of the optional regressors that survive a backward elimination."""
+    weights, outcome = design.weights * ~np.isnan(outcome.y) + 1e-12, outcome.filled()
+    stages = design.whitening.stages if design.whitening and outcome.direction > 0 else []
+    estimate = fit_glm(outcome, matrix.X, weights, stages, design.factors)
+    is_used, coef, bread = np.ones(len(matrix.X), dtype=bool), estimate.coef, estimate.bread
+    if (optional := np.flatnonzero(matrix.is_optional)).size:
+        errors, _ = estimate.errors(np.eye(len(coef))[optional], design.clusterings)
+        inflations = np.square(errors) / (bread.diagonal()[optional] + 1e-300)
+        while (left := np.flatnonzero(is_used[optional])).size:
+            at = optional[left]
+            squares = np.square(coef[at]) / (bread.diagonal()[at] * inflations[left] + 1e-300)
+            if squares.min() > _CLEAR**2:
+                break
+            k = at[squares.argmin()]
+            is_used[k], shares = False, bread[k] / (bread[k, k] + 1e-300)
+            coef, bread = coef - shares * coef[k], bread - np.outer(shares, bread[k])
+    if not is_used.all():
+        start = coef[is_used] if estimate.freedom > len(coef) and not design.factors else None
+        estimate = fit_glm(outcome, matrix.X[is_used], weights, stages, design.factors, start)
+    return _Model(outcome, weights, is_used, estimate)
+
+
+@dataclass(frozen=True)
+class _Column:
+    """One column, and rows that stand for its levels."""
+
+    column: int
+    matrix: _Matrix
+    #: Which regressors are its own terms; and which of them marks its gaps.
+    is_own: Mask
+    is_gap: Mask
+    cells: Floats
+    is_nominal: bool
+    #: Of a number, at evenly spaced quantiles; or of each category with a term, the commonest first.
+    rows: Indices
+    #: The usual contrasts, each as two rows.
+    pairs: list[tuple[int, int]]
+
+    @classmethod
+    def of(cls, design: Design, matrix: _Matrix, column: int, levels: Levels) -> "_Column":
+        terms, is_own = design.terms, (matrix.owners == column).all(axis=1)
+        [cells] = lines_of(design.cells, terms.columns[[column]], design.rows)
+        is_gap, pairs = is_own & terms.is_gap[matrix.terms], []
+        if is_nominal := bool(terms.is_nominal[column]):
+            rows = matrix.X[is_own].argmax(axis=1)
+            if len(rows) == 1:
+                rows = np.array(
+                    sorted(
+                        [rows[0], matrix.X[is_own].argmin()],
+                        key=lambda row: levels(column, row).key,
+                    )
+                )
+            pairs = [
+                (row, rows[0]) for row in sorted(rows[1:], key=lambda row: levels(column, row).key)
+            ]
+        else:
+            present = np.flatnonzero(np.isfinite(cells))
+            places = (np.arange(1, 20) * (len(present) - 1) + 10) // 20
+            rows = present[np.argpartition(cells[present], places)[places]]
+            low, high = rows[4], rows[14]
+            # Where most cells are equal, the middle of those above or below them serves.
+            if cells[low] == cells[high] and (above := present[cells[present] > cells[low]]).size:
+                high = _middle(above, cells)
+            elif cells[low] == cells[high] and (below := present[cells[present] < cells[low]]).size:
+                low = _middle(below, cells)
+            pairs = [(high, low)] if cells[high] > cells[low] else []
+        return cls(column, matrix, is_own, is_gap, cells, is_nominal, rows, pairs)
+
+    def part_of_eta(self, model: _Model, rows: Any) -> Floats:
+        found: Floats = model.coef[self.is_own] @ self.matrix.X[:, rows][self.is_own]
         return found
-    sums = part.block.cross(flat.tolist(), np.eye(len(flat)), part.runner)
-    squares = sums[:, -1] + 1e-9
-    shared = np.square(sums[:, :-1]) / squares[:, None] / squares[flat]
-    # A value mostly repeats the first polynomial.
-    shared[terms.values - 1] = np.maximum(shared[terms.values - 1], shared[terms.values])
-    shared[terms.values] = 0
-    for k, at in enumerate(np.split(shared, np.cumsum([*map(len, lines)])[:-1], axis=1)):
-        found[:, k] = np.bincount(terms.owners, at.sum(axis=1), len(found)) / max(1, at.shape[1])
-    return found.clip(max=1)
+
+    def shape(self, model: _Model) -> Shape | None:
+        if self.is_nominal and len(self.pairs) != 1:
+            return "by category" if self.pairs else None
+        if self.is_gap.any() and model.strength(self.is_gap) > model.strength(
+            self.is_own & ~self.is_gap
+        ):
+            return "by gaps"
+        if not self.pairs:
+            return None
+        high, low = self.part_of_eta(model, [*self.pairs[0]])
+        if not self.is_nominal:
+            curve = self.part_of_eta(model, self.rows) * (1 if high > low else -1)
+            monotone = (np.maximum.accumulate(curve) + np.minimum.accumulate(curve[::-1])[::-1]) / 2
+            if np.square(curve - monotone).mean() > _WIGGLE * curve.var() + 1e-20:
+                return "bends"
+        return "rises" if (high - low) * model.outcome.direction > 0 else "falls"
+
+    def contrasted(self, model: _Model) -> list[tuple[int, int]]:
+        """A bend is told by both its sides, and gaps count only where they matter."""
+        if self.is_nominal:
+            return self.pairs
+        pairs, middle = self.pairs, self.rows[9]
+        if self.shape(model) == "bends":
+            pairs = [(k, middle) for k in self.rows[[1, 17]] if self.cells[k] != self.cells[middle]]
+        if self.is_gap.any() and (not pairs or model.strength(self.is_gap) > _CLEAR**2):
+            return [*pairs, (int(np.isfinite(self.cells).argmin()), middle)]
+        return pairs
+
+    def picture(self, design: Design, models: list[_Model], levels: Levels) -> Picture:
+        """In each part: the mean of the target if all rows were there, as the other columns are."""
+        count = len(design) if design.stages else min(len(design), _PICTURED_ROWS)
+        parts, cells, n_ordered = self._parts(self.cells[:count], levels)
+        members = (np.arange(len(cells))[:, None] == parts).astype(np.float32)
+        counts = members.sum(axis=1).astype(np.intp)
+        picture = Picture(self.column, cells, counts.tolist(), n_ordered)
+        for model in models:
+            picture.means[model.outcome.title] = self._means(design, model, members)
+        return picture
+
+    def _parts(self, cells: Floats, levels: Levels) -> tuple[Indices, list[object], int]:
+        """Each row's part, a typical cell of each, and how many lie on the number line."""
+        is_present = np.isfinite(cells)
+        distinct, rows, counts = np.unique(cells[is_present], return_index=True, return_counts=True)
+        rows, parts = np.flatnonzero(is_present)[rows], np.zeros(len(cells), dtype=np.intp)
+        if self.is_nominal:
+            most = _MOST_PARTS - (len(rows) > _MOST_PARTS)
+            shown = np.lexsort((rows, -counts))[:most].tolist()
+            shown.sort(key=lambda k: levels(self.column, rows[k]).key)
+            numbers = np.full(len(rows), len(shown))
+            numbers[shown] = range(len(shown))
+        else:
+            # Equal cells stay in one part.
+            numbers, middles = np.arange(len(rows)), np.cumsum(counts) - counts / 2
+            if len(rows) > _MOST_PARTS:
+                most = int(np.clip(counts.sum() // _PART_ROWS, 3, _MOST_PARTS))
+                numbers = codes_of((middles * most // counts.sum()).astype(np.intp))
+            centres = np.bincount(numbers, middles * counts) / np.bincount(numbers, counts)
+            shown = np.searchsorted(np.cumsum(counts), centres).tolist()
+        typical = [levels(self.column, rows[k]).cell for k in shown]
+        typical += [...] if numbers.max(initial=-1) == len(shown) else []
+        parts[is_present] = numbers[np.searchsorted(distinct, cells[is_present])]
+        parts[~is_present] = len(typical)
+        gap = [] if is_present.all() else [None]
+        return parts, [*typical, *gap], 0 if self.is_nominal else len(shown)
+
+    def _means(self, design: Design, model: _Model, members: Singles) -> Floats:
+        """By one step of the fit, in which the parts' indicators replace the column's terms."""
+        estimate, count = model.estimate, members.shape[1]
+        is_own, X = self.is_own[model.is_used], estimate.X[:, :count]
+        others, parts = X[~is_own], estimate.working(members)
+        gram = estimate.gram if count == len(design) else products(X, X)
+        inverse = np.linalg.pinv(gram[~is_own][:, ~is_own], 1e-10, hermitian=True)
+        left = parts - (products(parts, others) @ inverse).astype(np.float32) @ others
+        wanted = estimate.coef[is_own].astype(np.float32) @ X[is_own] + estimate.residuals[:count]
+        # Each part against the mean of all.
+        shares = members @ model.weights[:count] / model.weights[:count].sum()
+        bread = np.linalg.pinv(
+            products(left, left) + model.outcome.ridge * np.eye(len(left)), 1e-6, hermitian=True
+        )
+        influences = ((np.eye(len(left)) - shares) @ bread).astype(np.float32) @ left
+        shifts, sizes = influences @ wanted, np.square(influences)
+        scores = influences * estimate.residuals[:count]
+        clusterings = [clusters[:count] for clusters in design.clusterings]
+        errors, freedoms = estimate.sandwich(sizes.sum(axis=1), scores, sizes, clusterings)
+        of_mean = estimate.dispersion / (np.square(parts).sum() + 1e-30)
+        margins = special().stdtrit(freedoms, 0.975) * np.sqrt(np.square(errors) + of_mean)
+        own = self.part_of_eta(model, np.s_[:count])
+        rest = estimate.eta[:count] - own + np.average(own, weights=model.weights[:count])
+        order, masses = np.argsort(rest), model.weights[:count]
+        reached = np.cumsum(masses[order]) / masses.sum()
+        typical = rest[order[np.searchsorted(reached, (np.arange(32) + 0.5) / 32)]]
+        typical += np.average(rest, weights=masses) - typical.mean()
+        at = shifts + np.outer([0, -1, 1], margins) * model.outcome.direction
+        link = model.outcome.inverse_link(estimate.eta, model.weights)
+        means: Floats = link(at[..., None] + typical).mean(axis=-1)
+        return means
+
+
+def _middle(rows: Indices, cells: Floats) -> Any:
+    return rows[np.argpartition(cells[rows], len(rows) // 2)[len(rows) // 2]]
+
+
+def _contrasts(design: Design, model: _Model, own: list[_Column], levels: Levels) -> list[Contrast]:
+    asked = [(each, pair) for each in own for pair in each.contrasted(model)]
+    if not asked:
+        return []
+    X = own[0].matrix.X
+    vectors = np.array([(X[:, a] - X[:, b].astype(np.float64)) * x.is_own for x, (a, b) in asked])
+    vectors, outcome = vectors[:, model.is_used], model.outcome
+    errors, freedoms = model.estimate.errors(vectors, design.clusterings)
+    margins = special().stdtrit(freedoms, 0.975) * errors
+    values = outcome.reported(vectors @ model.estimate.coef + np.outer([0, -1, 1], margins))
+    return [
+        Contrast(
+            each.column,
+            (levels(each.column, a).cell, levels(each.column, b).cell),
+            outcome.subject,
+            (estimate, low, high),
+            outcome.scale,
+        )
+        for (each, (a, b)), (estimate, low, high) in zip(asked, values.T.tolist(), strict=True)
+    ]

@@ -1,93 +1,162 @@
-"""What a ranking says of each column beyond the choice."""
+"""What a ranking says of each column beyond the choice, by the table's positions."""
 
 import itertools
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fuzzyrough._base.types import Floats, Mask
+from fuzzyrough._base.control import Control
+from fuzzyrough._base.types import Floats, Indices
 from fuzzyrough._learned import tuning
-from fuzzyrough._learned.effects import Shape, shape_of, similarities
-from fuzzyrough._learned.evidence import Evidence
-from fuzzyrough._learned.model import Model
-from fuzzyrough._learned.search import Search
+from fuzzyrough._learned.building import levels_of
+from fuzzyrough._learned.dependence import Harmonics, Whitened, whiten
+from fuzzyrough._learned.design import Design
+from fuzzyrough._learned.effects import Effects, effects_of
+from fuzzyrough._learned.groups import between_groups, within_groups
+from fuzzyrough._learned.inference import Evidence, Tests, evidence_of, similarities
+from fuzzyrough._learned.path import Fit, fit_path
+from fuzzyrough._learned.pvalues import q_values
+from fuzzyrough._table.table import Table
 
-#: From these squared correlations on, a column overlaps another, and stands in for it.
-_OVERLAP, _STAND_IN = 0.01, 0.5
+#: With groups, the share of the level that goes to the tests within them.
+_WITHIN_SHARE = 0.7
+#: From this squared correlation on, a column overlaps one of the first so many chosen ones.
+_OVERLAP, _MOST_OVERLAPPED = 0.01, 48
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdicts:
+    """By the table's columns. One that has no test has the p-value 1."""
+
+    p_marginal: Floats
+    p: Floats
+    q: Floats
+    p_conditional: Floats
+    q_conditional: Floats
+
+
+@dataclass(frozen=True)
+class Tested:
+    verdicts: Verdicts
+    #: What the tests were held on; with groups, those within them.
+    whitened: Whitened
+    fit: Fit
+    evidence: Evidence
+
+
+def tested(
+    table: Table,
+    design: Design,
+    forecast: tuple[Design, Fit],
+    kept: list[int],
+    control: Control | None,
+) -> Tested:
+    """`forecast` is the design and the fit of the choice, which serve unless rows are related."""
+    columns = design.columns_in(kept)
+
+    def stratum(own: Design) -> tuple[Whitened, Fit, Evidence]:
+        whitened = whiten(own, own.study, columns)
+        fit = fit_path(whitened.adjusted, kept, control)
+        return whitened, fit, evidence_of(whitened.marginal, whitened.adjusted, fit)
+
+    groups, study = design.study.groups, design.study
+    if study.has_groups_or_times:
+        whitened, fit, evidence = stratum(
+            design if groups is None else within_groups(design, groups)
+        )
+    else:
+        whitened, fit = Whitened(forecast[0], forecast[0]), forecast[1]
+        evidence = evidence_of(forecast[0], *forecast)
+    strata = [(evidence, 1.0)]
+    if groups is not None and (between := between_groups(design, groups, fit.selected.scale)):
+        strata = [(evidence, _WITHIN_SHARE), (stratum(between)[2], 1 - _WITHIN_SHARE)]
+    return Tested(_verdicts(table, design, Tests.of(strata)), whitened, fit, evidence)
+
+
+def _verdicts(table: Table, design: Design, tests: Tests) -> Verdicts:
+    count, at = len(table.columns.names), np.flatnonzero(design.is_feature)
+    marginal, p, conditional, q, q_conditional = np.ones((5, count))
+    positions = design.terms.columns[at]
+    marginal[positions], p[positions] = tests.marginal[at], tests.related[at]
+    conditional[positions] = tests.conditional[at]
+    listed = np.delete(np.arange(count), table.layout.excluded)
+    q[listed] = q_values(p[listed])
+    # A column that adds to all the others is related to the target.
+    q_conditional[listed] = np.maximum(q[listed], q_values(conditional[listed]))
+    return Verdicts(
+        p_marginal=marginal, p=p, q=q, p_conditional=conditional, q_conditional=q_conditional
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class Findings:
-    """By the table's columns. One that has no terms has the p-value 1."""
-
-    p: Floats
-    p_conditional: Floats
+    verdicts: Verdicts
     #: For each chosen item: its importance, and the standard error of that.
     importances: dict[int, tuple[float, float]]
-    has_relation: bool
-    n_folds: int
-    #: For the columns with evidence: how they act, and on which class or target if there are
-    #: several.
-    shapes: dict[int, tuple[Shape, object]] = field(default_factory=dict)
-    partners: dict[int, int] = field(default_factory=dict)
+    effects: Effects
     #: For each relevant column that is not chosen: the chosen one most like it, and how much.
-    overlaps: dict[int, tuple[int, float]] = field(default_factory=dict)
+    overlaps: dict[int, tuple[int, float]]
+    #: For a paragraph of methods.
+    words: tuple[str, str]
+    has_relation: bool
+    harmonics: Harmonics | None
+    n_folds: int
 
 
-def completed(
-    search: Search, model: Model, evidence: Evidence, is_relevant: Mask, so_far: Findings
-) -> Findings:
-    terms, goals = search.study.terms, [goal for goal in search.study.goals if goal.is_tested]
-    is_chosen, positions = search.chooser.allowed(model.items), terms.columns.tolist()
-    chosen = np.flatnonzero(is_chosen).tolist()
-    alike = similarities(search.study, chosen)
-    alike[chosen, range(len(chosen))] = 0
-    has_stand_in = np.zeros(len(positions), dtype=bool)
-    has_stand_in[chosen] = alike.max(axis=0, initial=0) > _STAND_IN
-    p_conditional = np.ones(len(so_far.p))
-    p_conditional[positions] = evidence.conditional(has_stand_in)
-
-    shows = evidence.p_main <= np.maximum(evidence.p, tuning.INTERACTION_LEVEL)
-    shapes = {}
-    for column in np.flatnonzero(is_relevant & shows).tolist():
-        shape, place = shape_of(terms, evidence, column, bool(is_chosen[column]))
-        goal = goals[place]
-        subject = (
-            goal.marks[0]
-            if goal.marks and len(search.target_names) == 1
-            else search.target_names[goal.target]
-        )
-        shapes[positions[column]] = shape, subject if len(goals) > 1 else None
-    has_product = is_relevant & (evidence.p_product <= tuning.INTERACTION_LEVEL / 10)
-    partners = {k: evidence.partners[k] for k in np.flatnonzero(has_product).tolist()}
-    joint = [k for k in model.weights if evidence.p_relation[k] <= tuning.INTERACTION_LEVEL]
-    partners = (
-        _partners(search, [k for k in joint if not shows[k] and k not in partners], model)
-        | partners
-    )
-    redundant = np.flatnonzero(is_relevant & ~is_chosen).tolist() if chosen else []
-    return replace(
-        so_far,
-        p_conditional=p_conditional,
-        shapes=shapes,
-        partners={positions[k]: positions[other] for k, other in partners.items()},
-        overlaps={
-            positions[k]: (positions[chosen[alike[k].argmax()]], float(alike[k].max()))
-            for k in redundant
-            if alike[k].max() >= _OVERLAP
-        },
+def effects_in(
+    table: Table, design: Design, found: Tested, chosen: list[int], fdr: float
+) -> Effects:
+    """Of the `chosen` columns, and of the needed ones."""
+    positions, fit = design.terms.columns, found.fit
+    is_needed = design.is_feature & (found.verdicts.q_conditional[positions] <= fdr)
+    columns = [*dict.fromkeys([*chosen, *np.flatnonzero(is_needed).tolist()])]
+    columns = [column for column in columns if design.terms.sizes[column]]
+    own = found.whitened.adjusted
+    if design.study.groups is not None:
+        own = whiten(design, design.study, []).adjusted
+    terms, levels = fit.least_squares.terms, levels_of(table, design)
+    effects = effects_of(own, columns, terms, found.evidence.products, levels)
+    # Parity shows in no term, and its partners only in the relation.
+    is_joint = found.evidence.relation <= tuning.INTERACTION_LEVEL
+    is_joint &= np.fmin.reduce(found.evidence.tests) > tuning.INTERACTION_LEVEL
+    joint = _partners(design, fit, [k for k in columns if is_joint[k]])
+    at = positions.tolist()
+    return Effects(
+        [replace(each, column=at[each.column]) for each in effects.contrasts],
+        {at[k]: shape for k, shape in effects.shapes.items() if k not in joint},
+        {at[k]: at[other] for k, other in (joint | effects.partners).items()},
+        [
+            replace(each, column=at[each.column])
+            for each in effects.pictures
+            if each.column in chosen
+        ],
     )
 
 
-def _partners(search: Search, columns: list[int], model: Model) -> dict[int, int]:
+def _partners(design: Design, fit: Fit, columns: list[int]) -> dict[int, int]:
     """For each column, the one in the relation without which it is worth least."""
-    if search.judge is None or not columns or len(model.weights) < 2:
+    if fit.kernel is None or not columns:
         return {}
-    pairs = [(a, b) for a, b in itertools.product(columns, model.weights) if a != b]
-    sets = [*dict.fromkeys([*((k, k) for k in model.weights), *pairs])]
-    models = [{k: w for k, w in model.weights.items() if k not in pair} for pair in sets]
-    losses = dict(
-        zip(sets, search.judge.space.losses(search.judge.learner, models).tolist(), strict=True)
+    others = fit.kernel.columns.tolist()
+    pairs = [(a, b) for a, b in itertools.product(columns, others) if a != b]
+    sets = [*((k, k) for k in others), *pairs]
+    masks = (fit.kernel.columns != np.array(sets)[..., None]).all(axis=1)
+    losses = dict(zip(sets, fit.kernel.losses(masks, design.runner).tolist(), strict=True))
+    return dict(sorted(pairs, key=lambda pair: losses[pair[1], pair[1]] - losses[pair]))
+
+
+def overlaps_in(
+    design: Design, chosen: list[int], relevant: Indices
+) -> dict[int, tuple[int, float]]:
+    positions, among = design.terms.columns, chosen[:_MOST_OVERLAPPED]
+    others = np.setdiff1d(np.flatnonzero(np.isin(positions, relevant)), chosen)
+    if not among or not others.size:
+        return {}
+    alike = similarities(design, among)[others]
+    found = zip(
+        positions[others].tolist(),
+        positions[among][alike.argmax(axis=1)].tolist(),
+        alike.max(axis=1).tolist(),
+        strict=True,
     )
-    ranked = sorted(pairs, key=lambda pair: losses[pair[1], pair[1]] - losses[pair])
-    return dict(ranked)
+    return {k: (other, share) for k, other, share in found if share >= _OVERLAP}

@@ -1,135 +1,168 @@
-"""Least squares, from the sums of products of a pool of lines."""
+"""Least squares, from the sums of products of a growing pool of regressors.
 
+A regressor is known by its number. The columns' terms come first, and then all that is added: the
+responses, the nuisance terms, products of two terms, and the kernel's predictions.
+"""
+
+import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from fuzzyrough._base.types import Floats, Indices
-from fuzzyrough._core import forward, orthonormaliser
-from fuzzyrough._learned import tuning
-from fuzzyrough._learned.rows import Part, Rows
-from fuzzyrough._learned.study import Study
+from fuzzyrough._base.control import Runner
+from fuzzyrough._base.types import Floats, Indices, Mask, Singles
+from fuzzyrough._core import Block, forward, inverse_cholesky
 
-Lines = Sequence[int]
-
-
-def times(left: Floats, right: Floats) -> Floats:
-    """The matrix product, without the threads of BLAS, whose number could change a bit."""
-    product: Floats = np.einsum("ij,jk->ik", left, right)
-    return product
+Regressors: TypeAlias = Sequence[int]
+#: In place of the second factor of a term that is no product.
+ALONE = -1
 
 
 class Candidates(NamedTuple):
-    lines: Indices
-    #: Each line's column; a product has a number of its own.
+    regressors: Indices
+    #: Each one's column; a product has a number of its own.
     owners: Indices
     #: What each must gain while its column is out of the model, and once it is in.
     penalties: Floats
 
-    def only(self, is_allowed: np.ndarray) -> "Candidates":
+    def only(self, is_allowed: Mask) -> "Candidates":
         return Candidates(*(part[is_allowed] for part in self))
 
 
 @dataclass(frozen=True)
-class Sums:
-    """Over all rows, or over those outside one fold."""
+class LeastSquares:
+    """The fit of some responses on some regressors, and so on each stretch from the first."""
 
-    gram: Floats
-    #: Each line's place in `gram`.
-    slots: Indices
-    n_rows: float
+    #: Row k gives what is new in regressor k, with a sum of squares of 1; or 0 if nothing is.
+    axes: Floats
+    #: By axis, the responses' coordinates.
+    along: Floats
+    #: The sums of products of the responses' residuals, and their degrees of freedom.
+    residual: Floats
+    freedom: float
 
-    def among(self, lines: Lines, others: Lines | None = None) -> Floats:
-        ours = self.slots.take(lines)
-        theirs = ours if others is None else self.slots.take(others)
-        return self.gram.take(ours, axis=0).take(theirs, axis=1)
+    @property
+    def coef(self) -> Floats:
+        """By response, then by regressor."""
+        return self.along.T @ self.axes
 
-    def orthonormaliser(self, lines: Lines) -> Floats:
-        """Row k gives what is new in line k, with a sum of squares of 1; or 0 if nothing is."""
-        return orthonormaliser(self.among(lines))
+    @property
+    def variances(self) -> Floats:
+        return self.residual.diagonal().clip(min=1e-300) / max(1, self.freedom)
 
-    def fit(self, lines: Lines, goals: Lines) -> tuple[Floats, Floats]:
-        """Each goal's slopes on the lines, and the sums of products of the goals' residuals."""
-        axes = self.orthonormaliser(lines)
-        along = times(axes, self.among(lines, goals))
-        return times(along.T, axes), self.among(goals) - times(along.T, along)
-
-    def forward(self, goals: Lines, given: Lines, candidates: Candidates, most: int) -> list[int]:
-        """The candidates that `src/regression/least_squares.rs` selects beside `given`."""
-        owners, penalties = np.full(len(self.gram), -1), np.full((len(self.gram), 2), np.inf)
-        at, lines = self.slots[candidates.lines], np.empty(len(self.gram), dtype=np.intp)
-        owners[at], penalties[at], lines[at] = (
-            candidates.owners,
-            candidates.penalties,
-            candidates.lines,
-        )
-        places = self.slots.take(goals).tolist(), self.slots.take(given).tolist()
-        found: list[int] = lines[
-            forward(self.gram, *places, (owners, penalties), self.n_rows, most)
-        ].tolist()
-        return found
+    @property
+    def covariance(self) -> Floats:
+        """Of each response's coefficients."""
+        return self.variances[:, None, None] * (self.axes.T @ self.axes)
 
 
 class Regression:
-    """A study's rows under one filter. Its pool grows as lines turn out to be of interest."""
-
-    def __init__(self, study: Study, rows: Rows) -> None:
-        self.study, self.rows = study, rows
-        added, count = rows.add(study.fixed), len(study.goals)
-        #: The line of each of the study's goals, and those of the ones that are tested.
-        self.goals, self.fixed = added[:count], added[count:]
-        self.tested = [k for k, goal in zip(self.goals, study.goals, strict=True) if goal.is_tested]
+    def __init__(self, blocks: list[Block], freedom: int, runner: Runner) -> None:
+        self.blocks, self._runner, self._n_terms = blocks, runner, blocks[0].n_regressors()
+        #: The rows, less the degrees of freedom that were absorbed.
+        self.freedom = freedom
+        self._parts = slices_of(blocks)
+        self._products: dict[tuple[int, int], int] = {}
         self._pool: list[int] = []
-        #: What each growth of the pool added to the sums of each fold.
-        self._bands: list[Floats] = []
-        [self._sizes] = rows.sum(_fold_sizes)
-        self.sums = Sums(np.zeros((0, 0)), np.zeros(0, dtype=np.intp), float(self._sizes.sum()))
-        self.include(added)
+        self._gram, self._slots = np.zeros((0, 0)), np.zeros(0, dtype=np.intp)
 
-    @property
-    def n_rows(self) -> int:
-        return int(self.sums.n_rows)
+    def add(self, variables: Floats | Singles, *, is_white: bool = False) -> list[int]:
+        """Makes further regressors, and returns their numbers."""
+        first, variables = self.blocks[0].n_regressors(), variables.astype(np.float32, copy=False)
+        for block, part in zip(self.blocks, self._parts, strict=True):
+            block.add(variables[:, part], is_white, self._runner)
+        return [*range(first, first + len(variables))]
 
-    def include(self, lines: Iterable[int]) -> None:
-        known, pool = len(self._pool), [*dict.fromkeys([*self._pool, *lines])]
+    def regressors(self, terms: Indices) -> list[int]:
+        """The numbers of some terms, each of which is given by its two factors."""
+        pairs = [(a, b) for a, b in terms.tolist()]
+        if new := [pair for pair in pairs if pair[1] != ALONE and pair not in self._products]:
+            added = self.add(values_of(self.blocks, np.array(new)))
+            self._products.update(zip(new, added, strict=True))
+        return [self._products.get(pair, pair[0]) for pair in pairs]
+
+    def terms(self, regressors: Regressors) -> Indices:
+        """The reverse of `regressors`."""
+        pairs = {number: pair for pair, number in self._products.items()}
+        return np.array([pairs.get(k, (k, ALONE)) for k in regressors], np.intp).reshape(-1, 2)
+
+    def include(self, regressors: Iterable[int]) -> None:
+        """Adds to the pool, in one pass over the rows."""
+        known, pool = len(self._pool), [*dict.fromkeys([*self._pool, *regressors])]
         if len(pool) == known:
             return
-        [band] = self.rows.sum(partial(_band, pool, known))
-        self._pool = pool
-        self._bands.append(band.reshape(tuning.FOLDS, -1, len(pool)))
-        slots = np.full(self.rows.n_lines, len(pool))
-        slots[pool] = np.arange(len(pool))
-        gram = np.empty((len(pool), len(pool)))
-        gram[:known, :known] = self.sums.gram
-        _fill(gram, self._bands[-1].sum(axis=0))
-        self.sums = Sums(gram, slots, self.sums.n_rows)
+        band = np.asarray(sum(block.gram(pool, known, self._runner) for block in self.blocks))
+        gram, corner = np.empty((len(pool), len(pool))), band[:, known:]
+        gram[:known, :known] = self._gram
+        gram[known:, :known], gram[:known, known:] = band[:, :known], band[:, :known].T
+        gram[known:, known:] = np.where(np.tri(len(band), dtype=bool), corner, corner.T)
+        self._pool, self._gram = pool, gram
+        self._slots = np.full(self.blocks[0].n_regressors(), len(pool))
+        self._slots[pool] = np.arange(len(pool))
 
-    def without(self, folds: Lines) -> Sums:
-        own = np.empty_like(self.sums.gram)
-        for band in self._bands:
-            _fill(own, band[[*folds]].sum(axis=0))
-        rows = self.sums.n_rows - self._sizes[[*folds]].sum()
-        return Sums(self.sums.gram - own, self.sums.slots, rows)
+    def gram(self, regressors: Regressors) -> Floats:
+        """A copy of their sums of products."""
+        if not {*regressors}.issubset(self._pool):
+            self.include(regressors)
+        slots = self._slots.take(regressors)
+        return self._gram.take(slots, axis=0).take(slots, axis=1)
 
-    def residuals(self, lines: Lines, goals: Lines) -> tuple[list[int], Floats]:
-        """Some lines, and their slopes that give what `lines` leave of each goal."""
-        return [*lines, *goals], np.hstack([-self.sums.fit(lines, goals)[0], np.eye(len(goals))])
+    def fit(
+        self, regressors: Regressors, responses: Regressors, penalties: Floats | None = None
+    ) -> LeastSquares:
+        """With `penalties`, it is a ridge regression."""
+        gram, size = self.gram([*regressors, *responses]), len(regressors)
+        own = np.ascontiguousarray(gram[:size, :size])
+        axes = inverse_cholesky(own if penalties is None else own + np.diag(penalties))
+        along = axes @ gram[:size, size:]
+        used = np.count_nonzero(axes.diagonal())
+        if penalties is not None:
+            used -= np.square(axes).sum(axis=0) @ penalties
+        return LeastSquares(axes, along, gram[size:, size:] - along.T @ along, self.freedom - used)
+
+    def forward(
+        self, responses: Regressors, given: Regressors, candidates: Candidates, most: int
+    ) -> list[int]:
+        """The candidates that `src/regression/least_squares.rs` selects beside `given`."""
+        self.include([*responses, *given, *candidates.regressors.tolist()])
+        at, size = self._slots[candidates.regressors], len(self._pool)
+        owners, penalties = np.full(size, -1), np.full((size, 2), np.inf)
+        owners[at], penalties[at] = candidates.owners, candidates.penalties
+        places = self._slots.take(responses).tolist(), self._slots.take(given).tolist()
+        found = forward(self._gram, *places, (owners, penalties), self.freedom, max(0, most))
+        return [self._pool[slot] for slot in found]
+
+    def combine(self, regressors: Regressors, coef: Floats) -> Floats:
+        """For each row of `coef`, the sum of coefficient times regressor, whitened and weighted."""
+        asked = [*regressors], np.ascontiguousarray(coef), self._runner
+        return np.hstack([block.combine(*asked) for block in self.blocks])
+
+    def residuals(self, regressors: Regressors, responses: Regressors) -> Floats:
+        coef = np.hstack([-self.fit(regressors, responses).coef, np.eye(len(responses))])
+        return self.combine([*regressors, *responses], coef)
+
+    def cross(self, regressors: Regressors, coef: Floats, n_residuals: int) -> Floats:
+        """For every term, what `Block::cross` gives for the vectors that `combine` does."""
+        asked = [*regressors], np.ascontiguousarray(coef), n_residuals, self._runner
+        return np.asarray(sum(block.cross(*asked) for block in self.blocks))
 
 
-def _fold_sizes(part: Part) -> list[Floats]:
-    return [np.diff(part.bounds).astype(np.float64)]
+def slices_of(blocks: list[Block]) -> list[slice]:
+    bounds = itertools.accumulate((block.n_rows() for block in blocks), initial=0)
+    return [*itertools.starmap(slice, itertools.pairwise(bounds))]
 
 
-def _band(pool: list[int], known: int, part: Part) -> list[Floats]:
-    return [part.block.gram(pool, known, part.bounds, part.runner)]
+def singly(terms: Iterable[int]) -> Indices:
+    return np.array([(term, ALONE) for term in terms], dtype=np.intp).reshape(-1, 2)
 
 
-def _fill(gram: Floats, band: Floats) -> None:
-    """`band` holds the lower triangle of the last rows of a leading square of `gram`."""
-    start, end = band.shape[1] - len(band), band.shape[1]
-    corner = band[:, start:]
-    gram[start:end, :start], gram[:start, start:end] = band[:, :start], band[:, :start].T
-    gram[start:end, start:end] = np.where(np.tri(len(band), dtype=bool), corner, corner.T)
+def values_of(blocks: list[Block], terms: Indices) -> Singles:
+    """Terms as they are, before the whitening and the weights."""
+    parts, is_product = [], terms[:, 1] != ALONE
+    for block in blocks:
+        parts.append(block.plain(terms[:, 0].tolist()))
+        if is_product.any():
+            parts[-1][is_product] *= block.plain(terms[is_product, 1].tolist())
+    return parts[0] if len(parts) == 1 else np.hstack(parts)

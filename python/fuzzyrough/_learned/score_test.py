@@ -1,141 +1,170 @@
-"""The one test, as `src/regression/score_test.rs` describes it, and a column's p-value from it.
+"""The score test, as `src/regression/score_test.rs` describes it, and the screen that precedes it.
 
-A result is a deviate: the point of the normal curve that has the test's p-value, with the sign of
-the effect. It is NaN for a line that the given ones explain.
+A result is a z-score: the point of the normal curve that has the test's p-value, with the sign of
+the effect. It is NaN for a regressor that the given ones explain.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from fuzzyrough._base.types import Floats, Indices
-from fuzzyrough._core import deviates
+from fuzzyrough._base.types import Floats
+from fuzzyrough._core import score_test
 from fuzzyrough._learned import tuning
-from fuzzyrough._learned.chance import cauchy, cauchy_by, chi_squared_tail, p_values
-from fuzzyrough._learned.regression import Lines, Regression
-from fuzzyrough._learned.rows import Part
+from fuzzyrough._learned.design import Design
+from fuzzyrough._learned.pvalues import moderated, variance_prior, z_of_student
+from fuzzyrough._learned.regression import Regressors
 from fuzzyrough._learned.terms import Terms
 
-#: So many lines are tested at a time, which bounds the memory for their histograms.
+#: So many regressors are tested at a time, which bounds the memory for their histograms.
 _BATCH = 4096
 #: Below this share of its variance, what is left of a term is lost in the screen's rounding.
 _FAINT = 1e-5
-
-#: A goal, the given lines and the lines to test.
-Asked = tuple[int, Lines, Lines]
+#: Directions in which the responses' correlations vary less are left out of a pooled test. They
+#: would magnify small differences between the responses' own tests.
+_LEAST_EIGENVALUE = 0.2
+#: A term gets the full test from the first of these classical z on. Past so many cells of such
+#: terms that threshold rises, up to the second.
+FULL_TEST_FROM, _FULL_TEST_CELLS = (1.5, 3.0), 2**25
 
 
 @dataclass(frozen=True)
-class Question:
-    #: The given lines and then the goal, and their sums of products.
-    lines: list[int]
+class Screen:
+    """Every term beside some given ones, by the classical formulas."""
+
+    #: By response and term. It is infinite where it cannot be told, and NaN for a given term.
+    z: Floats
+    #: It turns the responses' z-scores into independent ones.
+    axes: Floats
+    #: For each term: those squared and summed; and the mean of 1 and White's variance over the
+    #: classical one.
+    chi_squared: Floats
+    inflations: Floats
+
+    @property
+    def freedom(self) -> int:
+        return len(self.axes)
+
+    def of_columns(self, terms: Terms) -> Floats:
+        """The strength of each column's best term. Few effects are curves, so these count half."""
+        strengths = self.chi_squared / self.inflations - self.freedom
+        found, has_terms = np.full(len(terms.columns), -np.inf), terms.sizes > 0
+        if has_terms.any():
+            strengths = np.where(terms.is_curve, strengths / 2, strengths)
+            found[has_terms] = np.maximum.reduceat(strengths, terms.starts[has_terms])
+        return found
+
+
+def screen(design: Design, responses: Regressors, given: Regressors) -> Screen:
+    fit, count = design.regression.fit(given, responses), len(responses)
+    deviations = np.sqrt(fit.variances.clip(min=1e-14))
+    errors = np.hstack([-fit.coef, np.eye(count)]) / deviations[:, None]
+    axes = fit.axes[fit.axes.diagonal() > 0]
+    vectors = np.vstack([errors, np.hstack([axes, np.zeros((len(axes), count))])])
+    found = design.regression.cross([*given, *responses], vectors, count)
+    along, squares, white = found[:, count:-2], found[:, -2], found[:, -1]
+    left = squares - np.einsum("kj,kj->k", along, along)
+    is_clear = left > _FAINT * squares
+    z = found[:, :count].T * (is_clear / np.sqrt(left.clip(min=1e-12)))
+    correlations = fit.residual / np.outer(deviations, deviations) / max(1, fit.freedom)
+    values, vectors = np.linalg.eigh(correlations)
+    is_kept = values > _LEAST_EIGENVALUE
+    pooling = (vectors[:, is_kept] / np.sqrt(values[is_kept])).T
+    chi_squared = np.square(pooling @ z).sum(axis=0)
+    z[:, ~is_clear] = np.where(squares[~is_clear] > 0, np.inf, np.nan)
+    z[:, [k for k in given if k < z.shape[1]]] = np.nan
+    ratios = white / (squares + 1e-300) * len(design) / (count * max(1, fit.freedom))
+    return Screen(z, pooling, chi_squared, ((1 + ratios) / 2).clip(min=1))
+
+
+class Hypothesis(NamedTuple):
+    #: The response's place among the design's, and its regressor.
+    place: int
+    response: int
+    given: Regressors
+    tested: Regressors
+
+
+@dataclass(frozen=True)
+class Posed:
+    """A hypothesis as the extension takes it."""
+
+    model: list[int]
     gram: Floats
     tested: list[int]
+    is_robust: bool
 
 
-def test(regression: Regression, asked: Sequence[Asked]) -> list[Floats]:
-    """For each question, the deviates of its tested lines."""
-    found, batch, size = [np.zeros(0)], list[Question](), 0
-    for goal, given, tested in asked:
-        lines = [*given, goal]
-        for start in range(0, len(tested), _BATCH):
-            batch.append(Question(lines, regression.sums.among(lines), [*tested[start:][:_BATCH]]))
-            if (size := size + len(batch[-1].tested)) >= _BATCH:
-                found.append(_answers(regression, batch))
-                batch, size = [], 0
-    found += [_answers(regression, batch)] if batch else []
-    return np.split(np.concatenate(found), np.cumsum([len(each[2]) for each in asked]))[:-1]
+@dataclass(frozen=True)
+class ScoreTest:
+    design: Design
+    #: For each clustering, the prior of the ratio of the clusters' variance to the rows'.
+    priors: Sequence[tuple[float, float]] = ()
 
+    def calibrated(self, hypotheses: Sequence[Hypothesis]) -> Self:
+        """With the priors that these tests suggest."""
+        if not self.design.clusterings:
+            return self
+        z, _, *clustered = self._statistics(hypotheses)
+        pairs = np.reshape(clustered, (len(clustered) // 2, 2, -1))[..., ~np.isnan(z)]
+        return replace(self, priors=[variance_prior(*pair) for pair in pairs])
 
-def test_goals(regression: Regression, asked: Sequence[tuple[Lines, Lines]]) -> list[Floats]:
-    """The same for every tested goal: each result has a row for each."""
-    goals = regression.tested
-    found = test(regression, [(goal, *each) for each in asked for goal in goals])
-    return [
-        np.array(found[start : start + len(goals)]) for start in range(0, len(found), len(goals))
-    ]
+    def __call__(self, hypotheses: Sequence[Hypothesis]) -> list[Floats]:
+        """For each, the z-scores of its tested regressors."""
+        z, t, *clustered = self._statistics(hypotheses)
+        sizes = [len(each.tested) for each in hypotheses]
+        freedom = self.design.regression.freedom - np.array([len(x.given) for x in hypotheses])
+        freedom = np.repeat(freedom, sizes).clip(min=2)
+        is_continuous = self.design.responses.is_continuous[[each.place for each in hypotheses]]
+        is_continuous = np.repeat(is_continuous, sizes)
 
+        def student(x: Floats) -> Floats:
+            # T's error comes from residuals that hold the effect, so its square is a beta variable.
+            shares = (np.square(x) / freedom).clip(max=0.98)
+            return np.where(is_continuous, np.sqrt((freedom - 1) * shares / (1 - shares)), x)
 
-def _answers(regression: Regression, questions: list[Question]) -> Floats:
-    study, rows, first = regression.study, regression.rows, regression.rows.local[0]
-    cuts = [each.tolist() for each in first.block.cuts(questions, first.runner)]
-    crosses = rows.sum(partial(_crosses, questions, cuts))
-    scores = rows.sum(partial(_scores, questions, cuts, crosses, study.is_sampled))
-    is_class = {line: goal.marks for line, goal in zip(regression.goals, study.goals, strict=True)}
-    cautions = [
-        (
-            first.structure.is_dependent or study.is_weighted or not is_class[each.lines[-1]],
-            study.is_sampled,
-        )
-        for each in questions
-    ]
-    return deviates(questions, cuts, crosses, scores, cautions, first.runner)
+        signs, z, t = np.sign(z), np.abs(z), np.abs(t)
+        at = np.flatnonzero(is_continuous & (z > 0))
+        z[at] = np.maximum(z[at], z_of_student(student(np.minimum(z, t))[at], freedom[at] - 1))
+        for k, prior in enumerate(self.priors):
+            ratios, own = moderated(clustered[2 * k], clustered[2 * k + 1], prior)
+            z = np.minimum(z, z_of_student(student(t) / np.sqrt(ratios), own))
+        return np.split(signs * z, np.cumsum(sizes))[:-1]
 
+    def of_all_terms(
+        self, places: list[int], responses: Regressors, given: Regressors, classical: Floats
+    ) -> Floats:
+        """By response and term. Those with a small `classical` z keep it, to save work."""
+        (low, high), sizes = FULL_TEST_FROM, np.nan_to_num(np.abs(classical))
+        sizes[:, ~self.design.is_feature[self.design.terms.owners]] = 0
+        affordable = _FULL_TEST_CELLS // min(len(self.design), tuning.BLOCK_ROWS) * len(sizes)
+        if affordable < sizes.size:
+            low = min(high, max(low, np.partition(sizes.ravel(), -affordable)[-affordable]))
+        suspects, found = [np.flatnonzero(row > low) for row in sizes], classical.copy()
+        asked = zip(places, suspects, strict=True)
+        answers = self([Hypothesis(k, responses[k], given, some.tolist()) for k, some in asked])
+        for row, some, answer in zip(found, suspects, answers, strict=True):
+            row[some] = answer
+        return found
 
-def _crosses(questions: list[Question], cuts: list[list[float]], part: Part) -> list[Floats]:
-    return part.block.crosses(questions, cuts, part.runner)
-
-
-def _scores(
-    questions: list[Question],
-    cuts: list[list[float]],
-    crosses: list[Floats],
-    is_sampled: bool,
-    part: Part,
-) -> list[Floats]:
-    return part.block.scores(questions, cuts, crosses, (part.clusterings, is_sampled), part.runner)
-
-
-def screen(regression: Regression, given: Lines) -> Floats:
-    """By tested goal and term: the classical z beside `given`, T over its usual standard error.
-
-    It is infinite where it cannot be told, and NaN for the given terms.
-    """
-    sums, goals = regression.sums, regression.tested
-    lines, of_errors = regression.residuals(given, goals)
-    axes = sums.orthonormaliser(given)
-    axes = np.pad(axes[axes.diagonal() > 0], [(0, 0), (0, len(goals))])
-    [found] = regression.rows.sum(partial(_cross, lines, np.vstack([of_errors, axes])))
-    along, squares = found[:, len(goals) : -1], found[:, -1]
-    left = squares - np.einsum("kj,kj->k", along, along)
-    variances = sums.fit(given, goals)[1].diagonal() / max(1, sums.n_rows - len(axes))
-    spread = np.sqrt(np.outer(variances, left).clip(min=1e-12))
-    z = np.where(left > _FAINT * squares, found[:, : len(goals)].T / spread, np.inf)
-    z[:, [line for line in given if line < z.shape[1]]] = np.nan
-    return z
-
-
-def _cross(lines: list[int], slopes: Floats, part: Part) -> list[Floats]:
-    return [part.block.cross(lines, slopes, part.runner)]
-
-
-def test_all(regression: Regression, given: Lines, classical: Floats) -> Floats:
-    """The deviates of all terms. Those with a small `classical` z keep it, to save work."""
-    (low, high), sizes = tuning.FULL_TEST_FROM, np.nan_to_num(np.abs(classical))
-    affordable = tuning.FULL_TEST_CELLS // min(regression.n_rows, tuning.BLOCK_ROWS) * len(sizes)
-    if affordable < sizes.size:
-        low = min(high, max(low, np.partition(sizes.ravel(), -affordable)[-affordable]))
-    suspects, found = [np.flatnonzero(line > low) for line in sizes], classical.copy()
-    asked = [
-        (goal, given, some.tolist()) for goal, some in zip(regression.tested, suspects, strict=True)
-    ]
-    for line, some, answers in zip(found, suspects, test(regression, asked), strict=True):
-        line[some] = answers
-    return found
-
-
-def by_column(terms: Terms, tested: Indices, found: Floats, *, jointly: bool = True) -> Floats:
-    """Each column's p-value from the deviates of its `tested` terms; NaN if there are none.
-
-    With `jointly`, many categories are also tested all at once, by Pearson's chi-squared.
-    """
-    owners, count = terms.owners[tested], len(terms.columns)
-    singly = cauchy_by(owners, count, cauchy(p_values(found)), terms.weights[tested])
-    sizes = np.bincount(owners, ~np.isnan(found).any(axis=0), count)
-    if jointly and (at := np.flatnonzero(terms.is_nominal & (sizes > 2))).size:
-        squares = np.array([np.bincount(owners, np.nan_to_num(z) ** 2, count)[at] for z in found])
-        together = chi_squared_tail(squares * (1 - 1 / sizes[at]), (sizes[at] - 1).astype(float))
-        singly[at] = cauchy([singly[at], cauchy(together)])
-    return singly
+    def _statistics(self, hypotheses: Sequence[Hypothesis]) -> Floats:
+        design, regression = self.design, self.design.regression
+        clusterings = [clusters.astype(np.uint32) for clusters in design.clusterings]
+        is_plain = not design.stages and not design.clusterings and not design.is_sampled
+        regression.include(k for each in hypotheses for k in (*each.given, each.response))
+        batches, size = [list[Posed]()], 0
+        for place, response, given, tested in hypotheses:
+            model, is_robust = (
+                [*given, response],
+                not (is_plain and design.responses.is_class[place]),
+            )
+            for start in range(0, len(tested), _BATCH):
+                if size >= _BATCH:
+                    batches, size = [*batches, []], 0
+                some = [*tested[start : start + _BATCH]]
+                batches[-1].append(Posed(model, regression.gram(model), some, is_robust))
+                size += len(some)
+        rows = clusterings, len(design) - regression.freedom, design.is_sampled, design.runner
+        return np.vstack([score_test(regression.blocks, batch, *rows) for batch in batches]).T

@@ -12,8 +12,9 @@ from fuzzyrough._base.types import Floats, Indices, Mask, Singles
 from fuzzyrough._core import Basis, Block, fit_basis
 from fuzzyrough._table.sparse import Matrix
 
-#: As in `src/regression/basis.rs`.
-_LEVELS = 64
+#: The first fields of `Shape` in `src/regression/basis.rs`.
+_FIELDS = "degree", "has_value", "has_gap", "indicators", "distinct", "infinite", "categories"
+_SHAPE = np.dtype([(name, np.float64) for name in _FIELDS])
 
 
 @dataclass(frozen=True)
@@ -24,9 +25,9 @@ class Terms:
     gaps, or those of them that it can have. Categories have indicators, the commonest first.
     """
 
-    #: Their positions in the table.
+    #: Their positions among the cells.
     columns: Indices
-    #: A line for each column, which starts as `Shape` in `src/regression/basis.rs` does.
+    #: A `Shape` for each column. Stored predictors hold them as this matrix.
     shapes: Floats
     categories: Floats
 
@@ -42,24 +43,31 @@ class Terms:
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("columns", "shapes", "categories")}
 
+    def __len__(self) -> int:
+        return len(self.owners)
+
     def only(self, some: Indices) -> "Terms":
         return Terms(self.columns[some], self.shapes[some], self.categories)
 
     def block(self, cells: Matrix, rows: Indices, roots: Singles, runner: Runner) -> Block:
         places = self.columns.astype(np.uintp), rows.astype(np.uint32)
-        return Block(self.basis, cells, *places, roots, runner)
+        return Block(self._basis, cells, *places, roots, runner)
 
     @lazy
-    def basis(self) -> Basis:
+    def _basis(self) -> Basis:
         return Basis(
             *(np.require(part, None, ["C", "A"]) for part in (self.shapes, self.categories))
         )
 
     @lazy
+    def _records(self) -> NDArray[np.void]:
+        return np.ascontiguousarray(self.shapes[:, : len(_FIELDS)]).view(_SHAPE).ravel()
+
+    @lazy
     def sizes(self) -> Indices:
         """How many terms each column has."""
-        found: Indices = self.shapes[:, :4].sum(axis=1).astype(np.intp)
-        return found
+        counts = (self._records[name] for name in ("degree", "has_value", "has_gap", "indicators"))
+        return np.asarray(sum(counts), dtype=np.intp)
 
     @lazy
     def starts(self) -> Indices:
@@ -75,52 +83,47 @@ class Terms:
         """Each term's place among those of its column."""
         return np.arange(len(self.owners)) - self.starts[self.owners]
 
-    @property
-    def values(self) -> Indices:
-        """The terms that are a column's value."""
-        return self.starts[self.shapes[:, 1] > 0] + 1
+    @lazy
+    def is_value(self) -> Mask:
+        return np.asarray((self._records["has_value"] > 0)[self.owners] & (self.places == 1))
 
-    @property
-    def gaps(self) -> Indices:
-        """The terms that mark a column's gaps."""
-        return (self.starts + self.sizes - 1)[self.shapes[:, 2] > 0]
+    @lazy
+    def is_gap(self) -> Mask:
+        is_last = self.places == self.sizes[self.owners] - 1
+        return np.asarray((self._records["has_gap"] > 0)[self.owners] & is_last)
+
+    @lazy
+    def is_slope(self) -> Mask:
+        """The terms of a plain regression: a number's value and its gaps, and all indicators."""
+        is_plain = self.is_nominal | (self._records["has_value"] == 0)
+        is_first = is_plain[self.owners] & (self.places == 0)
+        return np.asarray(is_first | self.is_value | self.is_gap | self.is_nominal[self.owners])
+
+    @lazy
+    def is_curve(self) -> Mask:
+        """The polynomials from the second on."""
+        return np.asarray(~self.is_slope & (self.places > 0))
 
     @property
     def varies(self) -> Mask:
-        return self.shapes[:, 4] > 1
+        return self._records["distinct"] > 1
 
     @property
-    def n_infinite(self) -> Floats:
-        return self.shapes[:, 5]
+    def has_infinite(self) -> Mask:
+        return self._records["infinite"] > 0
 
-    @property
+    @lazy
     def is_nominal(self) -> Mask:
-        return self.shapes[:, 6] > 0
+        return self._records["categories"] > 0
 
     def of(self, columns: Any, most: int | None = None) -> list[int]:
         """The terms of these columns; with `most`, only each one's first few."""
-        ends = self.starts[columns] + self.sizes[columns].clip(max=most)
-        pairs = zip(self.starts[columns].tolist(), ends.tolist(), strict=True)
+        starts, sizes = self.starts[columns], self.sizes[columns]
+        ends = starts + (sizes if most is None else np.minimum(sizes, most))
+        pairs = zip(starts.tolist(), ends.tolist(), strict=True)
         return [term for start, end in pairs for term in range(start, end)]
 
-    def affordable(self, columns: Any, budget: int) -> list[int]:
-        """All indicators of these columns, and as many of the numbers' terms as `budget` allows."""
-        columns = np.asarray(columns, dtype=np.intp)
-        nominal, numeric = columns[self.is_nominal[columns]], columns[~self.is_nominal[columns]]
-        most = max(1, budget // max(1, len(numeric)))
-        return [*self.of(nominal), *self.of(numeric, most)]
-
-    @lazy
-    def weights(self) -> Floats:
-        """Each term's weight in its column's test. Slopes get 3/4, as most effects are such."""
-        weights = np.ones(len(self.owners))
-        weights[self.values] = weights[self.values - 1] = 6
-        return weights
-
-    def codes(self, column: int) -> tuple[Indices, Floats]:
-        """The levels of a numeric column's rank that it has, and about the share of its rows at
-        each.
-        """
-        cuts = self.shapes[column, -_LEVELS:]
-        codes = np.flatnonzero(cuts > np.concatenate([[-np.inf], cuts[:-1]]))
-        return codes, np.diff(np.concatenate([[0], (codes[1:] + codes[:-1] + 1) / 2, [_LEVELS]]))
+    def slopes_of(self, columns: Any) -> list[int]:
+        own = np.array(self.of(columns), dtype=np.intp)
+        slopes: list[int] = own[self.is_slope[own]].tolist()
+        return slopes

@@ -1,95 +1,174 @@
-"""What the chosen columns are worth: each one's importance, and the skill of all on new rows."""
+"""The curve: what the first so many items of each fold's own order predict of its held-out rows."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fuzzyrough._base.types import Floats
-from fuzzyrough._learned import errors, tuning
-from fuzzyrough._learned.evidence import Predictions
-from fuzzyrough._learned.model import Model
-from fuzzyrough._learned.regression import times
-from fuzzyrough._learned.search import Search
+from fuzzyrough._base.types import Floats, Indices
+from fuzzyrough._learned.design import Design
+from fuzzyrough._learned.path import Fit, Linear
+from fuzzyrough._learned.pvalues import cauchy, special
+from fuzzyrough._learned.whitening import whitened
+
+#: Every size up to this is tried. Larger ones grow by a factor, up to the last.
+_EVERY_SIZE, _GROWTH, _LARGEST_SIZE = 64, 1.15, 200
 
 
-def importances(
-    search: Search, model: Model, relation: Predictions
-) -> dict[int, tuple[float, float]]:
-    regression, chooser = search.regression, search.chooser
-    of_items = {int(chooser.wanted.items[k]): lines for k, lines in relation.without.items()}
-
-    def without(item: int | None) -> errors.Fit:
-        rest = chooser.only(model, [other for other in model.items if other != item])
-        predictions = of_items.get(item or 0, relation.full) if item is not None else relation.full
-        return errors.fitted(regression, regression.sums, chooser.lines(rest), predictions)
-
-    fixed = errors.fitted(regression, regression.sums, regression.fixed)
-    found = errors.importances(regression, fixed, without(None), [*map(without, model.items)])
-    return {
-        item: (max(0.0, x), se) for item, (x, se) in zip(model.items, found.T.tolist(), strict=True)
-    }
+@dataclass(frozen=True)
+class Fold:
+    fit: Fit
+    held_out: Indices
 
 
-def folds_of(search: Search) -> list[range]:
-    size = 1 + bool(search.judge) * sum(
-        search.regression.n_rows >= rows for rows in tuning.FEWER_FOLDS_FROM
-    )
-    return [range(start, start + size) for start in range(0, tuning.FOLDS, size)]
+@dataclass(frozen=True)
+class Curve:
+    sizes: Indices
+    scores: Floats
+    errors: Floats
+    #: The standard error of each score's difference from the best.
+    paired_errors: Floats
+    #: For the hypothesis that no size predicts at all.
+    p: float
+
+    def smallest_as_good(self) -> int:
+        """The one-standard-error rule, among the sizes other than 0."""
+        is_enough = self.scores >= self.scores[1:].max() - self.paired_errors
+        return int(self.sizes[1:][is_enough[1:]][0])
 
 
-def skill(search: Search) -> tuple[float, float]:
-    """Each fold selects its terms, learns its relation and chooses its columns without its rows."""
-    regression, selector, models = search.regression, search.selector, []
-    held_out = folds_of(search)
-    for fold in held_out:
-        sums, judge = regression.without(fold), search.judge
-        model = Model(selector.select(sums))
-        if judge:
-            space, start = judge.space, [*search.kept, *selector.columns_of(model.terms)]
-            judge = replace(judge, learner=space.learner(fold))
-            joint = {}
-            if search.needs_joint_scan:
-                joint = space.joint_nominees(
-                    judge.learner, selector.base + model.terms, not model.terms
-                )
-            weights = space.search(
-                judge.learner, joint, start, [*search.model.weights], search.kept
-            )
-            model = replace(model, weights=weights)
-        model = search.chooser.choose(sums, model, judge)
-        [lines] = (
-            judge.space.lines(judge.learner, [model.weights]) if judge and model.weights else [[]]
-        )
-        models.append((search.chooser.lines(model), lines))
-    regression.include(line for _, lines in models for line in lines)
-    folds = [*map(regression.without, held_out)]
-    full = [
-        errors.fitted(regression, sums, *model) for sums, model in zip(folds, models, strict=True)
+def sizes_up_to(most: int, wanted: int | None) -> Indices:
+    count = int(np.log(_LARGEST_SIZE / _EVERY_SIZE) / np.log(_GROWTH))
+    larger = np.geomspace(_EVERY_SIZE, _LARGEST_SIZE, count + 1).round().astype(np.intp)
+    return np.unique(np.r_[np.arange(_EVERY_SIZE), larger, wanted or 0].clip(max=most))
+
+
+def curve_of(design: Design, folds: list[Fold], sizes: Indices) -> Curve:
+    """At each size the three parts of the fit are mixed, with the weights that err least."""
+    if not folds:
+        zeros = np.zeros(len(sizes))
+        return Curve(sizes, zeros + design.family.chance, zeros, zeros, 1)
+    rows = np.sort(np.concatenate([fold.held_out for fold in folds]))
+    held, scored = design.take(rows), design.responses.scored
+    places = [np.searchsorted(rows, fold.held_out) for fold in folds]
+    streams = [
+        _predictions(held, fold.fit, at, sizes) for fold, at in zip(folds, places, strict=True)
     ]
-    if search.study.rows.local[0].structure.events is not None:
-        return errors.concordance(regression, regression.rows.local[0], full)
-    return errors.skill(
-        regression, [errors.fitted(regression, sums, regression.fixed) for sums in folds], full
-    )
+    # Rows are joined fold by fold, and put back in order.
+    back, truth = np.argsort(np.concatenate(places)), held.responses.values[scored]
+    ends = truth.min(axis=1, keepdims=True), truth.max(axis=1, keepdims=True)
+    baseline = np.hstack([next(stream)[0] for stream in streams])[:, back].clip(*ends)
+    masses = np.sqrt(held.responses.shares[scored])[:, None] * held.roots
+    if held.responses.is_known is not None:
+        masses = masses * held.responses.is_known[scored]
+    target = whitened(held.stages, truth - baseline) * masses
+    numbers = np.repeat(np.arange(len(folds)), [*map(len, places)])[back]
+    own_losses = held.family.losses(numbers, held.weights)
+
+    total, losses, mixes = np.square(target).sum(axis=0), [], []
+    for number in range(len(sizes)):
+        plain = np.concatenate([next(stream) for stream in streams], axis=2)[..., back]
+        # No prediction lies beyond the target's range. The relation's is already white.
+        plain[:2] = (plain[:2] + baseline).clip(*ends) - baseline
+        parts = plain * masses
+        if held.stages:
+            parts[:2] = [whitened(held.stages, part) * masses for part in plain[:2]]
+        flat = parts.reshape(len(parts), -1)
+        weights = nonnegative(flat @ flat.T, flat @ target.ravel())
+        mix = np.tensordot(weights, plain, 1)
+        if own_losses:
+            loss, total = own_losses(baseline + mix)
+        else:
+            mix = np.tensordot(weights, parts, 1)
+            if not held.stages:
+                mix = mix.clip(*((end - baseline) * masses for end in ends))
+            # Each weight was fitted to these rows, which flatters it as by Akaike.
+            optimism = 1 + 2 * np.count_nonzero(weights) / target.size
+            loss = np.square(target - mix).sum(axis=0) * optimism
+        losses.append(loss.astype(np.float32))
+        if sizes[number].item().bit_count() == 1 or number == len(sizes) - 1:
+            mixes.append(plain.astype(np.float32))
+    shares, errors = ratios(np.array(losses), total, held.clusterings)
+    best = 1 + int(shares[1:].argmin()) if len(sizes) > 1 else 0
+    _, paired = ratios(np.array(losses) - losses[best], total, held.clusterings)
+    # A pair of rows is in the losses of both.
+    factor = 2 if own_losses else 1
+    scores = 1 - shares if total.any() else np.full(len(sizes), design.family.chance)
+    p = _p_of_predictions(held, truth - baseline, mixes, masses)
+    return Curve(sizes, scores, factor * errors, factor * paired, p)
 
 
-def path(search: Search, model: Model) -> Floats:
-    """The share of the model's fit that its first items have: 0 before the first, 1 after all."""
-    regression, places = search.regression, errors.scored(search.regression)
-    firsts = [
-        search.chooser.only(model, model.items[:size]) for size in range(len(model.items) + 1)
-    ]
-    sets = [*map(search.chooser.lines, firsts)]
-    lines = [*dict.fromkeys(line for some in sets for line in some)]
-    goals, shares = (
-        [regression.goals[k] for k in places],
-        [search.study.goals[k].share for k in places],
-    )
-    along = times(regression.sums.orthonormaliser(lines), regression.sums.among(lines, goals))
-    explained = np.cumsum((np.square(along) * shares).sum(axis=1))[[len(some) - 1 for some in sets]]
-    total = (regression.sums.among(goals).diagonal() * shares).sum() - explained[0]
-    found: Floats = (explained - explained[0]) / (total or 1)
-    if search.judge and model.weights:
-        losses = search.judge.space.losses(search.judge.learner, [each.weights for each in firsts])
-        found = np.maximum.accumulate(np.maximum(found, 1 - losses / losses[0]))
-    return found / found[-1] if found[-1] > 0 else np.linspace(0, 1, len(found))
+def _predictions(design: Design, fit: Fit, rows: Indices, sizes: Indices) -> Iterator[Floats]:
+    """By part, scored response and row: first the nuisance terms', then what each size adds."""
+    scored, nuisance = design.responses.scored, design.nuisance[:, rows]
+    first, linears = len(nuisance), (fit.least_squares, fit.ridge)
+
+    def coordinates(linear: Linear) -> Floats:
+        used = first + int(np.searchsorted(linear.sizes, sizes[-1], side="right"))
+        values = design.values(linear.terms[: used - first]).take(rows, axis=1)
+        return linear.model.axes[:used, :used] @ np.vstack([nuisance, values])
+
+    axes = [*map(coordinates, linears)]
+    yield (linears[0].model.along[:first, scored].T @ axes[0][:first])[None]
+
+    entries = fit.sizes_of(design.items[fit.kernel.columns]) if fit.kernel else sizes[:0]
+    steps = np.unique(sizes.take(np.searchsorted(sizes, entries[entries <= sizes[-1]])))
+    if fit.kernel and steps.size:
+        related = iter(fit.kernel.predict(design, rows, entries <= steps[:, None])[:, scored])
+    found = np.zeros((3, len(scored), len(rows)))
+    ends = [first + np.searchsorted(each.sizes, np.r_[-1, sizes], "right") for each in linears]
+    for number, size in enumerate(sizes.tolist()):
+        for part, linear in enumerate(linears):
+            if (start := ends[part][number]) < (end := ends[part][number + 1]):
+                found[part] += linear.model.along[start:end, scored].T @ axes[part][start:end]
+        if size in steps:
+            found[2] = next(related)
+        yield found
+
+
+def nonnegative(gram: Floats, products: Floats) -> Floats:
+    """Least squares without negative coefficients, for a few regressors."""
+    used, coef = np.flatnonzero(gram.diagonal() > 1e-12), np.zeros(len(products))
+    while used.size:
+        own = gram[used][:, used]
+        found = np.linalg.solve(own + 1e-6 * np.diag(own.diagonal()), products[used])
+        if found.min() >= 0:
+            coef[used] = found
+            break
+        used = np.delete(used, found.argmin())
+    return coef
+
+
+def ratios(tops: Floats, bottom: Floats, clusterings: list[Indices]) -> tuple[Floats, Floats]:
+    """Each sum over that of `bottom`; and its standard error by the delta method, over the rows or
+    over whichever clusters give more.
+    """
+    total = bottom.sum() or 1
+    shares = tops.sum(axis=1, dtype=np.float64) / total
+    variances = np.zeros(len(tops))
+    for k, (top, share) in enumerate(zip(tops, shares, strict=True)):
+        parts = top - share * bottom
+        sums = [parts, *(np.bincount(clusters, parts) for clusters in clusterings)]
+        variances[k] = max(each @ each for each in sums)
+    return shares, np.sqrt(variances) / total
+
+
+def _p_of_predictions(design: Design, target: Floats, parts: list[Floats], masses: Floats) -> float:
+    """Whether any of the `parts` follows the `target`. One-sided, and joined by Cauchy's rule.
+
+    Two rows can each be in the other's prediction, which at most doubles the variance. A series is
+    whitened to suit the errors of the best part, so that two walks do not seem related.
+    """
+    found = np.concatenate(parts)
+    found = found[found.any(axis=(1, 2))]
+    if not len(found):
+        return 1
+    if design.study.times is not None:
+        errors = target - found
+        best = errors[np.square(errors * masses).sum(axis=(1, 2)).argmin()]
+        design, _ = replace(design, whitening=None).whitened(design.study, best)
+    left = whitened(design.stages, target) * masses
+    sums = np.array([(left * whitened(design.stages, part) * masses).sum(axis=0) for part in found])
+    by_cluster = ([np.bincount(each, row) for row in sums] for each in design.clusterings)
+    variances = np.max([np.square(each).sum(axis=1) for each in (sums, *by_cluster)], axis=0)
+    return float(cauchy(special().ndtr(-sums.sum(axis=1) / np.sqrt(2 * variances + 1e-300))))

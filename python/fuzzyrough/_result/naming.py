@@ -1,7 +1,9 @@
 """From the positions that a method returns to a result in the user's names."""
 
 from fuzzyrough._base.types import Move, Name, Task
-from fuzzyrough._result.selection import Selection, Step
+from fuzzyrough._learned.choice import LearnedChoice
+from fuzzyrough._learned.validation import Curve
+from fuzzyrough._result.selection import Point, Selection, Step
 from fuzzyrough._settings.options import Options
 from fuzzyrough._table.checks.copies import duplicates_of
 from fuzzyrough._table.table import Choice, Table, columns_of
@@ -20,6 +22,10 @@ def step_of(table: Table, move: Move) -> Step:
         gain=move.gain,
         alternatives={name(item): score for item, score in move.alternatives},
     )
+
+
+def _points(curve: Curve) -> list[Point]:
+    return [*map(Point, curve.sizes.tolist(), curve.scores.tolist(), curve.errors.tolist())]
 
 
 def selection_of(table: Table, options: Options, choice: Choice) -> Selection:
@@ -56,4 +62,5 @@ def selection_of(table: Table, options: Options, choice: Choice) -> Selection:
         n_features=len(names),
         nominal=[names[column] for column in table.layout.nominal],
         settings=options.settings,
+        _curve=_points(choice.curve) if isinstance(choice, LearnedChoice) else None,
     )

@@ -1,5 +1,6 @@
 """The result of `rank`."""
 
+import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
@@ -7,7 +8,6 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 from fuzzyrough._base.types import Name
 from fuzzyrough._result.selection import Selection
 from fuzzyrough._result.stored import (
-    FIRST_FORMAT,
     FORMAT_VERSION,
     Stored,
     check_version,
@@ -24,7 +24,12 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 Verdict: TypeAlias = Literal["chosen", "relevant", "no evidence"]
-_NUMBERS = ("importance", "importance_se", "p_value", "q_value", "p_conditional", "q_conditional")
+_NUMBERS = (
+    *("importance", "importance_se"),
+    *("p_value", "q_value", "p_conditional", "q_conditional", "p_marginal"),
+)
+#: The first field of an entry that each earlier format lacks.
+_LACKED = {1: "importance_se", 2: "p_marginal"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +52,8 @@ class Entry:
     partner: Name | None = None
     #: About its squared correlation with the column that it overlaps.
     similarity: float | None = None
+    # So have those of format 2.
+    p_marginal: float | None = None
 
     def is_needed(self, fdr: float) -> bool:
         return self.q_conditional is not None and self.q_conditional <= fdr
@@ -64,6 +71,18 @@ class Effect:
     n_ordered: int
     #: By title: the target's mean in each part, or a class's share.
     lines: dict[str, list[float]]
+    #: Their lower and their upper ends. Before format 3 there were none, nor any adjustment.
+    intervals: dict[str, list[list[float]]] | None = None
+
+
+@dataclass(frozen=True)
+class EffectSize:
+    column: Name
+    contrast: str
+    estimate: float
+    low: float
+    high: float
+    scale: str
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -76,19 +95,26 @@ class Ranking(Stored):
         Indexed by feature, best first.
 
         - ``verdict``: "chosen"; "relevant", which is related to the target but adds too little to
-          the chosen; or "no evidence", which is no proof that there is nothing.
+          the chosen; or "no evidence", which is no proof that there is nothing. Weak columns can
+          predict together, so a chosen one need not be relevant: see its q-value.
         - ``importance``, ``importance_se``: how much the error grows without a chosen column, as a
           share of the error without any, and its standard error. They are 0 for other columns.
         - ``p_value``, ``q_value``: for the hypothesis that the column is independent of the target
           and of the columns that matter; and that adjusted by Benjamini and Hochberg's rule.
         - ``p_conditional``, ``q_conditional``: the same for the hypothesis that it adds nothing to
           all other columns.
-        - ``effect``: how the target moves with it: "rises", "falls", "bends", "by category",
-          "by gaps" or None. Of two classes it is the later one's share, such as True or "yes". With
-          more classes or several targets, a further column ``effect_on`` names the one it moves
-          most.
+        - ``p_marginal``: for the column by itself, beside only what the design names.
+        - ``effect``: how the target moves with a chosen or needed column, given the others:
+          "rises", "falls", "bends", "by category" or "by gaps". Of two classes or two categories it
+          speaks of the later one, such as True or "yes". With more classes or several targets, a
+          further column ``effect_on`` names the one it moves most.
         - ``partner``: the column that it acts with.
         - ``overlaps``: for a relevant column, the chosen one that is most like it.
+    effect_sizes : pandas.DataFrame or None
+        A row for each contrast of a chosen or needed column, given the others and the design:
+        ``column``, ``contrast``, ``estimate``, and the ends ``low`` and ``high`` of a 95% interval
+        that is conditional on the choice. ``scale`` is "difference", "odds ratio", "hazard ratio"
+        or "rate ratio". It is None for a result that a version before 0.2 stored.
     selection : Selection
         The few columns that suffice, with their skill, and the warnings, notes and settings.
     relevant : list
@@ -104,6 +130,15 @@ class Ranking(Stored):
     _entries: list[Entry]
     _effects: list[Effect]
     _methods: str | None = None
+    _sizes: list[EffectSize] | None = None
+
+    @property
+    def effect_sizes(self) -> "pd.DataFrame | None":
+        import pandas as pd
+
+        if self._sizes is None:
+            return None
+        return pd.DataFrame([*map(vars, self._sizes)], columns=[*EffectSize.__annotations__])
 
     @property
     def table(self) -> "pd.DataFrame":
@@ -132,27 +167,38 @@ class Ranking(Stored):
         return [entry.feature for entry in self._entries if entry.is_needed(self.fdr)]
 
     def to_dict(self) -> dict[str, Any]:
-        # One that was stored in the first format stays as it was.
-        is_first = all(entry.importance_se is None for entry in self._entries)
-        size = [*Entry.__annotations__].index("importance_se") if is_first else None
-        return {
-            "format_version": FIRST_FORMAT if is_first else FORMAT_VERSION,
+        # One that was stored in an earlier format stays as it was.
+        lacking = (
+            k for k, name in _LACKED.items() if all(getattr(x, name) is None for x in self._entries)
+        )
+        version = FORMAT_VERSION if self._sizes is not None else next(lacking, FORMAT_VERSION)
+        names = [*itertools.takewhile(lambda x: x != _LACKED.get(version), Entry.__annotations__)]
+        effects = [{k: v for k, v in vars(each).items() if v is not None} for each in self._effects]
+        stored = {
+            "format_version": version,
             "fdr": self.fdr,
             "relevant": encode(self.relevant),
-            "table": encode([dict([*vars(entry).items()][:size]) for entry in self._entries]),
+            "table": encode([{name: getattr(x, name) for name in names} for x in self._entries]),
             "selection": self.selection.to_dict(),
-            "effects": encode([*map(vars, self._effects)]),
-        } | ({} if is_first else {"needed": encode(self.needed), "methods": self._methods})
+            "effects": encode(effects),
+        }
+        if version > 1:
+            stored |= {"needed": encode(self.needed), "methods": self._methods}
+        if self._sizes is not None:
+            stored["effect_sizes"] = encode([*map(vars, self._sizes)])
+        return stored
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
         check_version(stored, "ranking")
         with intact("ranking"):
+            sizes = decode(stored.get("effect_sizes"))
             return cls(
                 _entries=[Entry(**entry) for entry in decode(stored["table"])],
                 _effects=[Effect(**effect) for effect in decode(stored["effects"])],
                 selection=Selection.from_dict(stored["selection"]),
                 _methods=stored.get("methods"),
+                _sizes=sizes and [EffectSize(**size) for size in sizes],
                 fdr=float(stored["fdr"]),
             )
 

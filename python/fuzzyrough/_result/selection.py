@@ -6,12 +6,21 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from fuzzyrough._base.types import Action, Name, StopReason, Task
 from fuzzyrough._result.misfits import misfits_in
-from fuzzyrough._result.stored import FIRST_FORMAT, Stored, check_version, decode, encode, intact
+from fuzzyrough._result.stored import (
+    FIRST_FORMAT,
+    FORMAT_VERSION,
+    Stored,
+    check_version,
+    decode,
+    encode,
+    intact,
+)
 from fuzzyrough._result.views.plots import plot
 from fuzzyrough._result.views.report import Origin, fragment, page
 from fuzzyrough._result.views.text import describe
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.axes import Axes
 
 
@@ -26,8 +35,7 @@ class Step:
     feature : label
         The column, or the name of the group.
     score : float
-        The score after the move. For "learned": the share of the final score that goes with how
-        well the columns so far fit.
+        The score after the move. For "learned" it is that of the curve at this size.
     gain : float
         The improvement, which is positive also where a lower score is better.
     alternatives : dict
@@ -39,6 +47,15 @@ class Step:
     score: float
     gain: float
     alternatives: dict[Name, float]
+
+
+@dataclass(frozen=True)
+class Point:
+    """One size on the curve."""
+
+    n_features: int
+    score: float
+    score_se: float
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -55,6 +72,10 @@ class Selection(Stored):
         the choice: 1 − squared error / that without them. With `event` it is a concordance.
     score_se : float or None
         For "learned": its standard error.
+    curve : pandas.DataFrame or None
+        For "learned": ``n_features``, ``score`` and ``score_se`` at each size that was tried. Each
+        fold orders the columns for itself, and is scored on its held-out rows. It is None for the
+        other methods, and for a result that a version before 0.2 stored.
     full_score : float or None
         The score of all columns; None if the search was stopped before it was known, and
         for "learned".
@@ -109,12 +130,22 @@ class Selection(Stored):
     nominal: list[Name]
     settings: dict[str, Any]
     score_se: float | None = None
+    _curve: list[Point] | None = None
+
+    @property
+    def curve(self) -> "pd.DataFrame | None":
+        import pandas as pd
+
+        return None if self._curve is None else pd.DataFrame([*map(vars, self._curve)])
 
     def to_dict(self) -> dict[str, Any]:
         values = vars(self) | {"steps": [vars(step) for step in self.steps]}
         if self.score_se is None:
             values.pop("score_se", None)
-        return {"format_version": FIRST_FORMAT} | {k: encode(v) for k, v in values.items()}
+        if points := values.pop("_curve", None):
+            values["curve"] = [*map(vars, points)]
+        version = FORMAT_VERSION if points else FIRST_FORMAT
+        return {"format_version": version} | {k: encode(v) for k, v in values.items()}
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
@@ -122,9 +153,9 @@ class Selection(Stored):
         # A saved ranking holds its selection.
         stored = stored.get("selection", stored)
         with intact("selection"):
-            values = {
-                f.name: decode(({"score_se": None} | {**stored})[f.name]) for f in fields(cls)
-            }
+            known = {"score_se": None, **stored, "_curve": stored.get("curve")}
+            values = {f.name: decode(known[f.name]) for f in fields(cls)}
+            values["_curve"] = values["_curve"] and [Point(**point) for point in values["_curve"]]
             features = values["features"]
             if not isinstance(features, list) or len(features) != len(values["indices"]):
                 raise ValueError("features and indices do not match")
@@ -132,7 +163,7 @@ class Selection(Stored):
             return cls(**values)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the score after each step, on `ax` or on a new figure. Needs the extra `plot`."""
+        """Draw the score at each size or step, on `ax` or on a new figure. Needs the extra `plot`."""
         return plot(self, ax)
 
     def to_html(self, X: Any = None, y: Any = None) -> str:

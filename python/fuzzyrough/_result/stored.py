@@ -17,7 +17,8 @@ from fuzzyrough._settings.measures import MEASURES
 from fuzzyrough._settings.relations import Range, Relation, Sigma, Similarity
 
 #: The latest. Format 2 added a ranking's errors and conditional tests, and the predictors' terms.
-FORMAT_VERSION = 2
+#: Format 3 added the curve, the marginal tests, the effect sizes and the pictures' intervals.
+FORMAT_VERSION = 3
 #: That of JSON which a reader of the first format can take.
 FIRST_FORMAT = 1
 

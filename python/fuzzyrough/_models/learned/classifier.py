@@ -68,9 +68,10 @@ class Classifier:
 
 def classifier_of(training: Training, codes: Indices) -> Classifier:
     """`codes` gives each of the table's class codes its place among the scores."""
-    classes = codes[training.classes]
+    classes = codes[training.table.target.classes]
     members = np.arange(codes.max() + 1)[:, None] == classes
-    shares = (members @ training.masses / training.masses.sum()).clip(min=1e-12)
+    shares = (members[:, training.rows] @ training.masses / training.masses.sum()).clip(min=1e-12)
     targets = members - shares[:, None]
     linears = training.linears(targets) if len(members) <= _MOST_CLASSES else []
-    return Classifier(training, classes, shares, linears, training.neighbours(targets))
+    neighbours = training.neighbours(targets, linears)
+    return Classifier(training, classes[training.rows], shares, linears, neighbours)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from fuzzyrough._base.control import Control
+from fuzzyrough._base.control import Control, one_blas_thread
 from fuzzyrough._models.learned.classifier import classifier_of
 from fuzzyrough._models.learned.predictor import softmax
 from fuzzyrough._models.learned.stacking import true_classes, with_wrong_labels
-from fuzzyrough._models.learned.training import Training, one_blas_thread
+from fuzzyrough._models.learned.training import Training
 from fuzzyrough._models.prototypes import Verdict
 from fuzzyrough._table.table import Table
 

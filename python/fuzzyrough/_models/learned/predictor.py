@@ -9,7 +9,7 @@ import numpy as np
 from fuzzyrough._base.control import Runner
 from fuzzyrough._base.types import Floats, Indices, Mask, Singles
 from fuzzyrough._core import points_of
-from fuzzyrough._learned.relation.passes import Points, Scale, predicted
+from fuzzyrough._learned.kernel import Points, Scale, predicted
 from fuzzyrough._learned.terms import Terms
 from fuzzyrough._models.neighbours import Pairs
 from fuzzyrough._table.columns import lines_of

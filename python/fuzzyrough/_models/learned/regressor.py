@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from fuzzyrough._base.types import Floats
-from fuzzyrough._learned.goals import Goal
+from fuzzyrough._learned.families import Gaussian
 from fuzzyrough._models.learned.predictor import Predictor
 from fuzzyrough._models.learned.stacking import mix_numbers
 from fuzzyrough._models.learned.training import Training
@@ -16,24 +16,28 @@ _LINK_POINTS, _SMEARED = 257, 32
 
 
 def regressor_of(training: Training) -> Predictor:
-    goals, targets = training.goals()
-    targets -= (levels := np.average(targets, axis=1, weights=training.masses))[:, None]
-    linears, neighbours = training.linears(targets), training.neighbours(targets)
-    at, masses = training.mixed_rows()
-    parts, found = training.parts(linears, neighbours, at), []
-    truth = np.interp(targets[-1, at] + levels[-1], goals[-1].levels, [0, 1])
-    mean = float(np.interp(levels[-1], goals[-1].levels, [0, 1]))
-    for k, goal in enumerate(goals):
-        own, target = parts[:, k : k + 1], targets[k, at] + levels[k]
-        mix = mix_numbers(own, target, masses, np.array([0, 0, 1.0, 0]))
-        scores = mix.scores(own)[0]
-        link = _link(goal, goals[-1], target - scores)
-        link = link if goal is goals[-1] else _unbiased(link, scores, masses, mean)
-        loss = np.square(np.interp(scores, *link) - truth) @ masses
+    family, back = training.design.family, np.argsort(training.design.rows)
+    assert isinstance(family, Gaussian)
+    # The last is the target as a share of its range.
+    scales = np.array([response.values[back] for response in family.responses()])
+    means = np.average(scales[:, training.rows], axis=1, weights=training.masses)
+    deviations = scales.std(axis=1)
+    targets = (scales - means[:, None]) / deviations[:, None]
+    linears = training.linears(targets)
+    neighbours, (at, masses) = training.neighbours(targets, linears), training.mixed_rows()
+    parts, rows, found = training.parts(linears, neighbours, at), training.rows[at], []
+    for k, target in enumerate(targets):
+        mix = mix_numbers(parts[:, k : k + 1], target[rows], masses, np.array([0, 0, 1.0, 0]))
+        scores = mix.scores(parts[:, k : k + 1])[0]
+        link = np.array([target.min(), target.max()]), np.array([0.0, 1.0])
+        if k < len(targets) - 1:
+            link = _smeared(target, scales[-1], target[rows] - scores)
+            link = _unbiased(link, scores, masses, means[-1])
+        loss = np.square(np.interp(scores, *link) - scales[-1, rows]) @ masses
         found.append((loss * _LINK_ALLOWANCE**k, k, mix, link))
     _, k, mix, (scores, shares) = min(found, key=lambda each: each[0])
-    (low, high), lines = goals[-1].knots, neighbours.lines[[k, len(goals) + k]]
-    mixed = (mix.slopes[2:] @ lines)[None].astype(np.float32)
+    (low, high), averaged = family.outcome.ends, neighbours.lines[[k, len(targets) + k]]
+    mixed = (mix.slopes[2:] @ averaged)[None].astype(np.float32)
     summed, constants = training.summed(linears, mix.slopes)
     return Predictor(
         constants=mix.constants + constants[k],
@@ -43,19 +47,12 @@ def regressor_of(training: Training) -> Predictor:
     )
 
 
-def _link(goal: Goal, itself: Goal, residuals: Floats) -> tuple[Floats, Floats]:
-    """From a goal's scale to the target's, as a share of its range.
-
-    From normal scores it is the mean over the residuals: Duan's smearing estimate.
-    """
-    if goal is itself:
-        return goal.levels, np.array([0.0, 1.0])
-    noise = np.sort(residuals)[
-        ((np.arange(_SMEARED) + 0.5) * len(residuals) // _SMEARED).astype(int)
-    ]
-    scores = np.linspace(goal.levels[0] - noise[-1], goal.levels[-1] - noise[0], _LINK_POINTS)
-    shares = np.interp(goal.knots, itself.knots, [0, 1])
-    return scores, np.interp(scores[:, None] + noise, goal.levels, shares).mean(axis=1)
+def _smeared(scores: Floats, shares: Floats, residuals: Floats) -> tuple[Floats, Floats]:
+    """From normal scores to the target's shares, as the mean over the residuals: Duan's estimate."""
+    places = ((np.arange(_SMEARED) + 0.5) * len(residuals) // _SMEARED).astype(np.intp)
+    noise, (knots, rows) = np.sort(residuals)[places], np.unique(scores, return_index=True)
+    points = np.linspace(knots[0] - noise[-1], knots[-1] - noise[0], _LINK_POINTS)
+    return points, np.interp(points[:, None] + noise, knots, shares[rows]).mean(axis=1)
 
 
 def _unbiased(

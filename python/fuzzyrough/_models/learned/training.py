@@ -1,224 +1,192 @@
 """The four parts of a predictor, each of which predicts every training row without that row.
 
-They are the selected terms; a ridge regression on all columns; the relation's mean of the target;
-and the relation's mean of what the first two leave.
+They are the fit's selected terms; a ridge regression on all columns; the relation's mean of the
+target; and the relation's mean of what the first two leave.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
 
 import numpy as np
 
 from fuzzyrough._base.control import Control
-from fuzzyrough._base.types import Floats, Indices, Singles
+from fuzzyrough._base.types import Floats, Indices
 from fuzzyrough._core import PRIOR, points_of
-from fuzzyrough._learned import tuning
-from fuzzyrough._learned.chance import q_values
-from fuzzyrough._learned.goals import Goal
-from fuzzyrough._learned.relation import tuning as relation_tuning
-from fuzzyrough._learned.relation.passes import Points, fit_scales, predicted
-from fuzzyrough._learned.relation.samples import Sampler
-from fuzzyrough._learned.relation.widths import Schedule, Weights
-from fuzzyrough._learned.score_test import by_column
-from fuzzyrough._learned.search import Search
+from fuzzyrough._learned.building import designed
+from fuzzyrough._learned.design import Design
+from fuzzyrough._learned.kernel import Points, Sampler, fit_scales, predicted
+from fuzzyrough._learned.path import Fit, fit_path
+from fuzzyrough._learned.pvalues import q_values, special
+from fuzzyrough._learned.regression import singly
+from fuzzyrough._learned.stepwise import largest
+from fuzzyrough._learned.widths import LEAST_WEIGHT, MOST_ENTERING, Learner, Schedule, Weights
 from fuzzyrough._models.learned.predictor import Neighbours, Sum
 from fuzzyrough._models.learned.ridge import ridge
 from fuzzyrough._settings.options import Options
+from fuzzyrough._table.columns import lines_of
 from fuzzyrough._table.table import Table
 
 #: A prediction's time goes with the rows kept. The mix is fitted on fewer.
 MOST_REFERENCES, _MIXED_ROWS = 32_768, 3000
-#: The ridge takes the columns that tested best: so many or, on few rows, so many cells.
-_RIDGE_COLUMNS, _FEW_ROWS, _RIDGE_CELLS = 512, 1500, 2**24
-#: The last fit of the widths, which so many relevant columns join; and the least weight that stays.
-_LAST_FIT, _MOST_JOINING, _LEAST_WEIGHT = Schedule(48, 128, 1536, 4.0), 32, 0.01
+#: The ridge takes the slopes that screened best: so many or, on few rows, so many cells.
+_RIDGE_SLOPES, _FEW_ROWS, _RIDGE_CELLS, _RIDGE_FOLDS = 512, 1500, 2**24, 10
+#: The last fit of the widths, and the least weight that stays.
+_LAST_FIT, _LEAST_WEIGHT = Schedule(48, 128, 1536, 4.0), 0.01
 #: With fewer rows no test can pass, so every column joins. Fewer gaps in a column say nothing.
 _FEWEST_TESTABLE, _FEWEST_GAPS = 40, 10
 
 
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """The number of its threads could change a bit."""
-    with _thread_pools().limit(limits=1, user_api="blas"):
-        yield
-
-
-@cache
-def _thread_pools() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
-
-
 @dataclass(frozen=True)
 class Linear:
-    """Slopes on some lines of the regression, and each row's prediction from the other folds."""
+    """Coefficients of some terms, and each row's prediction from the other folds."""
 
-    lines: list[int]
-    slopes: Floats
+    terms: Indices
+    coef: Floats
     constants: Floats
     held_out: Floats
 
 
+@dataclass(frozen=True)
+class _Fold:
+    terms: Indices
+    weights: Weights
+    #: The rows of the design that it was fitted to, and the kept rows that it predicts.
+    training: Indices
+    held_out: Indices
+
+
 class Training:
     def __init__(self, table: Table, control: Control) -> None:
-        self._table, self._search = table, Search(table, Options(), control, is_filtered=False)
-        self._search.run()
-        study, self._runner = self._search.study, control.runner
-        self._terms, self._part = study.terms, self._search.regression.rows.local[0]
-        part, everything = self._part, np.arange(len(study.terms.owners))
-        self._p = np.nan_to_num(by_column(study.terms, everything, self._search.alone), nan=1)
-        self._at, masses = self._sampled()
-        #: The kept rows' positions in the table, and their classes or 0.
-        self.rows, self.masses = part.rows[self._at], masses.astype(np.float64)
-        self.classes = table.target.classes[self.rows]
-        self._folds = np.searchsorted(part.bounds, self._at, side="right") - 1
+        self.table, self.design = table, designed(table, control.runner)
+        design, everyone = self.design, np.arange(len(table.rows))
+        at, masses = Sampler(everyone, design.strata, np.square(design.roots)).draw(MOST_REFERENCES)
+        self._at = np.sort(at).astype(np.intp)
+        #: The rows that are kept as neighbours: their design, masses, and positions in the table.
+        self.kept, self.masses = design.take(self._at), masses[np.argsort(at)].astype(np.float64)
+        self.rows = self.kept.rows
 
-    def _sampled(self) -> tuple[Indices, Singles]:
-        count = len(self._part.rows)
-        sampler = Sampler(np.arange(count), self._search.study.strata, np.square(self._part.roots))
-        rows, masses = sampler.draw(MOST_REFERENCES)
-        return rows.astype(np.intp), masses
-
-    def goals(self) -> tuple[list[Goal], Floats]:
-        goals, part = self._search.study.goals, self._part
-        return goals, np.array(
-            [goal.line(part.targets, part.structure)[self._at] for goal in goals]
+        self._fit = fit_path(design, [], control)
+        self._whole = _Fold(
+            self._fit.least_squares.terms, _weights(design, self._fit), everyone, everyone[:0]
         )
+        self._folds = list[_Fold]()
+        for training, held_out in design.splits():
+            fit = fit_path(own := design.take(training), [], control)
+            places = np.flatnonzero(np.isin(self._at, held_out))
+            self._folds.append(_Fold(fit.least_squares.terms, _weights(own, fit), training, places))
 
     def mixed_rows(self) -> tuple[Indices, Floats]:
-        strata = self._search.study.strata[self._at]
-        rows, masses = Sampler(np.arange(len(self.rows)), strata, self.masses).draw(_MIXED_ROWS)
-        return rows.astype(np.intp), masses.astype(np.float64)
+        held_out = np.sort(
+            np.concatenate([self._whole.held_out, *(x.held_out for x in self._folds)])
+        )
+        rows = held_out if held_out.size else np.arange(len(self.rows))
+        at, masses = Sampler(rows, self.kept.strata, self.masses).draw(_MIXED_ROWS)
+        return at.astype(np.intp), masses.astype(np.float64)
 
     def linears(self, targets: Floats) -> list[Linear]:
-        selector, regression = self._search.selector, self._search.regression
-        lines = [selector.select(regression.without([fold])) for fold in range(tuning.FOLDS)]
-        pool = [*dict.fromkeys(line for some in (selector.chosen, *lines) for line in some)]
-        design = np.vstack([np.ones(len(self.rows)), self._design(pool)])
-        weighted, held_out = design * self.masses, np.zeros_like(targets)
-        sums, crosses = weighted @ design.T, weighted @ targets.T
+        """`targets` are by row of the table."""
+        targets = targets[:, self.design.rows]
 
-        def solved(lines: list[int], is_out: Any) -> tuple[list[int], Floats]:
-            at = [0, *(1 + pool.index(line) for line in lines)]
-            own = weighted[:, is_out][at]
-            matrix = (
-                sums[np.ix_(at, at)]
-                - own @ design[:, is_out][at].T
-                + 1e-9 * len(self.rows) * np.eye(len(at))
-            )
-            return at, np.linalg.solve(matrix, crosses[at] - own @ targets[:, is_out].T).T
+        def fitted(fold: _Fold) -> tuple[Floats, Floats]:
+            """The constants and the coefficients; and the predictions of all kept rows."""
+            own = self.design.take(fold.training)
+            regressors = own.nuisance_regressors + own.regression.regressors(fold.terms)
+            coef = own.regression.fit(
+                regressors, own.regression.add(targets[:, fold.training])
+            ).coef
+            return coef, coef[:, :1] + coef[:, 1:] @ self.kept.values(fold.terms)
 
-        for fold, some in enumerate(lines):
-            at, slopes = solved(some, is_out := self._folds == fold)
-            held_out[:, is_out] = slopes @ design[:, is_out][at]
-        _, slopes = solved(selector.chosen, slice(0))
-        return [
-            Linear(selector.chosen, slopes[:, 1:], slopes[:, 0], held_out),
-            self._ridge(targets),
-        ]
+        # The first rows of a series, and most of a huge table, are in no fold.
+        coef, held_out = fitted(self._whole)
+        for fold in self._folds:
+            held_out[:, fold.held_out] = fitted(fold)[1][:, fold.held_out]
+        selected = Linear(self._whole.terms, coef[:, 1:], coef[:, 0], held_out)
+        return [selected, self._ridge(targets[:, self._at])]
 
     def _ridge(self, targets: Floats) -> Linear:
-        terms, rows = self._terms, len(self.rows)
-        is_slope = terms.is_nominal[terms.owners] | (terms.places == 0)
-        is_slope[terms.values], is_slope[terms.values - 1] = True, False
-        slopes = np.flatnonzero(is_slope)
-        most = _RIDGE_CELLS // rows if rows <= _FEW_ROWS else _RIDGE_COLUMNS
-        lines = np.sort(
-            slopes[np.argsort(self._p[terms.owners[slopes]], kind="stable")[:most]]
-        ).tolist()
-        design = self._design(lines)
-        design -= (means := design @ self.masses / self.masses.sum())[:, None]
-        found, held_out = ridge(design, targets, self.masses, self._folds)
-        return Linear(lines, found, -found @ means, held_out)
-
-    def _factors(self, lines: list[int]) -> Indices:
-        selector = self._search.selector
-        pairs = dict(zip(selector.products, selector.pairs.tolist(), strict=True))
-        return np.array([pairs.get(line, [line, -1]) for line in lines], np.intp).reshape(-1, 2)
-
-    def _design(self, lines: list[int]) -> Floats:
-        factors, plain = self._factors(lines), self._part.block.plain
-        design = plain(factors[:, 0].tolist()).take(self._at, axis=1)
-        is_product = factors[:, 1] >= 0
-        design[is_product] *= plain(factors[is_product, 1].tolist()).take(self._at, axis=1)
-        return design.astype(np.float64)
+        slopes, rows = np.flatnonzero(self.design.terms.is_slope), len(self.rows)
+        screen = self._fit.selected.marginal
+        most = _RIDGE_CELLS // rows if rows <= _FEW_ROWS else _RIDGE_SLOPES
+        terms = singly(
+            np.sort(slopes[largest((screen.chi_squared / screen.inflations)[slopes], most)])
+        )
+        values = self.kept.values(terms).astype(np.float64)
+        values -= (means := values @ self.masses / self.masses.sum())[:, None]
+        coef, held_out = ridge(values, targets, self.masses, self.kept.units % _RIDGE_FOLDS)
+        return Linear(terms, coef, -coef @ means, held_out)
 
     def summed(self, linears: list[Linear], slopes: Floats) -> tuple[Sum | None, Floats]:
         """The linear parts as one, with only the columns that it needs; and its constants."""
         used = [(linear, slope) for linear, slope in zip(linears, slopes, strict=False) if slope]
-        constants = sum(
-            (slope * each.constants for each, slope in used), np.zeros(len(linears[0].constants))
-        )
-        if not (lines := [line for linear, _ in used for line in linear.lines]):
+        constants = sum((slope * x.constants for x, slope in used), 0 * linears[0].constants)
+        factors, terms = np.vstack([singly([]), *(x.terms for x, _ in used)]), self.design.terms
+        if not factors.size:
             return None, constants
-        factors, terms = self._factors(lines), self._terms
-        columns = np.unique(terms.owners[factors[factors >= 0]])
-        fewer = terms.only(columns)
-        renumbered = fewer.starts[
-            np.searchsorted(columns, terms.owners[factors]).clip(max=len(columns) - 1)
-        ]
+        owners = self.design.columns_of(factors)
+        fewer = terms.only(columns := np.unique(owners))
+        renumbered = fewer.starts[np.searchsorted(columns, owners)] + terms.places[factors]
         return Sum(
             terms=fewer.__getstate__(),
-            factors=np.where(factors < 0, -1, renumbered + terms.places[factors]),
-            slopes=np.hstack([slope * linear.slopes for linear, slope in used]),
+            factors=np.where(factors < 0, -1, renumbered),
+            slopes=np.hstack([slope * linear.coef for linear, slope in used]),
         ), constants
 
-    def _weights(self) -> Weights:
-        """A longer fit against more neighbours, of the model's and the relevant columns."""
-        search, order = self._search, np.argsort(self._p, kind="stable")
-        order = order[self._terms.sizes[order] > 0]
-        if len(self._table.rows) >= _FEWEST_TESTABLE:
-            order = order[q_values(self._p)[order] <= Options().fdr]
-        start = (
-            dict.fromkeys(order[:_MOST_JOINING].tolist(), relation_tuning.LEAST_WEIGHT)
-            | search.weights
-        )
-        if not start:
-            return {}
-        space = search.space_with([*start])
-        fitted = space.outer(space.learner().fit(space.inner(start), _LAST_FIT))
-        return {
-            column: weight for column, weight in sorted(fitted.items()) if weight >= _LEAST_WEIGHT
-        }
+    def neighbours(self, targets: Floats, linears: list[Linear]) -> Neighbours:
+        """They average the `targets`, and then what the `linears` leave of those."""
+        own = targets[:, self.rows]
+        left = own - np.mean([each.held_out for each in linears], axis=0) if linears else 0 * own
+        left -= np.average(left, 1, self.masses)[:, None]
+        return self._related(self._whole.weights, np.vstack([own, left], dtype=np.float32))
 
-    def neighbours(self, targets: Floats) -> Neighbours:
-        weights, terms = self._weights(), self._terms
-        lines = self._table.columns.lines(terms.columns[[*weights]], self.rows)
-        scales = fit_scales(lines, terms.is_nominal[[*weights]], self._runner)
-        cells, caps = points_of(lines, scales, self._runner)
+    def _related(self, weights: Weights, averaged: Floats) -> Neighbours:
+        terms, runner = self.design.terms, self.design.runner
+        cells = lines_of(self.design.cells, terms.columns[[*weights]], self.rows)
+        scales = fit_scales(cells, terms.is_nominal[[*weights]], runner)
+        points, caps = points_of(cells, scales, runner)
         return Neighbours(
             columns=terms.columns[[*weights]].tolist(),
             weights=np.array([*weights.values()], dtype=np.float32),
             scales=scales,
             caps=caps,
-            lacks_gaps=(~np.isfinite(lines)).sum(axis=1) < _FEWEST_GAPS,
-            rows=self._table.rows[self.rows],
-            cells=cells,
+            lacks_gaps=(~np.isfinite(cells)).sum(axis=1) < _FEWEST_GAPS,
+            rows=self.table.rows[self.rows],
+            cells=points,
             masses=self.masses.astype(np.float32),
             prior=PRIOR,
-            lines=np.vstack([targets, targets], dtype=np.float32),
+            lines=averaged.astype(np.float32),
         )
 
     def parts(self, linears: list[Linear], neighbours: Neighbours, at: Indices) -> Floats:
-        """By part, target and row of `at`. It also fills in the neighbours' lines of residuals."""
-        count, units = len(neighbours.lines) // 2, self._part.units[self._at]
-        means = np.zeros((2, count, len(at)))
-        held_out = np.array(
-            [linear.held_out for linear in linears] or np.zeros((2, count, len(units)))
-        )
-        neighbours.lines[count:] = (neighbours.lines[:count] - held_out.mean(axis=0)) * bool(
-            linears
-        )
-        neighbours.lines[count:] -= np.average(neighbours.lines[count:], 1, self.masses)[:, None]
-        if neighbours.columns:
-            references = Points(neighbours.cells, neighbours.caps, neighbours.lines, units)
-            queries = neighbours.cells.take(at, axis=1), units[at]
-            found = predicted(
-                references, neighbours.masses, neighbours.weights[None], queries, self._runner
-            )
-            means[:] = found.reshape(means.shape)
-        return np.concatenate([held_out[..., at], means])
+        """By part, target and row of `at`. A row's relation was learned without its fold."""
+        count, units = len(neighbours.lines) // 2, self.kept.units.astype(np.uint32)
+        found, numbers = np.zeros((4, count, len(at))), np.zeros(len(units), dtype=np.intp)
+        for part, linear in zip(found, linears, strict=False):
+            part[:] = linear.held_out[:, at]
+        for number, fold in enumerate(self._folds, 1):
+            numbers[fold.held_out] = number
+        for number, fold in enumerate([self._whole, *self._folds]):
+            if fold.weights and (some := np.flatnonzero(numbers[at] == number)).size:
+                own = self._related(fold.weights, neighbours.lines)
+                references = Points(own.cells, own.caps, own.lines, units)
+                queries = own.cells.take(at[some], axis=1), units[at[some]]
+                means = predicted(
+                    references, own.masses, own.weights[None], queries, self.design.runner
+                )
+                found[2:, :, some] = means.reshape(2, count, -1)
+        return found
+
+
+def _weights(design: Design, fit: Fit) -> Weights:
+    """A longer fit against more neighbours, of the relation's columns and those that screened well."""
+    screen, terms, kernel = fit.selected.marginal, design.terms, fit.learned_kernel
+    strengths = screen.of_columns(terms)
+    best = largest(strengths, MOST_ENTERING)
+    if len(design) >= _FEWEST_TESTABLE:
+        p = special().chdtrc(max(1, screen.freedom), (strengths + screen.freedom).clip(min=0))
+        best = best[q_values(p * terms.sizes.clip(min=1))[best] <= Options().fdr]
+    start = dict.fromkeys(best[terms.sizes[best] > 0].tolist(), LEAST_WEIGHT)
+    if kernel:
+        start |= zip(kernel.columns.tolist(), kernel.weights.tolist(), strict=True)
+    if not start:
+        return {}
+    fitted = Learner.of(design, design.responses_beside([]), [*start]).fit(start, _LAST_FIT)
+    return {k: weight for k, weight in sorted(fitted.items()) if weight >= _LEAST_WEIGHT}

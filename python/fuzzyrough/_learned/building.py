@@ -1,0 +1,82 @@
+"""From a table to its design, and from the design's rows back to the user's cells."""
+
+from dataclasses import replace
+from functools import cache
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from fuzzyrough._base.control import Runner
+from fuzzyrough._base.types import Floats
+from fuzzyrough._learned.design import ADJUSTER, Data, Design, design_of
+from fuzzyrough._learned.effects import Level, Levels
+from fuzzyrough._learned.families import families_of
+from fuzzyrough._learned.groups import are_matched, within_groups
+from fuzzyrough._learned.nuisance import MOST_LEVELS, adjusted, adjusters_of
+from fuzzyrough._learned.whitening import codes_of
+from fuzzyrough._table.cells import Categories
+from fuzzyrough._table.columns import NOMINAL, NUMERIC, UNUSED
+from fuzzyrough._table.schema import label_order
+from fuzzyrough._table.table import Table, items_of
+
+#: Classes of one size are told apart by their mean ranks in so many columns.
+_TIEBREAKING_COLUMNS = 3
+
+
+def designed(table: Table, runner: Runner) -> Design:
+    """With all that is adjusted for, but without a whitening."""
+    columns, study, everyone = table.columns, table.study, np.arange(len(table.rows))
+    features, adjusters = (
+        np.flatnonzero(columns.kinds != UNUSED),
+        np.array([*study.covariates], int),
+    )
+
+    def tiebreak() -> Floats:
+        cells = columns.lines(columns.of_kind(NUMERIC)[:_TIEBREAKING_COLUMNS], everyone)
+        return np.asarray(sum(map(codes_of, cells), 0 * everyone), dtype=np.float64)
+
+    is_absorbed = (
+        is_nominal and len(np.unique(columns.lines(np.array([k]), everyone))) > MOST_LEVELS
+        for k, is_nominal in study.covariates.items()
+    )
+    data = Data(
+        cells=columns.values,
+        columns=np.r_[features, adjusters],
+        is_nominal=np.r_[columns.kinds[features] == NOMINAL, [*study.covariates.values()]] > 0,
+        items=np.array(
+            [*items_of(table, features.tolist()), *[ADJUSTER] * len(adjusters)], np.intp
+        ),
+        families=families_of(table, tiebreak),
+        titles=[target.title for target in table.targets],
+        study=study,
+        weights=table.weights,
+        is_sampled=bool(np.ptp(table.weights) > 1e-6 * table.weights.max()),
+        is_tied=study.is_dependent or any(is_absorbed),
+    )
+    design = design_of(data, runner)
+    terms, factors = adjusters_of(design)
+    design = replace(design, factors=factors)
+    if (groups := design.study.groups) is not None and are_matched(design, groups):
+        design = within_groups(design, groups)
+    return adjusted(design, terms)
+
+
+def levels_of(table: Table, design: Design) -> Levels:
+    @cache
+    def of_column(column: int) -> tuple[Any, dict[object, int]]:
+        position = int(design.terms.columns[column])
+        cells = table.source.cells(position) if design.terms.is_nominal[column] else None
+        order = cells.order if isinstance(cells, Categories) else None
+        return table.source.cell_reader(position), {x: k for k, x in enumerate(order or ())}
+
+    def level(column: int, row: int) -> Level:
+        cell_at, order = of_column(column)
+        cell = cell_at(int(table.rows[design.rows[row]]))
+        if not design.terms.is_nominal[column] and isinstance(cell, Real | str):
+            # A row may stand for the mean of a group.
+            value = design.cells[design.rows[[row]], design.terms.columns[column]].item()
+            cell = cell if cell == value else value if np.isfinite(value) else None
+        return Level(cell, order.get(cell, len(order)) if order else label_order(cell))
+
+    return level
