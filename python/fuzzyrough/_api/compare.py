@@ -1,5 +1,6 @@
 """How well a model predicts from the columns that each method selects."""
 
+import os
 import time
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
@@ -16,6 +17,7 @@ from fuzzyrough._api.run import issue, run
 from fuzzyrough._base.checks import check_choice, check_count, spell
 from fuzzyrough._base.control import control_for
 from fuzzyrough._base.types import Indices, Name
+from fuzzyrough._files import read_table
 from fuzzyrough._settings.methods import METHODS, SUPERVISED
 from fuzzyrough._settings.options import Options
 from fuzzyrough._table.building import read_selectable
@@ -73,6 +75,8 @@ def compare(
     """
     if unknown := options.keys() - {row.name for row in fields(Options)}:
         raise TypeError(f"compare() got an unexpected keyword argument {min(unknown)!r}")
+    if isinstance(X, str | os.PathLike):
+        X = read_table(X)
     validation = CrossValidation(as_frame(X), y, sample_weight, options, cv, model, n_jobs)
     outcomes = validation.outcomes([methods] if isinstance(methods, str) else [*(methods or ())])
     issue(validation.warnings)
@@ -131,7 +135,7 @@ class CrossValidation:
         self.metric = "balanced accuracy" if self._models.has_classes else "R²"
         if table.study.events is not None:
             self.metric = "concordance"
-        self._splits = _splits(table, folds, np.random.default_rng(first.random_state))
+        self._splits = splits_of(table, folds, np.random.default_rng(first.random_state))
 
     def outcomes(self, methods: list[str]) -> list[Outcome]:
         """Those of the methods, of all columns, and of the rivals."""
@@ -228,7 +232,7 @@ class CrossValidation:
         return float(recall), float(np.mean(aucs)) if aucs else None
 
 
-def _splits(table: Table, folds: int, rng: np.random.Generator) -> list[tuple[Indices, Indices]]:
+def splits_of(table: Table, folds: int, rng: np.random.Generator) -> list[tuple[Indices, Indices]]:
     """The training and the test rows: of other groups, of the time before, or else stratified."""
     study, classes = table.study, table.target.classes
     if study.groups is None and study.times is not None:
