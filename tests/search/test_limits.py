@@ -1,6 +1,8 @@
 """Searches keep to their limits, and their steps add up."""
 
+import itertools
 import time
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -51,16 +53,28 @@ def test_the_refusal_of_a_vanishing_weight_quotes_no_stand_in():
 
 
 def test_the_time_limit_ends_the_nomination_of_pairs(monkeypatch):
-    tiles, contrasts = [], nomination._contrasts
-
-    def outlast_the_limit(*arguments):
-        tiles.append(monkeypatch.setattr(time, "monotonic", lambda: np.inf))
-        return contrasts(*arguments)
-
-    monkeypatch.setattr(nomination, "_contrasts", outlast_the_limit)
     wide = np.random.default_rng(0).random((60, 1500))
-    selection = fr.select(wide, wide[:, 0] > 0.5, time_limit=1000, min_gain=0.2)
-    assert (selection.stop_reason, len(tiles)) == ("time_limit", 1)
+    select = partial(fr.select, wide, wide[:, 0] > 0.5, time_limit=1000, min_gain=0.2)
+    assert "nominated" in select().notes[-1]
+
+    def select_until(last_reading):
+        """The time is up once the clock has been read so often after the first step."""
+        readings = itertools.count()
+
+        def clock():
+            return np.inf if next(readings) > last_reading else 0.0
+
+        with monkeypatch.context() as patch:
+            return select(callback=lambda step: patch.setattr(time, "monotonic", clock))
+
+    stopped = [
+        *itertools.takewhile(
+            lambda selection: not selection.notes, map(select_until, itertools.count())
+        )
+    ]
+    # A run has its note once the nomination has ended, so all of these stopped inside it.
+    assert len(stopped) > 5
+    assert {(each.stop_reason, *each.indices) for each in stopped} == {("time_limit", 0)}
 
 
 @pytest.mark.parametrize("seed", range(4))
