@@ -1,35 +1,24 @@
 import io
 import json
+import re
 import shlex
 import subprocess
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
+import typer
 
 import cases
 import fuzzyrough as fr
 from fuzzyrough._base.checks import spelt_as_flags
 from fuzzyrough._base.control import Control
-from fuzzyrough._cli import main
+from fuzzyrough._cli.app import app
 from places import WINE
 
-
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    """Runs a command line in a folder that holds wine.csv."""
-    monkeypatch.chdir(tmp_path)
-    Path("wine.csv").write_bytes(WINE.read_bytes())
-
-    def run_line(line):
-        status = main(shlex.split(line))
-        out, err = capsys.readouterr()
-        return SimpleNamespace(status=status, out=out, err=err)
-
-    return run_line
+COMMANDS = typer.main.get_command(app).commands
 
 
 def test_select_prints_the_result_and_says_what_it_assumed(run, wine):
@@ -179,6 +168,13 @@ def test_score_and_reducts_agree_with_python(run, wine):
     assert json.loads(run("reducts wine.csv --core --json").out)["core"] == fr.core(*wine)
 
 
+def test_compare_takes_a_path_in_python_too():
+    from_path, from_frame = (
+        fr.compare(X, "cultivar", "learned", cv=2) for X in (WINE, fr.read_table(WINE))
+    )
+    assert from_path["score"].tolist() == from_frame["score"].tolist()
+
+
 def test_compare_selects_inside_the_folds(run):
     """On noise, columns chosen with the test rows in view would score far above chance."""
     rng = np.random.default_rng(0)
@@ -257,11 +253,24 @@ def test_a_scheduler_gives_the_local_result(run):
     assert remote.out == run("select wine.csv --json -k 2").out
 
 
-@pytest.mark.parametrize("command", ["", "select", "score", "reducts", "compare", "apply"])
-def test_help_has_examples(run, command):
+@pytest.mark.parametrize("command", ["", *COMMANDS])
+def test_help_has_examples_and_fits_a_terminal(run, command, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
     result = run(f"{command} --help")
     assert result.status == 0
-    assert "Examples:" in result.out
+    assert "Examples:\n    fuzzyrough " in result.out
+    assert max(map(len, result.out.splitlines())) <= 80
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_lists_each_flag_with_a_value_only_if_it_takes_one(run, command):
+    shown = run(f"{command} --help").out
+    assert not re.search(r"<\w+>", shown)
+    listed = dict(re.findall(r"(?m)^  ((?:-\S+, )*-\S+)(?: (\S+))?", shown))
+    values = {name: value for names, value in listed.items() for name in names.split(", ")}
+    for flag in COMMANDS[command].params:
+        if flag.param_type_name == "option":
+            assert bool(values[flag.opts[0]]) != flag.is_flag, flag.opts
 
 
 @pytest.mark.parametrize("command", ["score", "reducts", "compare", "rules"])

@@ -9,11 +9,13 @@ import typer
 from fuzzyrough._base.checks import MissingExtraError, spelt_as_flags
 from fuzzyrough._cli.commands.apply import apply
 from fuzzyrough._cli.commands.compare import compare
+from fuzzyrough._cli.commands.predict import predict
 from fuzzyrough._cli.commands.rows import rows
 from fuzzyrough._cli.commands.rules import rules
 from fuzzyrough._cli.commands.selection import rank, select
 from fuzzyrough._cli.commands.subsets import reducts, score
 from fuzzyrough._cli.flags import with_flag_groups
+from fuzzyrough._cli.help import Command, Overview
 from fuzzyrough._cli.terminal import BAD_USAGE, FAILURE, SUCCESS, show, tell
 from fuzzyrough._core import VERSION
 
@@ -22,12 +24,13 @@ _UsageError: Any = typer.BadParameter.__base__
 
 app = typer.Typer(
     add_completion=False,
-    rich_markup_mode="rich",
+    cls=Overview,
+    rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _command in (rank, select, score, reducts, compare, apply, rows, rules):
-    app.command()(with_flag_groups(_command))
+for _command in (rank, select, predict, apply, compare, rows, rules, score, reducts):
+    app.command(cls=Command)(with_flag_groups(_command))
 
 
 def _show_version(wanted: bool) -> None:
@@ -43,13 +46,15 @@ def _overview(
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Find the columns of a table that matter for its target, by fuzzy-rough sets.
+    """Find the columns of a table that matter for its target.
+
+    Start with rank. For the flags of a command: fuzzyrough COMMAND --help
 
     \b
     Examples:
       fuzzyrough rank wine.csv --target cultivar --report wine.html
-      fuzzyrough select wine.csv --method vqrs
-      fuzzyrough compare wine.csv
+      fuzzyrough select wine.csv --target cultivar --output reduced.csv
+      fuzzyrough predict wine.csv new.csv --target cultivar
     """
 
 

@@ -47,9 +47,7 @@ def flag_maker(panel: str) -> Callable[..., Any]:
     """Declares options that ``--help`` lists under the heading `panel`."""
 
     def flag(help: str, metavar: str | None = None, *names: str) -> Any:
-        return typer.Option(
-            *names, help=help, metavar=metavar, rich_help_panel=panel, show_default=False
-        )
+        return typer.Option(*names, help=help, metavar=metavar, rich_help_panel=panel)
 
     return flag
 
@@ -174,31 +172,40 @@ def read_limit(text: str, option: str) -> Limit:
 column_flag = flag_maker("Columns (COLS: names with commas between, or the flag repeated)")
 Target = Annotated[
     str | None,
-    column_flag("By default the one the file declares, else the last.", "COL", "--target", "-t"),
+    column_flag(
+        "The column to explain. Default: the one that the file declares, else the last.",
+        "COL",
+        "--target",
+        "-t",
+    ),
 ]
+SampleWeight = Annotated[str | None, column_flag("The column of row weights.", "COL")]
+study_flag = flag_maker("The design of the study")
 
 
 @dataclass(frozen=True)
 @with_options(column_flag, "columns")
 class ColumnFlags:
     target: Target = None
-    sample_weight: Annotated[str | None, column_flag("The column of row weights.", "COL")] = None
+    sample_weight: SampleWeight = None
 
 
 @dataclass(frozen=True)
-@with_options(flag_maker("Size, time and seed"), "limits")
+@with_options(flag_maker("Limits and seed"), "limits")
 class LimitFlags:
     """Every method takes these."""
 
 
 @dataclass(frozen=True)
-@with_options(flag_maker("The design of the study"), "rows")
+@with_options(study_flag, "rows")
 class RowFlags:
     """For the methods that allow for it."""
 
 
 @dataclass(frozen=True)
-@with_options(flag_maker("Search (the method's unless given)"), "search")
+@with_options(
+    flag_maker("Subset search (for loo and the papers' methods, not for learned)"), "search"
+)
 class SearchFlags:
     """For the methods that score subsets."""
 
@@ -217,8 +224,12 @@ def count_flag(help: str, least: int = 1) -> Any:
     return typer.Option(min=least, metavar="N", help=help)
 
 
-def _method_flag(names: Iterable[str]) -> Any:
-    return typer.Option("--method", "-m", metavar="NAME", help=f"One of {', '.join(names)}.")
+def method_flag(names: Iterable[str], default: str = "") -> Any:
+    """`default` describes one that is settled only later."""
+    ending = f" Default: {default}." if default else ""
+    return typer.Option(
+        "--method", "-m", metavar="NAME", help=f"One of {', '.join(names)}.{ending}"
+    )
 
 
 File = Annotated[
@@ -227,13 +238,14 @@ File = Annotated[
         metavar="FILE", help="CSV, ARFF, Parquet, xlsx or another table; - for standard input."
     ),
 ]
-Method = Annotated[str | None, _method_flag(METHODS)]
-SupervisedMethod = Annotated[str | None, _method_flag(SUPERVISED)]
-ScoringMethod = Annotated[str, _method_flag(SCORING)]
+_USUAL_METHOD = "learned, or loo beside a flag of the subset searches"
+Method = Annotated[str | None, method_flag(METHODS, _USUAL_METHOD)]
+SupervisedMethod = Annotated[str | None, method_flag(SUPERVISED, _USUAL_METHOD)]
+ScoringMethod = Annotated[str, method_flag(SCORING)]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Jobs = Annotated[
     int | None,
-    typer.Option("--n-jobs", "-j", metavar="N", help="Threads; by default all cores."),
+    typer.Option("--n-jobs", "-j", metavar="N", help="Threads to use. Default: all cores."),
 ]
 _reading_flag = flag_maker("Reading (worked out from the file unless given)")
 
@@ -244,18 +256,32 @@ class ReadFlags:
         str | None,
         _reading_flag("csv, arff, libsvm, parquet, feather, xlsx, stata, spss or matlab.", "NAME"),
     ] = None
-    delimiter: Annotated[str | None, _reading_flag(r"One character, or \t.", "CHAR")] = None
-    decimal: Annotated[str | None, _reading_flag("The decimal mark: . or ,", "CHAR")] = None
-    encoding: Annotated[str | None, _reading_flag("Such as cp1250.", "NAME")] = None
+    delimiter: Annotated[
+        str | None, _reading_flag(r"What separates cells: one character, or \t.", "CHAR")
+    ] = None
+    decimal: Annotated[
+        str | None, _reading_flag("The decimal mark: a point or a comma.", "CHAR")
+    ] = None
+    encoding: Annotated[
+        str | None, _reading_flag("The text's encoding, such as cp1250.", "NAME")
+    ] = None
     header: Annotated[bool | None, _reading_flag("Whether the first row names the columns.")] = None
-    skip_rows: Annotated[int | None, _reading_flag("Lines above the table.", "N")] = None
-    missing: Annotated[list[str] | None, _reading_flag("A further mark for a gap.", "TEXT")] = None
-    date_format: Annotated[str | None, _reading_flag("Such as %d/%m/%Y.", "PATTERN")] = None
+    skip_rows: Annotated[
+        int | None, _reading_flag("Skip this many lines above the table.", "N")
+    ] = None
+    missing: Annotated[
+        list[str] | None, _reading_flag("A further mark for a missing value, such as -999.", "TEXT")
+    ] = None
+    date_format: Annotated[
+        str | None, _reading_flag("How dates are written, such as %d/%m/%Y.", "PATTERN")
+    ] = None
     sheet: Annotated[str | None, _reading_flag("The sheet of a workbook.", "NAME")] = None
     member: Annotated[str | None, _reading_flag("The file in a zip archive.", "NAME")] = None
-    max_bytes: Annotated[int | None, _reading_flag("The most to unpack; 1 GiB.", "N")] = None
+    max_bytes: Annotated[
+        int | None, _reading_flag("The most bytes to unpack. Default: 1 GiB.", "N")
+    ] = None
     transpose: Annotated[
-        bool, _reading_flag("The samples are in the columns.", None, "--transpose")
+        bool, _reading_flag("The file has a column for each sample.", None, "--transpose")
     ] = False
     all_rows: Annotated[
         bool, _reading_flag("Keep rows that look like units, totals or notes.", None, "--all-rows")

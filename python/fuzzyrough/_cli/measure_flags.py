@@ -11,28 +11,44 @@ from fuzzyrough._settings.measures import MEASURES, Measure
 from fuzzyrough._settings.methods import LOO, METHODS, Method, Reduct
 from fuzzyrough._settings.relations import Range, Relation, Sigma
 
-_flag = flag_maker("Measure and relation (the method's unless given)")
+_flag = flag_maker("Measure and relation of a subset search (default: the method's own)")
 
 
 @dataclass(frozen=True)
 @with_options(_flag, "scoring")
 class MeasureFlags:
-    measure: Annotated[str | None, _flag(f"{', '.join(MEASURES)}.", "NAME")] = None
+    measure: Annotated[
+        str | None, _flag(f"What scores a subset: {', '.join(MEASURES)}.", "NAME")
+    ] = None
     quantifier: Annotated[
         str | None, _flag("For vqrs and owa: ALPHA,BETA or a least share.", "A,B")
     ] = None
     own_class: Annotated[bool, _flag("For vqrs: count a row's own class.", None, "--own-class")] = (
         False
     )
-    implicator: Annotated[str | None, _flag("lukasiewicz or kleene-dienes.", "NAME")] = None
-    delta: Annotated[float | None, _flag("For neighbourhood: the radius; 0.15.", "X")] = None
+    implicator: Annotated[
+        str | None, _flag("For dependency: lukasiewicz or kleene-dienes.", "NAME")
+    ] = None
+    delta: Annotated[float | None, _flag("For neighbourhood: the radius. Default: 0.15.", "X")] = (
+        None
+    )
     norm: Annotated[str | None, _flag("For neighbourhood: euclidean or max.", "NAME")] = None
-    width: Annotated[str | None, _flag("Such as 2sigma or 0.25range.", "WIDTH")] = None
-    shape: Annotated[str | None, _flag("triangular or gaussian.", "NAME")] = None
-    tnorm: Annotated[str | None, _flag("minimum, product or lukasiewicz.", "NAME")] = None
-    mismatch: Annotated[float | None, _flag("How alike two categories are.", "X")] = None
+    width: Annotated[
+        str | None, _flag("How far numbers stay alike: 2sigma, 0.25range, ...", "WIDTH")
+    ] = None
+    shape: Annotated[str | None, _flag("How likeness falls: triangular or gaussian.", "NAME")] = (
+        None
+    )
+    tnorm: Annotated[
+        str | None, _flag("How columns combine: minimum, product or lukasiewicz.", "NAME")
+    ] = None
+    mismatch: Annotated[
+        float | None, _flag("How alike two categories are, from 0 to below 1.", "X")
+    ] = None
     overlap: Annotated[str | None, _flag("For --fuzzy: hamming or max-min.", "NAME")] = None
-    closure: Annotated[bool, _flag("Take transitive closures.", None, "--closure")] = False
+    closure: Annotated[
+        bool, _flag("Make each column's relation transitive.", None, "--closure")
+    ] = False
 
     def options(self, method: str | None) -> dict[str, Any]:
         """Keyword arguments of `select` and `score`."""

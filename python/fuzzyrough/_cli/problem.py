@@ -171,6 +171,16 @@ def _has_stray_class(file: "LoadedTable", name: str) -> bool:
     return bool(recurs) and not is_quantity(values.to_numpy(float))
 
 
+def find_features(file: "LoadedTable", features: Iterable[str], source: str) -> list[str]:
+    """The file's names for another file's columns. It gains those that its format leaves out."""
+    features = [*features]
+    for feature in features:
+        if file.implied and feature not in file.frame and re.fullmatch(file.implied, feature):
+            file.frame.insert(file.frame.shape[1] - 1, feature, 0.0)
+    names = list(dict.fromkeys([*file.frame.columns, *file.faults]))
+    return [find_column(feature, names, source) for feature in features]
+
+
 def keep_apart(file: "LoadedTable", name: str, *, is_target: bool = False) -> "pd.Series[Any]":
     """Make the column categories, if reading it as numbers merged 1.1 and 1.10, or lost 3+."""
     values = file.frame[name]

@@ -1,13 +1,17 @@
 """The files that commands write."""
 
+import shutil
+import sys
 from collections.abc import Collection
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fuzzyrough._cli.terminal import counted, tell
+from fuzzyrough._cli.terminal import counted, show, tell
 from fuzzyrough._result.selection import Selection
+from fuzzyrough._result.views.text import printable
 from fuzzyrough._settings.methods import DESIGN
 
 if TYPE_CHECKING:
@@ -58,3 +62,24 @@ def save_columns(
         raise ValueError(f"the result is empty, so {path!r} is left as it was")
     write_columns(file, names, path, verbatim=verbatim)
     tell(f"Wrote {counted(len(file.frame), 'row')} and {counted(len(names), 'column')} to {path}.")
+
+
+def save_or_print(
+    file: "LoadedTable", wanted: Collection[str], path: str | None, verbatim: bool
+) -> None:
+    from fuzzyrough._files import write_columns
+
+    if path is not None:
+        save_columns(file, wanted, path, verbatim)
+        return
+    with TemporaryDirectory() as folder:
+        # By way of a file, so that what is printed is byte for byte what --output writes.
+        draft = Path(folder) / "printed.csv"
+        names = [name for name in file.frame.columns if name in wanted]
+        write_columns(file, names, draft, verbatim=verbatim)
+        if sys.stdout.isatty():
+            show("\n".join(map(printable, draft.read_text(encoding="utf-8").splitlines())))
+        else:
+            with draft.open("rb") as stream:
+                shutil.copyfileobj(stream, sys.stdout.buffer)
+            sys.stdout.buffer.flush()

@@ -55,7 +55,9 @@ class Options:
     # How columns, rows and the target are understood.
 
     task: Task | None = option(
-        None, one_of(get_args(Task)), Flag("columns", "classification or regression.", "NAME")
+        None,
+        one_of(get_args(Task)),
+        Flag("columns", "classification or regression. Default: as the target looks.", "NAME"),
     )
     nominal: Names | None = option(
         None, COLUMNS, Flag("columns", "Numbers to take as categories, or 'all'.", "COLS")
@@ -68,52 +70,64 @@ class Options:
         instance(
             Mapping, "a mapping of a name to its columns (for rows, see row_groups)", "groups"
         ),
-        Flag("columns", "Columns that enter together.", "NAME=COLS", ("--group",)),
+        Flag(
+            "columns", "Columns that are chosen together or not at all.", "NAME=COLS", ("--group",)
+        ),
     )
     fuzzy: Groups | None = option(
         None,
         instance(Mapping, "a mapping of a name to its membership columns", "groups"),
-        Flag("columns", "The memberships of a fuzzy attribute.", "NAME=COLS"),
+        Flag("columns", "The membership columns of one fuzzy attribute.", "NAME=COLS"),
     )
     class_weight: ClassWeight = option(
         "auto",
         Domain("text", check_class_weight),
         Flag(
-            "columns", "auto, balanced, none, the rarer class's share, or CLASS=WEIGHT,...", "RULE"
+            "columns",
+            "auto, balanced, none, the rarer class's share (0.3), or weights (yes=5,no=1).",
+            "RULE",
         ),
     )
     bins: int = option(
-        4, count(2), Flag("scoring", "For wrs-ar: bins of a column; 4.", "N"), _BINNED
+        4, count(2), Flag("scoring", "For wrs-ar: the bins of a column.", "N"), _BINNED
     )
     adjust: Names | None = option(
         None, COLUMNS, Flag("rows", "Confounders to adjust for, such as age.", "COLS")
     )
     row_groups: Any = option(
-        None, COLUMN_OR_VALUES, Flag("rows", "Says which rows belong together.", "COL")
+        None,
+        COLUMN_OR_VALUES,
+        Flag("rows", "Says which rows belong together, such as a patient's.", "COL"),
     )
     time: Any = option(
-        None, COLUMN_OR_VALUES, Flag("rows", "Puts the rows in order of time; or none.", "COL")
+        None,
+        COLUMN_OR_VALUES,
+        Flag("rows", "The rows' date or time; none if they are no series.", "COL"),
     )
-    place: Any = option(None, COLUMNS_OR_VALUES, Flag("rows", "The rows' coordinates.", "COLS"))
+    place: Any = option(
+        None, COLUMNS_OR_VALUES, Flag("rows", "The rows' coordinates, such as lat,lon.", "COLS")
+    )
     event: Any = option(
         None,
         COLUMN_OR_VALUES,
-        Flag("rows", "1 if the target is a time to an event, else 0.", "COL"),
+        Flag("rows", "For a survival time: 1 for an event, 0 if censored.", "COL"),
     )
     exposure: Any = option(
-        None, COLUMN_OR_VALUES, Flag("rows", "What the target counts over, such as years.", "COL")
+        None,
+        COLUMN_OR_VALUES,
+        Flag("rows", "For a count: what it is per, such as years at risk.", "COL"),
     )
     fdr: float = option(
         0.05,
         number("between 0 and 1", lambda rate: 0 < rate < 1),
-        Flag("limits", "The share of findings that may be chance; 0.05.", "Q"),
+        Flag("limits", "The false discovery rate: the share of findings that may be chance.", "Q"),
     )
 
     # How a search proceeds, and when it stops.
     search: SearchName | None = option(
         None,
         one_of(get_args(SearchName)),
-        Flag("search", f"{', '.join(get_args(SearchName))}.", "NAME"),
+        Flag("search", f"One of {', '.join(get_args(SearchName))}.", "NAME"),
     )
     keep: Names | None = option(
         None, COLUMNS, Flag("limits", "Columns that are always chosen.", "COLS")
@@ -129,42 +143,60 @@ class Options:
     degree: float | None = option(
         None,
         number("above 0 and at most 1", lambda degree: 0 < degree <= 1),
-        Flag("search", "Stop at this score.", "X"),
+        Flag("search", "Stop at this share of all columns' score.", "X"),
     )
     min_gain: float | None = option(
         None,
         number("of at least 0", lambda gain: gain >= 0),
-        Flag("search", "Stop before a smaller gain.", "X"),
+        Flag("search", "Stop when the next column gains less.", "X"),
     )
     patience: int | None = option(
-        None, count(1), Flag("search", "Weak steps in a row to try.", "N"), _GREEDY
+        None, count(1), Flag("search", "Stop after this many weak steps in a row.", "N"), _GREEDY
     )
     prune: bool | None = option(None, SWITCH, Flag("search", "Drop columns that are not needed."))
     compact: bool = option(
         False, SWITCH, Flag("search", "For loo: favour fewer columns.", None, ("--compact",)), _LOO
     )
-    ties: Ties = option("first", one_of(get_args(Ties)), Flag("search", "first or last.", "NAME"))
+    ties: Ties = option(
+        "first",
+        one_of(get_args(Ties)),
+        Flag("search", "Which of equal columns wins: first or last.", "NAME"),
+    )
     max_pairs: Limit = option(
-        "auto", limit(0), Flag("search", "For loo's look-ahead; or auto, none.", "N"), _LOO
+        "auto",
+        limit(0),
+        Flag("search", "For loo: the most pairs to try, or auto, or none for no limit.", "N"),
+        _LOO,
     )
     max_subsets: Limit = option(
-        "auto", limit(1), Flag("search", "For exhaustive; or auto, none.", "N"), _EXHAUSTIVE
+        "auto",
+        limit(1),
+        Flag(
+            "search", "For exhaustive: the most subsets to try, or auto, or none for no limit.", "N"
+        ),
+        _EXHAUSTIVE,
     )
 
     # What only the run itself reads.
     max_rows: Limit = option(
-        "auto", limit(2), Flag("limits", "Sample above this; or auto, none.", "N")
+        "auto",
+        limit(2),
+        Flag("limits", "Use a sample of this many rows, or auto, or none for no limit.", "N"),
     )
     time_limit: float | None = option(
         None,
         number("of seconds above 0", lambda seconds: seconds > 0),
-        Flag("limits", "Then return the best so far.", "SECONDS"),
+        Flag("limits", "Stop then, with the best choice so far.", "SECONDS"),
     )
     random_state: int = option(
-        0, count(0), Flag("limits", "The seed; 0.", "N", ("--random-state", "--seed"))
+        0, count(0), Flag("limits", "The seed of random draws.", "N", ("--random-state", "--seed"))
     )
     n_resamples: int = option(
-        0, count(0), Flag("resampling", "Repeat on samples, to see how stable the choice is.", "N")
+        0,
+        count(0),
+        Flag(
+            "resampling", "Repeat on N samples of the rows, to see how stable the choice is.", "N"
+        ),
     )
 
     def __post_init__(self) -> None:

@@ -22,12 +22,20 @@ def compare(
     methods: Annotated[
         list[str] | None,
         typer.Option(
-            "--methods", "--method", "-m", metavar="NAMES", help=f"Any of {', '.join(SUPERVISED)}."
+            "--methods",
+            "--method",
+            "-m",
+            metavar="NAMES",
+            help=f"Any of {', '.join(SUPERVISED)}. Default: up to six that suit the target.",
         ),
     ] = None,
     folds: Annotated[int, typer.Option(metavar="N", min=2, help="Cross-validation folds.")] = 5,
     model: Annotated[
-        str, typer.Option(metavar="NAME", help="knn, linear, forest or boosting.")
+        str,
+        typer.Option(
+            metavar="NAME",
+            help="What predicts from the chosen columns: knn, linear, forest or boosting.",
+        ),
     ] = "knn",
     json: flags.Json = False,
     n_jobs: flags.Jobs = None,
@@ -39,9 +47,10 @@ def compare(
 ) -> None:
     """Set methods side by side: size, time and cross-validated score.
 
-    Each fold selects on its own training rows. All columns are the baseline, and the usual rivals
-    take as many columns as the first method does.
+    Each fold selects on its own training rows. All columns are the baseline, and mutual
+    information and forest importance take as many columns as the first method does.
 
+    \b
     Examples:
       fuzzyrough compare wine.csv
       fuzzyrough compare wine.csv --methods learned,loo --model boosting

@@ -4,7 +4,6 @@ from dataclasses import asdict, dataclass, replace
 from typing import Annotated, Any
 
 import numpy as np
-import typer
 
 from fuzzyrough._api.rows import Judged, judge_rows, method_among, options_of, reader_of
 from fuzzyrough._cli import flags
@@ -30,8 +29,12 @@ class RoleFlags:
 class ParameterFlags:
     weights: Annotated[str | None, _parameter("For frps: reciprocal or linear.", "NAME")] = None
     distance: Annotated[str | None, _parameter("For frps: mean or max.", "NAME")] = None
-    alpha: Annotated[float | None, _parameter("For fris: widths in a range; 1.", "X")] = None
-    tau: Annotated[float | None, _parameter("For fris: the least quality; 0.95.", "X")] = None
+    alpha: Annotated[
+        float | None, _parameter("For fris: widths in a column's range. Default: 1.", "X")
+    ] = None
+    tau: Annotated[float | None, _parameter("For fris: the least quality. Default: 0.95.", "X")] = (
+        None
+    )
     tnorm: Annotated[
         str | None, _parameter("For fris: lukasiewicz, minimum or product.", "NAME")
     ] = None
@@ -52,13 +55,13 @@ class _Doubtful:
 def rows(
     file: flags.File,
     *,
-    method: Annotated[
-        str | None, typer.Option("--method", "-m", metavar="NAME", help="learned, frps or fris.")
-    ] = None,
-    output: Annotated[str | None, flags.output_flag("Write the kept rows.", "KEPT.csv")] = None,
+    method: Annotated[str | None, flags.method_flag(["learned", "frps", "fris"], "learned")] = None,
+    output: Annotated[str | None, flags.output_flag("Write the other rows.", "KEPT.csv")] = None,
     top: Annotated[
         int | None,
-        flags.count_flag(f"List the N most doubtful rows; {_MOST_PRINTED}, or all with --json."),
+        flags.count_flag(
+            f"List the N most doubtful rows. Default: {_MOST_PRINTED}, or all with --json."
+        ),
     ] = None,
     verbatim: Verbatim = False,
     json: flags.Json = False,
@@ -67,8 +70,9 @@ def rows(
     parameters: ParameterFlags,
     reading: flags.ReadFlags,
 ) -> None:
-    """List the rows whose label is in doubt, worst first, and keep the others.
+    """List the rows whose label is in doubt, worst first.
 
+    \b
     Examples:
       fuzzyrough rows wine.csv --target cultivar
       fuzzyrough rows wine.csv --method fris --output kept.csv

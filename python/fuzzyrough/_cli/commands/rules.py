@@ -75,9 +75,7 @@ def rules(
     ] = None,
     max_rules: Annotated[
         int | None,
-        flags.count_flag(
-            "At most N short rules; by default 15, or more for many classes.", least=2
-        ),
+        flags.count_flag("At most N short rules. Default: 15, or more for many classes.", least=2),
     ] = None,
     max_cuts: Annotated[
         int | None, flags.count_flag("For lem2: cut the numeric columns at most N times in all.")
@@ -85,7 +83,7 @@ def rules(
     top: Annotated[
         int | None,
         flags.count_flag(
-            "List the first N rules. By default all, but of lem2's "
+            "List the first N rules. Default: all, but of lem2's "
             f"the {_MOST_PRINTED} strongest, unless with --json."
         ),
     ] = None,
@@ -97,8 +95,11 @@ def rules(
     measure: MeasureFlags,
     reading: flags.ReadFlags,
 ) -> None:
-    """Choose the columns that matter, then explain the classes by if-then rules on them.
+    """Explain the classes by a few if-then rules.
 
+    The rules use the columns that select chooses.
+
+    \b
     Examples:
       fuzzyrough rules wine.csv --target cultivar
       fuzzyrough rules wine.csv --max-rules 3

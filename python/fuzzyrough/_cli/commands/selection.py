@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 class RunFlags:
     json: flags.Json = False
     report: Annotated[
-        str | None, typer.Option(metavar="OUT.html", help="Write a self-contained page.")
+        str | None, typer.Option(metavar="OUT.html", help="Write a report, as one web page.")
     ] = None
     output: Annotated[str | None, flags.output_flag("Write the chosen columns and the target.")] = (
         None
@@ -48,10 +48,10 @@ class RunFlags:
     verbatim: Verbatim = False
     n_jobs: flags.Jobs = None
     scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Score on this Dask cluster.")
+        str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask cluster.")
     ] = None
     progress: Annotated[
-        bool | None, typer.Option(help="By default on long runs in a terminal.", show_default=False)
+        bool | None, typer.Option(help="Show a progress bar. Default: on long runs in a terminal.")
     ] = None
 
 
@@ -67,6 +67,10 @@ def rank(
 ) -> None:
     """Give every column a verdict: chosen, relevant, or no evidence.
 
+    The chosen columns together predict the target. A relevant one is related to it too, but adds
+    little to them.
+
+    \b
     Examples:
       fuzzyrough rank wine.csv --target cultivar --report wine.html
       fuzzyrough rank visits.csv --row-groups patient --fdr 0.01
@@ -100,8 +104,10 @@ def select(
 ) -> None:
     """Choose the columns that matter for the target.
 
-    Ctrl-C prints the columns found so far.
+    It is rank without the verdicts, and offers the papers' methods too. Ctrl-C prints
+    the columns found so far.
 
+    \b
     Examples:
       fuzzyrough select wine.csv --target cultivar
       fuzzyrough select wine.csv --method vqrs --max-features 5

@@ -22,7 +22,9 @@ def score(
     *,
     features: Annotated[
         list[str] | None,
-        typer.Option("--features", "-f", metavar="COLS", help="By default all columns."),
+        typer.Option(
+            "--features", "-f", metavar="COLS", help="The columns to score. Default: all."
+        ),
     ] = None,
     method: flags.ScoringMethod = "loo",
     json: flags.Json = False,
@@ -31,8 +33,9 @@ def score(
     measure: MeasureFlags,
     reading: flags.ReadFlags,
 ) -> None:
-    """Score a subset of your own, on all rows.
+    """Score columns of your own choice, on all rows.
 
+    \b
     Examples:
       fuzzyrough score wine.csv --features alcohol,flavanoids
       fuzzyrough score wine.csv --features proline --method vqrs
@@ -65,12 +68,15 @@ def reducts(
     file: flags.File,
     *,
     method: flags.ScoringMethod = "quickreduct",
-    degree: Annotated[float, typer.Option(metavar="X", help="The score to reach.")] = 1.0,
+    degree: Annotated[
+        float, typer.Option(metavar="X", help="The share of all columns' score to reach.")
+    ] = 1.0,
     max_features: Annotated[
         int | None, typer.Option(metavar="N", help="Leave out longer reducts, and their work.")
     ] = None,
     max_subsets: Annotated[
-        str, typer.Option(metavar="N", help="Refuse more work than this; or auto, none.")
+        str,
+        typer.Option(metavar="N", help="The most subsets to try, or auto, or none for no limit."),
     ] = "auto",
     core: Annotated[
         bool, typer.Option("--core", help="Only the columns that are in every reduct.")
@@ -85,6 +91,7 @@ def reducts(
 
     The work doubles with each column.
 
+    \b
     Examples:
       fuzzyrough reducts wine.csv --max-features 5
       fuzzyrough reducts wine.csv --core
