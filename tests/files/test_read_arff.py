@@ -168,6 +168,6 @@ def test_values_quoted_as_weka_does_come_back(values, separator, ending):
         escaped = re.sub(r"""([\\'"%])""", r"\\\1", value).replace("\n", "\\n").replace("\t", "\\t")
         return value if value.isalpha() else f"'{escaped}'"
 
-    row = parse_row(separator.join(map(quote, values)) + ending)
-    assert [unquote(value) for value in row.values] == values
-    assert row.weight == ("2" if ending == ",{2}" else "")
+    found, weight = parse_row(separator.join(map(quote, values)) + ending, len(values))
+    assert [unquote(value) for value in found] == values
+    assert weight == ("2" if ending == ",{2}" else "")

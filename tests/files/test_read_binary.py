@@ -263,3 +263,41 @@ def test_a_column_that_only_later_parts_have_is_kept(tmp_path):
     (tmp_path / "1.parquet").write_bytes(parquet(a=[1]))
     (tmp_path / "2.parquet").write_bytes(parquet(a=[2.5], b=[7]))
     assert load(tmp_path).frame.fillna(0).to_dict("list") == {"a": [1, 2.5], "b": [0, 7]}
+
+
+def test_a_cover_sheet_is_passed_over_but_a_small_table_is_not(loaded):
+    cover = [["Title:", "A trial"], ["Year:", 2014], ["Place:", "North farm"], [None, "South farm"]]
+    data = [["a", "b", "c"], *([k, k, k] for k in range(30))]
+    assert loaded(workbook(about=cover, data=data)).frame.shape == (30, 3)
+    words = [["colour", "y"], *[["red", "p"], ["blue", "q"]] * 3]
+    assert loaded(workbook(words=words, data=data)).frame.shape == (6, 2)
+
+
+def test_durations_in_a_workbook_that_counts_from_1904(loaded):
+    days = [0.25, 1, 1.5, 70]
+    book = formatted([["lap"], *([each] for each in days)], "h:mm")
+    book = rewritten(book, (b"<workbookPr ", b'<workbookPr date1904="1" '))
+    assert loaded(book).frame["lap"].tolist() == [86_400 * each for each in days]
+
+
+def ods(rows):
+    pytest.importorskip("odf")
+    pd.DataFrame({"a": [1], "y": [2]}).to_excel(stream := io.BytesIO(), engine="odf", index=False)
+    return rewritten(stream.getvalue(), (b"</table:table>", rows.encode() + b"</table:table>"))
+
+
+def test_durations_of_any_length_in_ods(loaded):
+    cell = '<table:table-cell office:value-type="time" office:time-value="{}"/>'
+    spans = ["PT10H30M00S", "PT30H30M00S", "PT1000H00M01.5S", "-PT01H00M00S"]
+    book = ods("".join(f"<table:table-row>{cell.format(span)}</table:table-row>" for span in spans))
+    assert loaded(book).frame["a"].tolist() == [1, 37_800, 109_800, 3_600_001.5, -3600]
+
+
+def test_a_far_cell_in_ods_is_refused_before_the_sheet_is_built(loaded, monkeypatch):
+    skip = '<table:table-cell table:number-columns-repeated="1000"/>'
+    empty = f'<table:table-row table:number-rows-repeated="100000">{skip}</table:table-row>'
+    assert loaded(ods(empty), max_bytes=100_000).frame.shape == (1, 2)
+    monkeypatch.setattr("python_calamine.load_workbook", None)
+    cell = '<table:table-cell office:value-type="float" office:value="1"/>'
+    with pytest.raises(ValueError, match="--max-bytes"):
+        loaded(ods(f"{empty}<table:table-row>{skip}{cell}</table:table-row>"))

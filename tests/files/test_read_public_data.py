@@ -35,14 +35,18 @@ def test_files_as_they_were_published(shared_data, name, shape, numeric, gaps):
 @pytest.mark.parametrize(
     ("name", "shape", "numeric"),
     [
+        ("AirQualityUCI.csv", (9357, 15), 13),
         ("Energy_Indicators.xlsx", (227, 5), 3),
         ("TOA5-example.dat", (57, 24), 13),
         ("algerian_fires.csv", (244, 14), 14),
+        ("auto-mpg.data", (398, 9), 8),
+        ("co2_mm_mlo.txt", (752, 8), 8),
         ("gasoline.csv", (60, 403), 403),
         ("geochemistry.xlsx", (930, 45), 43),
         ("listeria.csv", (120, 134), 1),
         ("midc_raw_20181018.txt", (1440, 19), 19),
         ("octane.xlsx", (39, 228), 227),
+        ("pvgis_tmy.csv", (8760, 10), 9),
         ("sao_paulo_traffic.csv", (135, 18), 18),
     ],
 )

@@ -166,3 +166,29 @@ def test_dates_below_many_placeholders_are_dates(column, cell):
 def test_a_few_doubtful_dates_among_text_are_text(column):
     cells = ["soon"] * 25 + ["01/02/2024"]
     assert column(cells) == (cells, [])
+
+
+@pytest.mark.parametrize("form", ["{} kW", "{}kg", "{}°C", "{} m/s2", "{}\xa0µg/m³", "{} sq ft"])
+def test_numbers_with_one_unit_are_numbers(column, form):
+    cells = [form.format(number) for number in ("103.52", "-7", "1,200.5")]
+    assert column([*cells, ""]) == ([103.52, -7, 1200.5, None], [])
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["1.5 kW", "900 W"],
+        ["1A", "2A", "3A"],
+        ["5 mg", "10 mg", "None"],
+        ["2020Q1", "2021Q1"],
+        ["1 star", "2 stars"],
+    ],
+)
+def test_mixed_units_codes_and_levels_stay_text(column, cells):
+    assert column(cells)[0] == cells
+
+
+def test_a_word_among_many_quantities_is_a_gap_with_a_warning(column):
+    values, [warning] = column([*(f"{k}V" for k in range(20)), "broken"])
+    assert values == [*range(20), None]
+    assert "'broken'" in warning

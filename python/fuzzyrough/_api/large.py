@@ -11,7 +11,7 @@ import numpy as np
 
 from fuzzyrough._base.checks import listing, spell
 from fuzzyrough._base.control import Control
-from fuzzyrough._settings.methods import Learned
+from fuzzyrough._settings.methods import SUPERVISED, Learned
 from fuzzyrough._settings.options import Options
 from fuzzyrough._table.building import read_selectable
 from fuzzyrough._table.columns import NOMINAL, NUMERIC
@@ -45,10 +45,24 @@ def table_of(X: Any, y: Any, sample_weight: Any, options: Options, control: Cont
     elif is_named and not hindrances and (found := large_parquet(Path(X), control.client)):
         sample = sample_of(found, control)
     else:
-        from fuzzyrough._files import read_table
-
-        return read_selectable(read_table(X), y, sample_weight, options)
+        return _table_of_file(X, y, sample_weight, options)
     return streamed(read_selectable(sample.frame, y, None, options), sample.frame, sample)
+
+
+def _table_of_file(path: Any, y: Any, sample_weight: Any, options: Options) -> Table:
+    """The rows are weighted as the file declares, unless the caller has another use for that."""
+    from fuzzyrough._files import load
+
+    file = load(path)
+    frame, given = file.hand_over(), (y, options.keep, options.exclude)
+    lists = (each if isinstance(each, list | tuple | set) else [each] for each in given)
+    named = {name for each in lists for name in each if isinstance(name, str)}
+    takes_weights = options.method in SUPERVISED and not callable(options.measure)
+    if file.weight in (None, *named) or sample_weight is not None or not takes_weights:
+        return read_selectable(frame, y, sample_weight, options)
+    table = read_selectable(frame, y, frame[file.weight], options)
+    note = f"The rows were weighted by {file.weight!r}, as the file declares."
+    return replace(table, notes=[*table.notes, note])
 
 
 def hindering(given: Mapping[str, Any]) -> list[str]:
@@ -70,18 +84,21 @@ def large_parquet(path: Path, client: Any) -> Partitions | None:
     try:
         found = Parquet(path)
         is_large = found.shape[0] * found.shape[1] > MOST_LOADED_CELLS
-    except (ValueError, OSError):
+    except (ValueError, OSError, NotImplementedError):
         # The reader of whole files explains what is wrong.
         return None
+    from fuzzyrough._files.arrow import is_delta_table
     from fuzzyrough._files.model import WEIGHT_KEY
 
-    if not is_large or WEIGHT_KEY in (found.schema.metadata or {}):
+    if not is_large or WEIGHT_KEY in (found.schema.metadata or {}) or is_delta_table(path):
         return None
     if client is None:
         return found
     import dask.dataframe as dd
 
-    return DaskFrame(dd.read_parquet(path.resolve(), blocksize="128MiB"), client)
+    path = path.resolve()
+    keys = {"partition_base_dir": (path if path.is_dir() else path.parent).as_posix()}
+    return DaskFrame(dd.read_parquet(path, blocksize="128MiB", dataset=keys), client)
 
 
 def streamed(table: Table, X: Any, sample: Sample) -> Table:

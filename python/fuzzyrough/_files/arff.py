@@ -3,18 +3,20 @@
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fuzzyrough._files.cells import Row, collect, text_lines, tidy, unique_names, with_gaps
+from fuzzyrough._files.cells import Cells, Row, tidy, with_gaps
 from fuzzyrough._files.columns import Declaration, typed_column
-from fuzzyrough._files.matrices import sparse_columns
 from fuzzyrough._files.model import TEXT, LoadedTable, quoted
+from fuzzyrough._files.names import unique_names
 from fuzzyrough._files.numerals import as_array, plain_numbers
+from fuzzyrough._files.programs import sparse_columns
+from fuzzyrough._files.unpacking import text_lines
 
 #: Every repeat is possessive, so that no text is looked at twice.
 _QUOTED = r"""'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+\""""
@@ -44,13 +46,6 @@ _Lines = Iterator[tuple[int, str]]
 _Row = tuple[int, list[str] | dict[int, str]]
 
 
-class Instance(NamedTuple):
-    #: As written, with their quotes. In a sparse row, each follows its index.
-    values: list[str]
-    is_sparse: bool = False
-    weight: str = ""
-
-
 def read_arff(text: bytes, table: LoadedTable) -> None:
     lines = islice(enumerate(map(str.strip, text_lines(text)), 1), table.options.skip_rows, None)
     content = ((number, line) for number, line in lines if line and line[0] != "%")
@@ -62,7 +57,7 @@ def read_arff(text: bytes, table: LoadedTable) -> None:
     if first and isinstance(first[0][1], dict):
         sparse = _sparse(rows := list(rows), declared, table)
     dense = [k for k in range(len(names)) if k not in sparse]
-    cells = collect(_dense(rows, dense, declared, table), len(dense))
+    cells = Cells.of(_dense(rows, dense, declared, table), len(dense))
     texts = {names[k]: (cells.columns[i], declared[k]) for i, k in enumerate(dense)}
     columns = {name: sparse.get(k) for k, name in enumerate(names)}
     if weights:
@@ -105,7 +100,7 @@ def _read_header(content: _Lines) -> tuple[list[str], list[Declaration], str]:
 
 
 def _nominal(text: str, line: int) -> Declaration:
-    tokens = _tokens(text) or []
+    tokens = _tokens(text)
     values = _values(tokens[1 : tokens.index("}")]) if "}" in tokens else None
     if values is None:
         raise ValueError(f"line {line}: cannot read the values {quoted(text)}")
@@ -135,17 +130,16 @@ def _rows(content: _Lines, declared: list[Declaration], weights: dict[int, str])
         return _LITERAL_MARK if is_literal else unquote(value) or "?"
 
     for line, text in content:
-        row = parse_row(text)
-        values = row and _by_position(row, len(declared))
-        if row is None or values is None:
+        values, weight = parse_row(text, len(declared))
+        if values is None:
             raise ValueError(
                 f"line {line}: expected {len(declared)} values, with quotes around any that "
                 f"hold spaces or commas, not {quoted(text)}"
             )
-        if row.weight:
-            if not 0 <= pd.to_numeric(row.weight, errors="coerce") < np.inf:
+        if weight:
+            if not 0 <= pd.to_numeric(weight, errors="coerce") < np.inf:
                 raise ValueError(f"line {line}: a weight must be a number of 0 or more")
-            weights[line] = row.weight
+            weights[line] = weight
         if isinstance(values, dict):
             yield line, {position: cell(position, value) for position, value in values.items()}
         elif "'" in text or '"' in text or "" in values:
@@ -187,30 +181,20 @@ def _dense(
             yield line, values if len(values) == len(wanted) else [values[k] for k in wanted]
 
 
-def _by_position(row: Instance, width: int) -> list[str] | dict[int, str] | None:
-    if not row.is_sparse:
-        # A comma may end the line.
-        values = row.values[:-1] if row.values[width:] == [""] else row.values
-        return values if len(values) == width else None
-    words = [word for word in row.values if word]
-    indices = [int(word) if word.isdecimal() and len(word) < 10 else width for word in words[::2]]
-    if len(words) % 2 or max(indices, default=0) >= width:
-        return None
-    return dict(zip(indices, words[1::2], strict=True))
-
-
-def parse_row(text: str) -> Instance | None:
-    """None if its quotes or braces do not pair up."""
-    if not _SPECIAL.search(text):
-        return Instance(text.split(","))
-    tokens, weight = _tokens(text), ""
-    if tokens is None:
-        return None
+def parse_row(text: str, width: int) -> tuple[list[str] | dict[int, str] | None, str]:
+    """The values as written, or None if they make no row, and the row's weight."""
+    is_plain, weight = not _SPECIAL.search(text), ""
+    tokens = [] if is_plain else _tokens(text)
     if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
         weight, tokens = tokens[-2], tokens[: -4 if tokens[-4] == "," else -3]
-    is_sparse = tokens[:1] == ["{"] and tokens[-1] == "}"
-    values = _values(tokens[1:-1] if is_sparse else tokens)
-    return None if values is None else Instance(values, is_sparse, weight)
+    if tokens[:1] == ["{"] and tokens[-1] == "}" and (pairs := _values(tokens[1:-1])) is not None:
+        words = [word for word in pairs if word]
+        indices = [int(w) if w.isdecimal() and len(w) < 10 else width for w in words[::2]]
+        is_row = len(words) % 2 == 0 and max(indices, default=0) < width
+        return dict(zip(indices, words[1::2], strict=True)) if is_row else None, weight
+    values = text.split(",") if is_plain else _values(tokens) or []
+    # A comma may end the line.
+    return values[:width] if len(values) >= width and values[width:] in ([], [""]) else None, weight
 
 
 def unquote(value: str) -> str:
@@ -226,13 +210,14 @@ def _unescape(match: re.Match[str]) -> str:
     return chr(int(code, 16) if code else int(octal, 8))
 
 
-def _tokens(text: str) -> list[str] | None:
+def _tokens(text: str) -> list[str]:
+    """None at all if a quote is left open."""
     tokens: list[str] = _TOKEN.findall(text.rstrip())
     if tokens and tokens[-1][0] == "%":
         tokens.pop()
     # An open quote takes the rest of the line, so it can only be the last.
     is_open = tokens and tokens[-1][0] in "'\"" and not _IS_QUOTED.fullmatch(tokens[-1])
-    return None if is_open else tokens
+    return [] if is_open else tokens
 
 
 def _values(tokens: list[str]) -> list[str] | None:

@@ -13,11 +13,10 @@ import pyarrow.compute as pc
 import pyarrow.feather
 import pyarrow.parquet as pq
 
-from fuzzyrough._files.cells import unique_names
 from fuzzyrough._files.delimited import read_delimited
 from fuzzyrough._files.model import WEIGHT_KEY, LoadedTable, quoted, refusing
+from fuzzyrough._files.names import mark_row_names, unique_names
 from fuzzyrough._files.numerals import as_array, as_numbers
-from fuzzyrough._files.row_names import mark_row_names
 
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
 _LZ4_AND_ZSTD_MAGIC = (0x184D2204, 0xFD2FB528)
@@ -29,9 +28,15 @@ def read_parquet(data: bytes, table: LoadedTable) -> None:
     _fill(_parquet_table(data, table), table)
 
 
+def is_delta_table(folder: Path) -> bool:
+    return any((each / "_delta_log").is_dir() for each in (folder, *folder.resolve().parents))
+
+
 def read_parquet_folder(folder: Path, table: LoadedTable) -> None:
     import pyarrow.dataset as ds
 
+    if is_delta_table(folder):
+        raise ValueError("this is a Delta Lake table, which keeps removed rows; save it as Parquet")
     parts, size = [], 0
     with refusing("a folder of Parquet files"):
         found = ds.dataset(folder, format="parquet", partitioning="hive")

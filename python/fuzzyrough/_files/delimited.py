@@ -15,28 +15,12 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from fuzzyrough._base.checks import spell
-from fuzzyrough._files.cells import (
-    MISSING,
-    Cells,
-    Row,
-    as_mask,
-    as_one_cell,
-    is_blank,
-    is_text,
-    text_lines,
-    with_gaps,
-)
-from fuzzyrough._files.grid import (
-    fill_from_cells,
-    fill_from_rows,
-    may_be_note,
-    may_have_odd_rows,
-    without_notes,
-    without_odd_rows,
-)
+from fuzzyrough._files import grid
+from fuzzyrough._files.cells import MISSING, Cells, Row, as_mask, is_blank, is_text, with_gaps
 from fuzzyrough._files.layout import Layout, find_layout, first_rows, usual_length
 from fuzzyrough._files.model import LoadedTable
 from fuzzyrough._files.numerals import as_array, merges_codes, plain_numbers, usual_decimal
+from fuzzyrough._files.unpacking import as_one_cell, text_lines
 
 #: The top of a longer file shows which columns to parse straight into numbers.
 _TRIAL_BYTES = 2**20
@@ -51,6 +35,9 @@ _SAMPLE_LINES = 60
 _SAMPLE_CHARACTERS = 20_000
 #: A cell that needs no further splitting. A comma between digits may be a decimal one.
 _WHOLE_CELL = re.compile(r"[^,;\t|]*|[^\w,;\t|]*[\d. ]*\d,\d[\d.]*(?:[eE][-+]?\d+)?[^\w,;\t|]*")
+_NUMBERS = re.compile(r"(?:^|\s)[-+]?(?:\d*\.\d+ |[\d.]+  ) *[-+.]?\d")
+#: Or a blank line. A spreadsheet saves a comment in quotes.
+_COMMENT = re.compile(r'"?#|\s*$')
 #: Each thread parses a block at a time. Every column of every block has a fixed cost, so the
 #: blocks of a wide table are larger.
 _BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN, _LARGEST_BLOCK = 2**21, 2**12, 2**28
@@ -71,7 +58,7 @@ def read_delimited(text: bytes, table: LoadedTable) -> None:
         corner = chain.from_iterable(row[:_PROBE_COLUMNS] for _, row in top)
         table.decimal = table.decimal or usual_decimal(corner)
         if not _read_with_arrow(text, layout, table):
-            fill_from_rows(chain(layout.body, rows), layout, table)
+            grid.fill_from_rows(chain(layout.body, rows), layout, table)
     finally:
         csv.field_size_limit(limit)
 
@@ -169,15 +156,14 @@ def _read_with_arrow(text: bytes, layout: Layout, table: LoadedTable) -> bool:
         return False
     if text[end:].strip():
         n_lines = max(text.count(b"\n", 0, end), text.count(b"\r", 0, end))
-        if any(
-            without_notes(_split_rows(text_lines(text[end:]), delimiter, n_lines), layout, table)
-        ):
+        tail = _split_rows(text_lines(text[end:]), delimiter, n_lines)
+        if any(grid.without_notes(tail, layout, table, n_lines)):
             return False
     cells = _with_numbers(body, layout, table)
     if not cells and (cells := body.parse()):
-        cells = without_odd_rows(cells, layout, table)
+        cells = grid.without_odd_rows(cells, layout, table)
     if cells:
-        fill_from_cells(cells, layout, table)
+        grid.fill_from_cells(cells, layout, table)
     return bool(cells)
 
 
@@ -186,8 +172,8 @@ def _end_of_data(text: bytes, start: int, layout: Layout, table: LoadedTable) ->
     end = len(text)
     # The first line is either a row of data or cut off.
     for line in reversed(text[max(start, end - _TAIL_BYTES) :].splitlines(keepends=True)[1:]):
-        [row] = csv.reader([line.decode()], delimiter=str(table.delimiter), skipinitialspace=True)
-        if "".join(row).strip() and (table.options.all_rows or not may_be_note(row, layout)):
+        row = _split_line(line.decode(), str(table.delimiter))
+        if "".join(row).strip() and (table.options.all_rows or not grid.may_be_note(row, layout)):
             break
         end -= len(line)
     return end
@@ -210,29 +196,48 @@ def _with_numbers(body: _ArrowRows, layout: Layout, table: LoadedTable) -> Cells
             types[i] = numbers.type
     has_floats = pa.float64() in types.values()
     cells = body.parse(types, gaps, mark or ".") if types and (mark or not has_floats) else None
-    if cells is None or may_have_odd_rows(cells, layout):
+    if cells is None or grid.may_have_odd_rows(cells, layout):
         return None
     return replace(cells, as_text=body.parse)
 
 
 def _delimited_rows(text: bytes, table: LoadedTable) -> Iterator[Row]:
-    lines = text_lines(text)
-    skipped = sum(1 for _ in islice(lines, table.options.skip_rows or 0))
-    head = list(islice(lines, _SAMPLE_LINES))
+    lines, given = text_lines(text), table.options.skip_rows
+    others = (k for k, line in enumerate(text_lines(text)) if not _COMMENT.match(line))
+    skipped = next(others, 0) if given is None else given
+    above, head = list(islice(lines, skipped)), list(islice(lines, _SAMPLE_LINES))
     delimiter = "\t" if table.options.delimiter == r"\t" else table.options.delimiter
     if head and (excel_hint := re.fullmatch(r'"?sep=([^"\r\n])"?[,;\s]*', head[0])):
         delimiter, head[0] = delimiter or excel_hint[1], ""
     if delimiter is None:
-        delimiter = _detect_delimiter([line.rstrip("\r\n") for line in head if line.strip()])
+        delimiter = _detect_delimiter([line.rstrip("\r\n") for line in head])
         if delimiter != ",":
             table.assume(f"separated by {_DELIMITERS.get(delimiter, 'spaces')}")
     table.delimiter = delimiter
-    return _split_rows(chain(head, lines), delimiter, skipped)
+    if above and given is None and (skipped := _count_comments(above, head[0], delimiter)):
+        table.assume(f"skipped the comments above line {skipped + 1}")
+    return _split_rows(chain(above[skipped:], head, lines), delimiter, skipped)
+
+
+def _count_comments(lines: list[str], below: str, delimiter: str) -> int:
+    """A line with the table's width may be its header, or a row that starts with #N/A."""
+    first = _split_line(below, delimiter)
+    for k, line in reversed([*enumerate(lines)]):
+        cells = _split_line(line.removeprefix("# "), delimiter)
+        if line.strip() and "".join(cells[len(first) :] + first[len(cells) :]).strip():
+            return k + 1
+        if line.startswith("# "):
+            return k
+    return 0
 
 
 def _detect_delimiter(lines: list[str]) -> str:
     """The character that gives most lines one length, and leaves most cells whole."""
-    lines = re.sub(r'"[^"]*"', "text", "\n".join(lines)).split("\n")
+    text = re.sub(r'"[^"]*"', "text", "\n".join(line if line.strip() else "" for line in lines))
+    # Blank lines set off a legend or a title from the block that holds most of the lines.
+    blocks = [block.split("\n") for block in re.split("\n\n+", text.strip("\n"))]
+    lines = [*chain.from_iterable(blocks)]
+    lines = next((block for block in blocks if 2 * len(block) > len(lines)), lines)
     # Titles would mislead, so a long sample is cut from the top.
     while len(lines) > 3 and sum(map(len, lines)) > _SAMPLE_CHARACTERS:
         del lines[0]
@@ -248,7 +253,17 @@ def _detect_delimiter(lines: list[str]) -> str:
     is_spaced = len(set(map(len, words))) == 1 and len(words[0]) > 1
     if common == [","] and is_spaced and not any("," in line for line in lines[:1]):
         common = [] if all(_WHOLE_CELL.fullmatch(word[:100]) for word in words[-1]) else common
+    if common == ["\t"] and is_spaced:
+        # Tabs pad the columns if their number varies, or if they leave numbers side by side.
+        tabbed = [line.strip() for line in lines if "\t" in line]
+        pads = len({line.count("\t") for line in tabbed}) > 1 or _NUMBERS.search(tabbed[-1])
+        common = [] if pads and all(len(t.split()) == len(words[0]) for t in tabbed) else common
     return max(common, key=merit, default=" " if is_spaced else ",")
+
+
+def _split_line(line: str, delimiter: str) -> list[str]:
+    line = line.replace("\t", " ").strip() if delimiter == " " else line
+    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
 
 
 def _split_rows(lines: Iterable[str], delimiter: str, skipped: int) -> Iterator[Row]:

@@ -12,22 +12,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fuzzyrough._base.checks import spell
-from fuzzyrough._files.cells import (
-    NO_ROWS,
-    Cells,
-    Row,
-    as_mask,
-    collect,
-    is_blank,
-    is_text,
-    present_cells,
-    unique_names,
-)
+from fuzzyrough._files.cells import MISSING, Cells, Row, as_mask, is_blank, is_text, present_cells
 from fuzzyrough._files.columns import Declaration, typed_column
 from fuzzyrough._files.layout import FIGURE, Layout, count_figures, report_left_out
 from fuzzyrough._files.model import LoadedTable, quoted
+from fuzzyrough._files.names import mark_row_names, unique_names
 from fuzzyrough._files.numerals import parse_numbers
-from fuzzyrough._files.row_names import mark_row_names
 
 #: With fewer columns than this, a table is no more likely to hold samples in them than not.
 _FEWEST_SAMPLES = 6
@@ -41,15 +31,15 @@ _TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
 
 def fill_from_rows(rows: Iterable[Row], layout: Layout, table: LoadedTable) -> None:
     if not table.options.all_rows:
-        rows = without_notes(rows, layout, table)
-    cells = collect(layout.padded(rows), layout.width)
+        rows = without_notes(rows, layout, table, layout.first_line)
+    cells = Cells.of(layout.padded(rows), layout.width)
     fill_from_cells(without_odd_rows(cells, layout, table), layout, table)
 
 
 def fill_from_cells(cells: Cells, layout: Layout, table: LoadedTable) -> None:
     if cells.places.empty:
-        raise ValueError(NO_ROWS)
-    header, options = layout.header, table.options
+        raise ValueError("the file has column names but no rows of data")
+    header, options = layout.names or layout.header, table.options
     if options.transpose:
         header, cells = _transposed(cells, named=options.header is not False)
     elif table.delimiter is not None:
@@ -128,25 +118,41 @@ def _are_classes(cells: list[str]) -> bool:
 
 
 def may_be_note(row: list[str], layout: Layout) -> bool:
-    """Whether the row is a phrase, such as "Source: the survey", with at most a number to it."""
+    """Whether the row is a phrase with at most a number to it, or words that cannot be data."""
     filled = list(islice(filter(None, map(str.strip, row)), 3))
     is_short = 0 < len(filled) < min(3, layout.width) and (len(row) == 1 or layout.width > 2)
-    is_phrase = is_short and (" " in filled[-1] or _PROSE.search(filled[-1]))
-    return bool(is_phrase and not FIGURE.fullmatch(filled[-1]))
+    if is_short and _is_phrase(filled[-1]):
+        return True
+    if layout.fits(row):
+        # A legend's line may split into just as many cells.
+        cells = ("".join(row[k : k + 1]).strip() for k in layout.figures)
+        is_data = not layout.figures or any(c in MISSING or FIGURE.fullmatch(c) for c in cells)
+        return not (is_data or row == layout.header)
+    return 2 * count_figures(row) <= len(row) and not FIGURE.fullmatch(row[0])
 
 
-def _opens_notes(row: list[str], layout: Layout) -> bool:
+def _is_phrase(cell: str) -> bool:
+    return bool(" " in cell or _PROSE.search(cell)) and not FIGURE.fullmatch(cell)
+
+
+def _opens_notes(row: list[str], layout: Layout, is_set_off: bool) -> bool:
     """A line of full width could be a row of gaps, so it must be unlike its column's first cell."""
-    (k, phrase), *others = ((k, cell.strip()) for k, cell in enumerate(row) if cell.strip())
+    *others, (k, phrase) = ((k, cell.strip()) for k, cell in enumerate(row) if cell.strip())
     top = "".join(layout.body[0][1][k : k + 1]).strip()
     is_unlike = FIGURE.fullmatch(top) or (_PROSE.search(phrase) and not _PROSE.search(top))
-    return not others and bool(len(row) == 1 or is_unlike)
+    if is_set_off and (is_unlike or not layout.fits(row)):
+        return True
+    return not others and _is_phrase(phrase) and bool(len(row) == 1 or is_unlike)
 
 
-def without_notes(rows: Iterable[Row], layout: Layout, table: LoadedTable) -> Iterator[Row]:
+def without_notes(
+    rows: Iterable[Row], layout: Layout, table: LoadedTable, previous: int
+) -> Iterator[Row]:
+    """`previous` is the line before the rows."""
     held: list[Row] = []
     for line, row in rows:
-        if may_be_note(row, layout) and (held or _opens_notes(row, layout)):
+        is_set_off, previous = line > previous + 1, line
+        if may_be_note(row, layout) and (held or _opens_notes(row, layout, is_set_off)):
             held.append((line, row))
             continue
         # The title of a further block need not have the table's width.
@@ -158,7 +164,7 @@ def without_notes(rows: Iterable[Row], layout: Layout, table: LoadedTable) -> It
         yield from held
     elif held:
         line, row = held[0]
-        report_left_out(f"the notes from line {line} on: {quoted(''.join(row))}", table)
+        report_left_out(f"the notes from line {line} on: {quoted(' '.join(row).strip())}", table)
 
 
 def without_odd_rows(cells: Cells, layout: Layout, table: LoadedTable) -> Cells:
@@ -213,10 +219,8 @@ def _ends_in_totals(cells: Cells) -> bool:
 def _adds_up(cells: Cells, table: LoadedTable) -> bool:
     """A firm may be called Total too. Rounding can leave a sum a little short."""
     scratch = LoadedTable(None, replace(table.options, decimal=table.decimal or "."))
-    texts = (
-        present_cells(pc.utf8_trim_whitespace(each), cells.places, "") for each in cells.columns
-    )
-    numbers = (parse_numbers(each, scratch) for each in texts)
+    texts = map(pc.utf8_trim_whitespace, cells.columns)
+    numbers = (parse_numbers(present_cells(each, cells.places, ""), scratch) for each in texts)
     ending = [each for each in numbers if cells.places[-1] in each.index]
     return not ending or any(
         abs(each.iloc[-1]) >= 0.99 * abs(each.iloc[:-1].sum()) > 0 for each in ending

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice, zip_longest
+from functools import cached_property
+from itertools import compress, islice, zip_longest
 from statistics import median_high
 
 import pandas as pd
@@ -23,21 +24,14 @@ FIGURE = re.compile(
 )
 _MOST_DESCRIPTIVE = 4
 _ORANGE_KINDS: dict[str, Kind | None] = {
-    "c": "numeric",
-    "continuous": "numeric",
-    "d": "nominal",
-    "discrete": "nominal",
-    "s": "string",
-    "string": "string",
-    "text": "string",
-    # Dates, times of day and seconds all go by this name.
-    "t": None,
-    "time": None,
-    "": None,
+    **dict.fromkeys(("c", "continuous"), "numeric"),
+    **dict.fromkeys(("d", "discrete"), "nominal"),
+    **dict.fromkeys(("s", "string", "text"), "string"),
+    # Dates, times of day and seconds all go by the name of time.
+    **dict.fromkeys(("t", "time", "")),
 }
 _ORANGE_ROLES = {"c": "class", "m": "meta", "i": "ignore", "w": "weight"}
 _ORANGE_MISSING = ("", "?", "~", ".", "NA", "nan")
-_MOST_TITLES = 5
 _PREFIXED = re.compile(r"(?=[^#])([cmiw]?)([CDST]?)#(.+)")
 
 
@@ -53,20 +47,28 @@ class Layout:
     body: list[Row]
     #: The rows between the header and the data.
     left_out: list[list[str]] = field(default_factory=list)
+    #: The columns' names, if they take two rows.
+    names: list[str] | None = None
     #: What the file says about its columns, by position.
     declared: list[Declaration] = field(default_factory=list)
 
+    @cached_property
+    def figures(self) -> list[int]:
+        """The columns in which the first row of data has one."""
+        return [k for k, cell in enumerate(self.body[0][1]) if FIGURE.fullmatch(cell.strip())]
+
+    def fits(self, row: list[str]) -> bool:
+        return len(row) >= self.needed and not "".join(row[self.width :]).strip()
+
     def padded(self, rows: Iterable[Row]) -> Iterator[Row]:
         for line, row in rows:
-            if len(row) != self.width:
-                if len(row) < self.needed or _extent(row) > self.width:
-                    raise ValueError(
-                        f"line {line} has {len(row)} cells, starting {quoted(row[0])}, but line "
-                        f"{self.first_line} has {self.width}; mend it, or give "
-                        f"{spell('delimiter')} or {spell('skip_rows')}"
-                    )
-                row = (row + [""] * self.width)[: self.width]
-            yield line, row
+            if not self.fits(row):
+                raise ValueError(
+                    f"line {line} has {len(row)} cells, starting {quoted(row[0])}, but line "
+                    f"{self.first_line} has {self.width}; mend it, or give "
+                    f"{spell('delimiter')} or {spell('skip_rows')}"
+                )
+            yield line, (row + [""] * (self.width - len(row)))[: self.width]
 
 
 def first_rows(rows: Iterator[Row], table: LoadedTable) -> list[Row]:
@@ -78,14 +80,14 @@ def first_rows(rows: Iterator[Row], table: LoadedTable) -> list[Row]:
 
 
 def find_layout(head: list[Row], table: LoadedTable) -> Layout:
-    if declared := _orange_layout(head, table):
-        return declared
     options = table.options
     gaps = {*MISSING, *options.marks}
     sample = [["" if cell in gaps else cell for cell in map(str.strip, row)] for _, row in head]
+    header = False if options.transpose else options.header
+    if header is not False and (declared := _orange_layout(head, sample, table)):
+        return declared
     if options.header is not False and (names := _uneven_header(sample, table)):
         head[0], sample[0] = (head[0][0], names), names
-    header = False if options.transpose else options.header
     start = _first_row(head, sample, header) if options.skip_rows is None else 0
     first_line, first = head[start]
     if header is None and (header := _is_header(sample[start:])):
@@ -103,7 +105,22 @@ def find_layout(head: list[Row], table: LoadedTable) -> Layout:
         units.append(row)
         report_left_out(f"line {line}, which looks like units or names", table)
     needed = _extent(first) if header else min(len(first), usual_length(body))
-    return Layout(first if header else None, first_line, len(first), needed, body, units)
+    # Titles of groups either pass for the header, or are so few that they pass for a title.
+    top = start if units else start - 1
+    is_pair = header and top >= 0 and head[top + 1][0] == head[top][0] + 1
+    if joined := _joined_names(sample[top], sample[top + 1], sample[start]) if is_pair else None:
+        table.assume("a header of two rows")
+    return Layout(first if header else None, first_line, len(first), needed, body, units, joined)
+
+
+def _joined_names(titles: list[str], lower: list[str], alone: list[str]) -> list[str] | None:
+    """Each title spans the columns up to the next. None if one row `alone` tells as many apart."""
+    if len(titles) != len(lower) or len({*titles} - {""}) < 2 or _extent(titles) < 3:
+        return None
+    spans = pd.Series(titles, dtype="string").replace({"": pd.NA}).ffill().fillna("").tolist()
+    names = [f"{spans[k]} {name}".strip() if name else titles[k] for k, name in enumerate(lower)]
+    joined, single = ({*compress(row, spans)} - {""} for row in (names, alone))
+    return names if len(joined) > len(single) else None
 
 
 def report_left_out(what: str, table: LoadedTable) -> None:
@@ -155,7 +172,7 @@ def _report_titles(
     if headed and is_sure and not any(count_figures(row[1:]) for _, row in titles):
         table.assume(skipped)
     else:
-        text, keep = "".join(titles[0][1]), spell("skip_rows", titles[0][0] - 1)
+        text, keep = " ".join(titles[0][1]).strip(), spell("skip_rows", titles[0][0] - 1)
         table.warnings.append(f"{skipped}, starting {quoted(text)}; if that is data, give {keep}")
 
 
@@ -188,18 +205,20 @@ def count_figures(cells: list[str]) -> int:
 
 
 def _count_titles(sample: list[list[str]]) -> int:
+    # A preamble's lines have lengths of their own, and a full header follows them.
+    length = median_high(map(len, sample[len(sample) // 2 :]))
+    full = next(k for k, row in enumerate(sample) if length in (len(row), _extent(row)))
+    if full and _extent(sample[full]) == length and _is_over_figures(sample[full:]):
+        return full + _count_titles(sample[full:])
     width = median_high(sum(map(bool, row)) for row in sample[len(sample) // 2 :])
     for count, row in enumerate(sample):
         filled = list(filter(None, row))
         sparse = 2 * len(filled) <= width or _extent(row) <= min(2, width - 1)
-        # A logger's line about itself has a length of its own, and a full header follows it.
-        below = sample[count + 1 :]
-        if below and _extent(row) != _extent(below[0]) == len(sample[-1]):
-            sparse = sparse or (len(row) != len(sample[-1]) and _is_over_figures(below))
         row_labels = not row[0] and len(filled) == width - 1
         if not filled or FIGURE.fullmatch(filled[0]):
             return count
-        if not filled[0].startswith("# ") and (row_labels or not sparse):
+        is_comment = filled[0].startswith("# ") or (filled[0] == "#" and len(row) > length)
+        if not is_comment and (row_labels or not sparse):
             return count
     return 0
 
@@ -221,7 +240,7 @@ def _is_header(sample: list[list[str]]) -> bool:
     named = len(over_figures) - count_figures(over_figures)
     if not over_figures:
         return 2 * recurring <= len(labels)
-    if 2 * named >= len(over_figures):
+    if 2 * named >= len(over_figures) + bool(recurring):
         return True
     if recurring:
         return False
@@ -279,20 +298,13 @@ def _is_descriptive(sample: list[list[str]]) -> bool:
     return _is_over_figures(sample) or sum(over_words) > max(2, len(over_words) / 2)
 
 
-def _orange_layout(head: list[Row], table: LoadedTable) -> Layout | None:
+def _orange_layout(head: list[Row], sample: list[list[str]], table: LoadedTable) -> Layout | None:
     """Orange puts types and roles on two lines below the names, or in front of each name."""
-    if table.options.header is False or table.options.transpose:
-        return None
-    width = usual_length(head)
-    for start, (line, row) in enumerate(head[:-2][: _MOST_TITLES + 1]):
-        if layout := _declared_below(head[start:], table):
-            if start:
-                table.assume(f"skipped the text above line {line}")
-            return layout
-        if sum(map(bool, row)) >= width:
-            # That was no title, so the table has begun.
-            break
-    return _declared_in_names(head)
+    start = _count_titles(sample)
+    layout = _declared_below(head[start:], table) if len(head) > start + 2 else None
+    if layout and start:
+        table.assume(f"skipped the text above line {layout.first_line}")
+    return layout or _declared_in_names(head)
 
 
 def _declared_below(head: list[Row], table: LoadedTable) -> Layout | None:
@@ -300,7 +312,8 @@ def _declared_below(head: list[Row], table: LoadedTable) -> Layout | None:
     if not all(cell in _ORANGE_KINDS or " " in cell for cell in map(str.strip, types)):
         return None
     body = head[3:]
-    if not all(_is_flag(word) for cell in flags for word in _words(cell.strip())):
+    words = {word for cell in flags for word in _words(cell.strip())}
+    if not all("=" in word for word in words - {*_ORANGE_ROLES, *_ORANGE_ROLES.values()}):
         # Where no column has a role, the third line is blank.
         if next_line == types_line + 1:
             return None
@@ -331,10 +344,6 @@ def _declared_in_names(head: list[Row]) -> Layout | None:
     parts = [m.groups() if m else ("", "", name) for m, name in zip(matches, names, strict=True)]
     declared = [_declare(kind.lower(), [role]) for role, kind, _ in parts]
     return Layout([name for _, _, name in parts], line, len(names), 0, head[1:], declared=declared)
-
-
-def _is_flag(word: str) -> bool:
-    return word in _ORANGE_ROLES or word in _ORANGE_ROLES.values() or "=" in word
 
 
 def _words(cell: str) -> list[str]:

@@ -1,35 +1,33 @@
 """Choose the reader for a file."""
 
 import re
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from fuzzyrough._base.checks import spell
-from fuzzyrough._base.warnings import FuzzyRoughWarning
+from fuzzyrough._files import programs
 from fuzzyrough._files.arff import read_arff
 from fuzzyrough._files.arrow import read_feather, read_parquet, read_parquet_folder
 from fuzzyrough._files.columns import without_marked
 from fuzzyrough._files.delimited import read_delimited
-from fuzzyrough._files.labelled import read_spss, read_stata
-from fuzzyrough._files.matrices import MATLAB_START, is_libsvm, read_libsvm, read_matlab
 from fuzzyrough._files.model import DEFAULT_MAX_BYTES, FilePath, LoadedTable, ReadOptions
 from fuzzyrough._files.unpacking import as_utf8, read_bytes
 from fuzzyrough._files.workbooks import read_workbook
 
+_OF_GRIDS = "delimiter header skip_rows sheet"
 #: Each format's reader, how it starts if it is binary, and the options that it has no use for.
 _FORMATS = {
     "csv": (read_delimited, None, "sheet"),
     "arff": (read_arff, None, "delimiter header sheet"),
-    "libsvm": (read_libsvm, None, "delimiter header skip_rows sheet"),
-    "parquet": (read_parquet, rb"PAR1\x15", "delimiter header skip_rows encoding sheet"),
-    "feather": (read_feather, rb"ARROW1\0\0|FEA1\0", "delimiter header skip_rows encoding sheet"),
+    "libsvm": (programs.read_libsvm, None, _OF_GRIDS),
+    "parquet": (read_parquet, rb"PAR1\x15", f"{_OF_GRIDS} encoding"),
+    "feather": (read_feather, rb"ARROW1\0\0|FEA1\0", f"{_OF_GRIDS} encoding"),
     "xlsx": (read_workbook, rb"PK\x03\x04|\xd0\xcf\x11\xe0", "delimiter encoding"),
-    "stata": (read_stata, rb"<stata_dta>|[h-s][\x01\x02]\x01", "delimiter header skip_rows sheet"),
-    "spss": (read_spss, rb"\$FL[23]@", "delimiter header skip_rows sheet"),
-    "matlab": (read_matlab, MATLAB_START, "delimiter header skip_rows encoding sheet"),
+    "stata": (programs.read_stata, rb"<stata_dta>|[h-s][\x01\x02]\x01", _OF_GRIDS),
+    "spss": (programs.read_spss, rb"\$FL[23]@", _OF_GRIDS),
+    "matlab": (programs.read_matlab, programs.MATLAB_START, f"{_OF_GRIDS} encoding"),
 }
 _ROWS_ARE_SAMPLES = ("arff", "libsvm", "stata", "spss")
 _MOST_WARNED = 10
@@ -124,11 +122,7 @@ def read_table(
     table = load(path, ReadOptions(**options))
     if table.weight is not None:
         table.warnings.append(f"the file weights its rows: pass {table.weight!r} as sample_weight")
-    if table.not_features:
-        table.frame.attrs["fuzzyrough"] = {"not_features": list(table.not_features)}
-    for message in table.warnings:
-        warnings.warn(message, FuzzyRoughWarning, stacklevel=2)
-    return table.frame
+    return table.hand_over()
 
 
 def load(path: FilePath, options: ReadOptions | None = None, *, whole: bool = True) -> LoadedTable:
@@ -192,4 +186,4 @@ def _text_format(text: bytes, options: ReadOptions) -> str:
         return "arff"
     if _MARKUP.match(text):
         raise ValueError(f"this looks like JSON or markup; if it is CSV, give {spell('format')}")
-    return "libsvm" if options.delimiter is None and is_libsvm(text) else "csv"
+    return "libsvm" if options.delimiter is None and programs.is_libsvm(text) else "csv"

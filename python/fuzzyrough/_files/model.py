@@ -6,10 +6,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from warnings import warn
 
 import pandas as pd
 
 from fuzzyrough._base.checks import spell
+from fuzzyrough._base.warnings import FuzzyRoughWarning
 
 FilePath = str | os.PathLike[str]
 FORMATS = ("csv", "arff", "libsvm", "parquet", "feather", "xlsx", "stata", "spss", "matlab")
@@ -137,6 +139,14 @@ class LoadedTable:
                 f"the file unpacks to more than the limit of {self.options.max_bytes:,} bytes; "
                 f"raise it with {spell('max_bytes')}"
             )
+
+    def hand_over(self) -> pd.DataFrame:
+        """The frame with its marks, once the caller's caller has been given the warnings."""
+        if self.not_features:
+            self.frame.attrs["fuzzyrough"] = {"not_features": list(self.not_features)}
+        for message in self.warnings:
+            warn(message, FuzzyRoughWarning, stacklevel=3)
+        return self.frame
 
     def set_weight(self, name: str) -> None:
         self.weight, self.not_features[name] = name, "the weights of the rows"

@@ -1,5 +1,6 @@
 """Numbers as people write them."""
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
@@ -26,7 +27,10 @@ _LOOKALIKES = dict(
     zip("\xa0\u2009\u202f−–－．０１２３４５６７８９", "   ---.0123456789", strict=True)
 )
 #: A sign comes before any that is a part of it.
-_UNITS = ("R$", "US$", *"%$€£¥₹₩₽₺₪₴", "zł", "Kč")
+_SIGNS = ("R$", "US$", *"%$€£¥₹₩₽₺₪₴", "zł", "Kč")
+_AMOUNT = "[-+−<>≤≥]? ?[.,]?[0-9][0-9.,' \xa0\u202f]*"
+_QUANTITY = re.compile(rf"{_AMOUNT}((?![eE]\d)(?:[^\W\d_]|[°‰])\D{{0,15}}[23]?)")
+_MOST_LEVELS = 10
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -93,7 +97,8 @@ def whole_if_possible(floats: NDArray[Any]) -> NDArray[Any]:
 
 def parse_numbers(text: pd.Series, table: LoadedTable) -> pd.Series:
     """Return the cells that are numbers."""
-    text = _respell(text[text.str.contains(r"[0-9０-９]|(?i:inf)")])
+    figures = text[text.str.contains(r"[0-9０-９]|(?i:inf)")]
+    text = _respell(_without_unit(figures, len(text), table))
     if text.empty:
         return pd.Series(dtype="float64")
     matches = {mark: text[text.str.fullmatch(_pattern(mark))] for mark in ".,"}
@@ -124,14 +129,27 @@ def _doubtful_marks(needs_commas: bool, table: LoadedTable) -> str:
     return "." if table.decimal == "," and table.delimiter not in (";", None) else ""
 
 
+def _without_unit(text: pd.Series, n_cells: int, table: LoadedTable) -> pd.Series:
+    """The numbers of cells such as 103.52 kW, if all have the same unit."""
+    match = _QUANTITY.fullmatch(text.iloc[0]) if len(text) else None
+    if not (match and text.str.fullmatch(_AMOUNT + re.escape(match[1])).all()):
+        return text
+    # 1A and 2A may be codes, and 5 mg and 10 mg beside "none" the arms of a trial.
+    may_be_levels = len(text) < n_cells or re.search("[0-9][A-Za-z]$", match[0])
+    if may_be_levels and text.nunique() <= _MOST_LEVELS:
+        return text
+    table.assume(f"{quoted(text.name)} in {quoted(match[1])}")
+    return text.str.removesuffix(match[1]).str.strip()
+
+
 def _respell(text: pd.Series) -> pd.Series:
     if text.str.contains("[^ -~]").any():
         for lookalike, meant in _LOOKALIKES.items():
             text = text.str.replace(lookalike, meant, regex=False)
-    # A unit can go only if every cell has it: 12% and 0.12 are not on one scale.
-    for unit in _UNITS:
-        if len(text) and unit in text.iloc[0] and text.str.contains(unit, regex=False).all():
-            text = text.str.replace(unit, "", regex=False).str.strip()
+    # A sign can go only if every cell has it: 12% and 0.12 are not on one scale.
+    for sign in _SIGNS:
+        if len(text) and sign in text.iloc[0] and text.str.contains(sign, regex=False).all():
+            text = text.str.replace(sign, "", regex=False).str.strip()
     if text.str.endswith((")", "-")).any():
         for negative in (r"^\(([0-9.,]+)\)$", r"^([0-9.,]+)-$"):
             text = text.str.replace(negative, r"-\1", regex=True)

@@ -9,7 +9,7 @@ import re
 import sys
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
@@ -18,7 +18,6 @@ import chardet
 import pyarrow as pa
 
 from fuzzyrough._base.checks import listing, spell
-from fuzzyrough._files.cells import as_one_cell
 from fuzzyrough._files.model import LoadedTable, quoted
 
 #: How each kind of stream starts, and what opens it.
@@ -76,6 +75,16 @@ def as_utf8(data: bytes, table: LoadedTable) -> bytes:
         except (LookupError, UnicodeError) as error:
             raise ValueError(f"{error}; {advice}") from error
     return data.removeprefix(codecs.BOM_UTF8)
+
+
+def text_lines(text: bytes) -> Iterator[str]:
+    return io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="")
+
+
+def as_one_cell(data: bytes | memoryview) -> Any:
+    """All the bytes as an Arrow array of one value, without a copy."""
+    ends = pa.array([0, len(data)], pa.int64()).buffers()[1]
+    return pa.Array.from_buffers(pa.large_binary(), 1, [None, ends, pa.py_buffer(data)])
 
 
 def _is_utf8(data: bytes) -> bool:

@@ -23,8 +23,12 @@ _CELL_BYTES = 32
 _FILLED = re.compile(rb'<c r="([A-Z]{1,3})(\d+)"[^<>]*(?<!/)>')
 #: A formula's column, line, other attributes, text and saved value.
 _FORMULA = re.compile(rb'<c r="([A-Z]+)(\d+)"([^<>]*)><f\b[^<>]*(?:/>|>([^<]*)</f>)(?:<v>([^<]*))?')
-#: A sheet counts days from here, up to the leap day that it gives 1900.
-_DAY_ZERO = datetime(1899, 12, 31)
+#: An ods file's sheet, row or cell, and its attributes.
+_ODS_TAG = re.compile(rb"<\w+:(?:covered-)?table(?:-(row|cell))?(\s[^<>]*|/?)>")
+_ODS_REPEATS = re.compile(rb"-repeated=.(\d+)")
+_ODS_DURATION = re.compile(r"(-?)PT(\d{1,9})H(\d\d?)M(\d\d?(?:\.\d+)?)S")
+#: A workbook counts days from one of two years. It gives 1900 a leap day.
+_DAY_ZERO = {1900: datetime(1899, 12, 31), 1904: datetime(1904, 1, 1)}
 
 
 def read_workbook(data: bytes, table: LoadedTable) -> None:
@@ -53,6 +57,8 @@ def _chosen_sheet(data: bytes, table: LoadedTable) -> tuple[Any, _Rows]:
     with refusing("a workbook"):
         archive = zipfile.ZipFile(io.BytesIO(data)) if data.startswith(b"PK") else None
         table.check_size(sum(member.file_size for member in archive.infolist()) if archive else 0)
+        if archive and "content.xml" in archive.namelist():
+            table.check_size(_CELL_BYTES * _count_ods_cells(archive.read("content.xml")))
         book = calamine.load_workbook(io.BytesIO(data))
     sheets = [each for each in book.sheets_metadata if each.typ == calamine.SheetTypeEnum.WorkSheet]
     visible = [each.name for each in sheets if each.visible == calamine.SheetVisibleEnum.Visible]
@@ -63,9 +69,9 @@ def _chosen_sheet(data: bytes, table: LoadedTable) -> tuple[Any, _Rows]:
         for name in [wanted] if wanted else visible:
             xml, is_stale = _sheet_xml(archive, name)
             found.append((*_read_sheet(book, name, xml, table), xml, is_stale))
-            if _is_table(found[-1][1]):
+            if all(_likeness(found[-1][1])):
                 break
-        sheet, rows, xml, is_stale = max(found, key=lambda each: (_is_table(each[1]), any(each[1])))
+        sheet, rows, xml, is_stale = max(found, key=lambda each: _likeness(each[1]))
     if not wanted and len(visible) > 1:
         advice = f"choose another with {spell('sheet')}"
         table.warnings.append(f"read sheet {sheet.name!r} of {listing(visible)}; {advice}")
@@ -73,9 +79,29 @@ def _chosen_sheet(data: bytes, table: LoadedTable) -> tuple[Any, _Rows]:
     return sheet, rows
 
 
-def _is_table(rows: _Rows) -> bool:
-    """A sheet of notes often comes first, with one cell a row."""
-    return sum(len(row) - row.count("") > 1 for row in rows.values()) > 1
+def _likeness(rows: _Rows) -> tuple[bool, ...]:
+    """To a table. A cover sheet has one cell a row, or no column of numbers or recurring words."""
+    wide = [row for row in rows.values() if len(row) - row.count("") > 1]
+    columns = ([value for value in column if value != ""] for column in zip(*wide, strict=True))
+    full = (column for column in columns if 2 * len(column) > len(wide) > 1)
+    has_data = any(2 * len({v for v in each if isinstance(v, str)}) <= len(each) for each in full)
+    return has_data, len(wide) > 1, bool(rows)
+
+
+def _count_ods_cells(xml: bytes) -> int:
+    """Up to the last value of each sheet. calamine builds all their grids on opening the file."""
+    total = line = column = height = width = 0
+    for kind, attributes in map(re.Match.groups, _ODS_TAG.finditer(xml)):
+        count = int(repeats[1]) if (repeats := _ODS_REPEATS.search(attributes)) else 1
+        if kind == b"row":
+            line, column = line + count, 0
+        elif kind == b"cell":
+            column += count
+            if b"value" in attributes or b"formula" in attributes:
+                height, width = line, max(width, column)
+        else:
+            total, line, height, width = total + height * width, 0, 0, 0
+    return total + height * width
 
 
 def _read_sheet(book: Any, name: str, xml: bytes, table: LoadedTable) -> tuple[Any, _Rows]:
@@ -129,14 +155,23 @@ def _column_number(letters: bytes) -> int:
 def _durations_as_seconds(rows: _Rows, table: LoadedTable) -> None:
     """A duration shown as mm:ss or h:mm comes as a time of day, and past a day as a date."""
     cells = (cell for row in rows.values() for cell in enumerate(row))
-    for column in {column for column, value in cells if isinstance(value, time | timedelta)}:
+    for column in {column for column, value in cells if _seconds(value) is not value}:
         table.assume("durations in seconds")
         for row in rows.values():
-            if isinstance(value := row[column], time):
-                value = datetime.combine(_DAY_ZERO, value) - _DAY_ZERO
-            elif isinstance(value, date) and value.year == 1900:
-                value = datetime.fromisoformat(str(value)) - _DAY_ZERO + timedelta(value.month > 2)
-            row[column] = value.total_seconds() if isinstance(value, timedelta) else value
+            if isinstance(value := row[column], date) and value.year in _DAY_ZERO:
+                leap_day = timedelta(value.year == 1900 and value.month > 2)
+                value = datetime.fromisoformat(str(value)) - _DAY_ZERO[value.year] + leap_day
+            row[column] = _seconds(value)
+
+
+def _seconds(value: object) -> object:
+    """Anything but a duration stays as it is. In ods, one of a day or more comes as text."""
+    if isinstance(value, str) and (parts := _ODS_DURATION.fullmatch(value)):
+        span = timedelta(hours=int(parts[2]), minutes=int(parts[3]), seconds=float(parts[4]))
+        value = -span if parts[1] else span
+    elif isinstance(value, time):
+        value = datetime.combine(date.min, value) - datetime.min
+    return value.total_seconds() if isinstance(value, timedelta) else value
 
 
 def _text(value: object, decimal: str) -> str:

@@ -47,7 +47,9 @@ class Parquet:
     def __init__(self, path: Path) -> None:
         import pyarrow.dataset as ds
 
-        self.path, self._dataset = path, ds.dataset(path, format="parquet", partitioning="hive")
+        # For a file, Arrow would take columns from the folders above it.
+        keys = "hive" if path.is_dir() else None
+        self.path, self._dataset = path, ds.dataset(path, format="parquet", partitioning=keys)
         self.schema = self._dataset.schema
 
     @lazy

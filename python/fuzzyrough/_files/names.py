@@ -1,11 +1,15 @@
-"""Columns that name or number the rows. In a sorted file they would seem to predict the class."""
+"""The names of the columns, and the columns that name or number the rows."""
 
 import re
+from collections.abc import Iterable, Iterator
+from itertools import count
 from math import comb
 
 import numpy as np
 import pandas as pd
 
+from fuzzyrough._base.checks import listing
+from fuzzyrough._files.cells import tidy
 from fuzzyrough._files.model import LoadedTable
 
 #: What pandas, R and the tidyverse call an index that they write, or read back without a name.
@@ -19,8 +23,23 @@ _TELLING_PAIRS = 5
 _SAMPLES = re.compile(r"sample|subject|patient|name|(\b|_)id(\b|_)|gene|probe", re.IGNORECASE)
 
 
+def unique_names(written: Iterable[str], table: LoadedTable) -> list[str]:
+    wanted = [tidy(name) or f"column_{i}" for i, name in enumerate(written, 1)]
+    taken, suffixes = set(wanted), dict[str, Iterator[int]]()
+    names = []
+    for name in wanted:
+        if name in suffixes:
+            names.append(next(f"{name}_{k}" for k in suffixes[name] if f"{name}_{k}" not in taken))
+        else:
+            names.append(name)
+            suffixes[name] = count(2)
+    if renamed := [new for old, new in zip(wanted, names, strict=True) if old != new]:
+        table.warnings.append(f"renamed repeated column names to {listing(renamed)}")
+    return names
+
+
 def mark_row_names(written: list[str], table: LoadedTable) -> None:
-    """`written` are the columns' names as the file has them."""
+    """In a sorted file they would seem to predict the class. `written` is the file's header."""
     is_transposed = table.options.transpose
     for position, (spelt, name) in enumerate(zip(written, table.frame.columns, strict=True)):
         is_sample_line = is_transposed and not position
