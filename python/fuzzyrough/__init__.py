@@ -17,7 +17,8 @@ from fuzzyrough._base.checks import require as _require
 from fuzzyrough._base.warnings import FuzzyRoughWarning
 from fuzzyrough._core import VERSION as __version__
 from fuzzyrough._result.ranking import Ranking
-from fuzzyrough._result.selection import Selection, Step
+from fuzzyrough._result.records import Step
+from fuzzyrough._result.selection import Selection
 from fuzzyrough._settings.class_weights import MinorityShare
 from fuzzyrough._settings.logic import AtLeast, MoreThan, Quantifier
 from fuzzyrough._settings.measures import (

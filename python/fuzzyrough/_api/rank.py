@@ -9,7 +9,7 @@ from fuzzyrough._base.control import control_for
 from fuzzyrough._base.types import Names, Task
 from fuzzyrough._learned.choice import LearnedChoice
 from fuzzyrough._result.ranking import Ranking
-from fuzzyrough._result.selection import Step
+from fuzzyrough._result.records import Step
 from fuzzyrough._result.verdicts import ranking_of
 from fuzzyrough._settings.class_weights import ClassWeight
 from fuzzyrough._settings.options import Groups, Limit, Options, Seed

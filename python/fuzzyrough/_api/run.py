@@ -17,7 +17,8 @@ from fuzzyrough._learned import fit
 from fuzzyrough._reducts.search import search
 from fuzzyrough._reducts.unsupervised import drop_determined
 from fuzzyrough._result.naming import selection_of, step_of
-from fuzzyrough._result.selection import Selection, Step
+from fuzzyrough._result.records import Step
+from fuzzyrough._result.selection import Selection
 from fuzzyrough._settings.methods import Learned, Reduct, Unsupervised
 from fuzzyrough._settings.options import Options
 from fuzzyrough._table.checks import diagnose

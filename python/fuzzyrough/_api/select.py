@@ -7,7 +7,8 @@ from fuzzyrough._api.large import table_of
 from fuzzyrough._api.run import issue, run
 from fuzzyrough._base.control import control_for
 from fuzzyrough._base.types import Names, Task
-from fuzzyrough._result.selection import Selection, Step
+from fuzzyrough._result.records import Step
+from fuzzyrough._result.selection import Selection
 from fuzzyrough._settings.class_weights import ClassWeight
 from fuzzyrough._settings.measures import Measure, Scoring
 from fuzzyrough._settings.options import Groups, Limit, Options, SearchName, Seed, Ties

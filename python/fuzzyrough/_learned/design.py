@@ -124,7 +124,7 @@ class Design:
         """In the order of the `items`."""
         columns = np.flatnonzero(np.isin(self.items, items)).tolist()
         places = {item: place for place, item in enumerate(items)}
-        return sorted(columns, key=lambda column: places[self.items[column]])
+        return sorted(columns, key=lambda column: places[int(self.items[column])])
 
     def take(self, rows: Indices) -> Self:
         """These ascending rows, under a whitening of their own."""

@@ -302,7 +302,7 @@ class _Column:
                 numbers = codes_of((middles * most // counts.sum()).astype(np.intp))
             centres = np.bincount(numbers, middles * counts) / np.bincount(numbers, counts)
             shown = np.searchsorted(np.cumsum(counts), centres).tolist()
-        typical = [levels(self.column, rows[k]).cell for k in shown]
+        typical = [levels(self.column, int(rows[k])).cell for k in shown]
         typical += [...] if numbers.max(initial=-1) == len(shown) else []
         parts[is_present] = numbers[np.searchsorted(distinct, cells[is_present])]
         parts[~is_present] = len(typical)
@@ -351,8 +351,9 @@ def _contrasts(design: Design, model: _Model, own: list[_Column], levels: Levels
     if not asked:
         return []
     X = own[0].matrix.X
-    vectors = np.array([(X[:, a] - X[:, b].astype(np.float64)) * x.is_own for x, (a, b) in asked])
-    vectors, outcome = vectors[:, model.is_used], model.outcome
+    differences = [(X[:, a] - X[:, b].astype(np.float64)) * x.is_own for x, (a, b) in asked]
+    vectors = np.array(differences, dtype=np.float64)[:, model.is_used]
+    outcome = model.outcome
     errors, freedoms = model.estimate.errors(vectors, design.clusterings)
     margins = special().stdtrit(freedoms, 0.975) * errors
     values = outcome.reported(vectors @ model.estimate.coef + np.outer([0, -1, 1], margins))

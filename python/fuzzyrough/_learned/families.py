@@ -6,7 +6,7 @@ to an event needs its own model for that. The GLM gives the effects.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import ClassVar, Literal, NamedTuple, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -171,7 +171,7 @@ class Classes(Family):
         counts = np.bincount(codes, minlength=len(labels))
         keys = [*map(label_order, labels)] if target.order is None else target.order.tolist()
         places = np.argsort(sorted(range(len(labels)), key=lambda k: keys[k]))
-        ties = np.zeros(len(labels))
+        ties: Any = np.zeros(len(labels))
         if len({*counts[counts > 0].tolist()}) < np.count_nonzero(counts):
             ties = np.bincount(codes, tiebreak()[is_known], len(labels))
         order = np.lexsort((places, ties, -counts))[: np.count_nonzero(counts)]
@@ -277,7 +277,7 @@ class Survival(Outcome):
 
     def _at_risk(self, values: Floats) -> Floats:
         """At each time, the sum over the rows that have lasted so long."""
-        return np.cumsum(np.bincount(self._steps[1], values)[::-1])[::-1]
+        return np.cumsum(np.bincount(self._steps[1], values)[::-1], dtype=np.float64)[::-1]
 
     def _hazards(self, risks: Floats, weights: Floats) -> Floats:
         deaths = np.bincount(self._steps[1], weights * self.events)

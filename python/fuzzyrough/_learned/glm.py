@@ -5,7 +5,7 @@ With dependent rows, Pearson's residuals pass the whitening, which makes this a 
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -39,7 +39,9 @@ class Outcome:
     has_incidental_bias: ClassVar[bool] = False
 
     def take(self, rows: Indices | slice) -> Self:
-        arrays = {name: x[rows] for name, x in vars(self).items() if isinstance(x, np.ndarray)}
+        arrays: dict[str, Any] = {
+            name: x[rows] for name, x in vars(self).items() if isinstance(x, np.ndarray)
+        }
         return replace(self, **arrays)
 
     def filled(self) -> Self:

@@ -46,9 +46,8 @@ def between_groups(design: Design, groups: Indices, scale: list[int]) -> Design 
         cells[:, k] = _modes(own, groups) if is_nominal[k] else _means(own, groups)
     cells[:, ~design.is_feature] = 0
     times = None if study.times is None else _means(study.times, groups)
-    times = (
-        times if times is not None and np.ptp(times / 2) > _STEADY * np.ptp(study.times) else None
-    )
+    if times is not None and np.ptp(times) <= _STEADY * np.ptp(np.asarray(study.times)):
+        times = None
     places = None if study.places is None else means_by(groups, study.places.T).T
     within, between = variance_components(values, groups)
     families: list[Family] = [Gaussian.of(row, None, None, times is not None) for row in means]
@@ -66,15 +65,15 @@ def between_groups(design: Design, groups: Indices, scale: list[int]) -> Design 
     )
     found = design_of(data, design.runner)
     # What is adjusted for goes by its means, and by those of its fit.
-    known = [each.slopes for each in adjusters_of(design)[0]]
+    adjusters, factors = adjusters_of(design)
+    known = [row for each in adjusters for row in each.slopes]
     if not design.is_feature.all():
-        factors = [codes for codes in design.factors if not np.array_equal(codes, study.groups)]
         plain = replace(design, factors=factors)
         responses = [len(terms) + k for k in scale]
         left = plain.regression.residuals(plain.nuisance_regressors, responses) / design.roots
-        known.append(values[: len(scale)] - left)
-    known = [row[found.rows] for some in known for row in means_by(groups, some, weights)]
-    return adjusted(found, [Adjuster.of_number(row) for row in known if row.std() > _STEADY])
+        known += [*(values[: len(scale)] - left)]
+    known_means = means_by(groups, np.array(known), weights)[:, found.rows]
+    return adjusted(found, [Adjuster.of_number(row) for row in known_means if row.std() > _STEADY])
 
 
 def by_group_means(table: Table) -> Table:

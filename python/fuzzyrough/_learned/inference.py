@@ -255,13 +255,9 @@ class _Model:
             ]
             # One-sided. Two rows can each be in the other's prediction, which doubles T's variance.
             z = np.concatenate(self.test(hypotheses)) / np.sqrt(2)
-            p[column] = min(
-                1,
-                np.nan_to_num(cauchy(special().ndtr(-z)), nan=1)
-                * len(self.places)
-                / max(1, len(z)),
-            )
-        return p
+            # The responses that have no test count as tested.
+            p[column] = cauchy(np.r_[special().ndtr(-z), np.ones(len(self.places) - len(z))])
+        return np.nan_to_num(p, nan=1)
 
     def conditional(
         self, z: Floats, adjusted: Floats, product: Floats

@@ -127,7 +127,7 @@ def _relation(
         return None, 0
     [predictions] = kernel.predict(design, np.arange(len(design)), np.ones((1, 1), dtype=bool))
     fit = regression.fit(given, responses + regression.add(predictions, is_white=True))
-    count, squares = len(responses), fit.residual.diagonal().clip(min=1e-300)
+    count, squares = len(responses), fit.variances * max(1, fit.freedom)
     products = fit.residual.diagonal(count)
     z = products * np.sqrt(max(0, fit.freedom) / (squares[:count] * squares[count:]))
     if count * special().ndtr(-z.max() / np.sqrt(2)) > tuning.INTERACTION_LEVEL:

@@ -28,7 +28,9 @@ class Candidates(NamedTuple):
     penalties: Floats
 
     def only(self, is_allowed: Mask) -> "Candidates":
-        return Candidates(*(part[is_allowed] for part in self))
+        return Candidates(
+            self.regressors[is_allowed], self.owners[is_allowed], self.penalties[is_allowed]
+        )
 
 
 @dataclass(frozen=True)
@@ -46,11 +48,12 @@ class LeastSquares:
     @property
     def coef(self) -> Floats:
         """By response, then by regressor."""
-        return self.along.T @ self.axes
+        return np.asarray(self.along.T @ self.axes)
 
     @property
     def variances(self) -> Floats:
-        return self.residual.diagonal().clip(min=1e-300) / max(1, self.freedom)
+        # Responses have the variance 1, and are held in single precision.
+        return np.maximum(self.residual.diagonal() / max(1, self.freedom), 1e-14)
 
     @property
     def covariance(self) -> Floats:
@@ -117,7 +120,7 @@ class Regression:
         own = np.ascontiguousarray(gram[:size, :size])
         axes = inverse_cholesky(own if penalties is None else own + np.diag(penalties))
         along = axes @ gram[:size, size:]
-        used = np.count_nonzero(axes.diagonal())
+        used = float(np.count_nonzero(axes.diagonal()))
         if penalties is not None:
             used -= np.square(axes).sum(axis=0) @ penalties
         return LeastSquares(axes, along, gram[size:, size:] - along.T @ along, self.freedom - used)

@@ -59,7 +59,7 @@ class Screen:
 
 def screen(design: Design, responses: Regressors, given: Regressors) -> Screen:
     fit, count = design.regression.fit(given, responses), len(responses)
-    deviations = np.sqrt(fit.variances.clip(min=1e-14))
+    deviations = np.sqrt(fit.variances)
     errors = np.hstack([-fit.coef, np.eye(count)]) / deviations[:, None]
     axes = fit.axes[fit.axes.diagonal() > 0]
     vectors = np.vstack([errors, np.hstack([axes, np.zeros((len(axes), count))])])

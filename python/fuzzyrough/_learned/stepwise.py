@@ -102,7 +102,7 @@ def select_terms(design: Design, kept: list[int], *, with_products: bool = True)
     responses = design.responses_beside(forced + chosen)
     if with_products:
         modelled, given = [responses[k] for k in scale], nuisance + forced + chosen
-        pool = replace(pool, **_products(design, modelled, given, marginal))
+        pool = _with_products(pool, design, modelled, given, marginal)
         chosen = forward() if pool.products.size else chosen
     for _ in range(_ROUNDS - 1):
         # If nothing passed, the best slope may still stand for what many columns share.
@@ -127,7 +127,7 @@ def _best(found: Screen, is_allowed: Mask) -> Indices:
     """The terms that screened best, from the best on."""
     allowed = np.flatnonzero(is_allowed)
     sizes = (found.chi_squared / found.inflations)[allowed]
-    promising = np.count_nonzero(sizes > chi_squared_at(_PROMISING, found.freedom))
+    promising = int((sizes > chi_squared_at(_PROMISING, found.freedom)).sum())
     return allowed[largest(sizes, min(tuning.POOL, max(_FEWEST_POOLED, promising)))]
 
 
@@ -186,9 +186,9 @@ def _best_scale(
     return min(scales, key=lambda scale: shares[scale].sum())
 
 
-def _products(
-    design: Design, responses: Regressors, given: list[int], marginal: Screen
-) -> dict[str, Indices | Floats]:
+def _with_products(
+    pool: Pool, design: Design, responses: Regressors, given: list[int], marginal: Screen
+) -> Pool:
     """The pairs of terms whose product seems to follow what `given` leaves.
 
     It takes each column's first term and, if the budget allows, its bend. Past the budget, the
@@ -203,7 +203,7 @@ def _products(
     order = np.argsort(-strengths, kind="stable")
     order = order[terms.sizes[order] > 0][: _SCAN_CELLS // block.n_rows()]
     if len(order) < 2:
-        return {}
+        return pool
     factors, affordable = terms.starts[order], _PAIR_BUDGET // errors.size
     if 16 * len(order) ** 2 <= affordable:
         steps = 1 + terms.is_value.take(factors + 1, mode="clip")
@@ -212,7 +212,9 @@ def _products(
 
     values = np.ascontiguousarray(block.plain(factors.tolist())[:, some])
     squares, z = np.square(values), np.zeros((len(factors), count), dtype=np.float32)
-    errors = (errors / (errors.std(axis=1, keepdims=True) + 1e-300)).astype(np.float32)
+    errors = (errors / (np.sqrt(np.square(errors).mean(axis=1, keepdims=True)) + 1e-7)).astype(
+        np.float32
+    )
     for row in errors:
         # The mean of the classical variance and of White's, so that no rare flag looks strong.
         variances = squares @ (squares[:count] * (1 + row**2) / 2).T
@@ -234,4 +236,4 @@ def _products(
     own = squares[pairs[:, 0]] * squares[pairs[:, 1]]
     ratios = own @ np.square(errors).mean(axis=0) / (own.sum(axis=1) + 1e-30)
     inflations = ((1 + ratios) / 2).clip(min=1)
-    return {"products": factors[pairs], "product_inflations": inflations, "n_tried": n_tried}
+    return replace(pool, products=factors[pairs], product_inflations=inflations, n_tried=n_tried)

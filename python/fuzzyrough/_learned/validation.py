@@ -55,10 +55,13 @@ def curve_of(design: Design, folds: list[Fold], sizes: Indices) -> Curve:
         _predictions(held, fold.fit, at, sizes) for fold, at in zip(folds, places, strict=True)
     ]
     # Rows are joined fold by fold, and put back in order.
-    back, truth = np.argsort(np.concatenate(places)), held.responses.values[scored]
+    back, truth = (
+        np.argsort(np.concatenate(places)),
+        held.responses.values[scored].astype(np.float64),
+    )
     ends = truth.min(axis=1, keepdims=True), truth.max(axis=1, keepdims=True)
     baseline = np.hstack([next(stream)[0] for stream in streams])[:, back].clip(*ends)
-    masses = np.sqrt(held.responses.shares[scored])[:, None] * held.roots
+    masses = np.sqrt(held.responses.shares[scored])[:, None] * held.roots.astype(np.float64)
     if held.responses.is_known is not None:
         masses = masses * held.responses.is_known[scored]
     target = whitened(held.stages, truth - baseline) * masses
@@ -87,7 +90,7 @@ def curve_of(design: Design, folds: list[Fold], sizes: Indices) -> Curve:
             loss = np.square(target - mix).sum(axis=0) * optimism
         losses.append(loss.astype(np.float32))
         if sizes[number].item().bit_count() == 1 or number == len(sizes) - 1:
-            mixes.append(plain.astype(np.float32))
+            mixes.append(plain)
     shares, errors = ratios(np.array(losses), total, held.clusterings)
     best = 1 + int(shares[1:].argmin()) if len(sizes) > 1 else 0
     _, paired = ratios(np.array(losses) - losses[best], total, held.clusterings)
@@ -116,7 +119,10 @@ def _predictions(design: Design, fit: Fit, rows: Indices, sizes: Indices) -> Ite
     if fit.kernel and steps.size:
         related = iter(fit.kernel.predict(design, rows, entries <= steps[:, None])[:, scored])
     found = np.zeros((3, len(scored), len(rows)))
-    ends = [first + np.searchsorted(each.sizes, np.r_[-1, sizes], "right") for each in linears]
+    ends = [
+        (first + each.sizes.searchsorted(np.append(-1, sizes), "right")).tolist()
+        for each in linears
+    ]
     for number, size in enumerate(sizes.tolist()):
         for part, linear in enumerate(linears):
             if (start := ends[part][number]) < (end := ends[part][number + 1]):
@@ -169,6 +175,7 @@ def _p_of_predictions(design: Design, target: Floats, parts: list[Floats], masse
         design, _ = replace(design, whitening=None).whitened(design.study, best)
     left = whitened(design.stages, target) * masses
     sums = np.array([(left * whitened(design.stages, part) * masses).sum(axis=0) for part in found])
-    by_cluster = ([np.bincount(each, row) for row in sums] for each in design.clusterings)
-    variances = np.max([np.square(each).sum(axis=1) for each in (sums, *by_cluster)], axis=0)
+    variances = np.square(sums).sum(axis=1)
+    for clusters in design.clusterings:
+        variances = np.maximum(variances, [np.square(np.bincount(clusters, x)).sum() for x in sums])
     return float(cauchy(special().ndtr(-sums.sum(axis=1) / np.sqrt(2 * variances + 1e-300))))

@@ -3,7 +3,8 @@
 from fuzzyrough._base.types import Move, Name, Task
 from fuzzyrough._learned.choice import LearnedChoice
 from fuzzyrough._learned.validation import Curve
-from fuzzyrough._result.selection import Point, Selection, Step
+from fuzzyrough._result.records import Point, Step
+from fuzzyrough._result.selection import Selection
 from fuzzyrough._settings.options import Options
 from fuzzyrough._table.checks.copies import duplicates_of
 from fuzzyrough._table.table import Choice, Table, columns_of

@@ -3,9 +3,10 @@
 import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self
 
 from fuzzyrough._base.types import Name
+from fuzzyrough._result.records import Effect, EffectSize, Entry, RankingRecord
 from fuzzyrough._result.selection import Selection
 from fuzzyrough._result.stored import (
     FORMAT_VERSION,
@@ -23,70 +24,13 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
-Verdict: TypeAlias = Literal["chosen", "relevant", "no evidence"]
-_NUMBERS = (
-    *("importance", "importance_se"),
-    *("p_value", "q_value", "p_conditional", "q_conditional", "p_marginal"),
-)
+_NUMBERS = ("importance", "importance_se", "p_value", "q_value", "p_conditional", "q_conditional")
 #: The first field of an entry that each earlier format lacks.
 _LACKED = {1: "importance_se", 2: "p_marginal"}
 
 
-@dataclass(frozen=True, kw_only=True)
-class Entry:
-    """One row of the table."""
-
-    feature: Name
-    verdict: Verdict
-    importance: float
-    p_value: float
-    q_value: float
-    overlaps: Name | None
-    # Rankings of format 1 have None for the rest.
-    importance_se: float | None = None
-    p_conditional: float | None = None
-    q_conditional: float | None = None
-    effect: str | None = None
-    #: The class or the target that `effect` speaks of, where there are several.
-    effect_on: object = None
-    partner: Name | None = None
-    #: About its squared correlation with the column that it overlaps.
-    similarity: float | None = None
-    # So have those of format 2.
-    p_marginal: float | None = None
-
-    def is_needed(self, fdr: float) -> bool:
-        return self.q_conditional is not None and self.q_conditional <= fdr
-
-
-@dataclass(frozen=True, kw_only=True)
-class Effect:
-    """The target in each stretch or category of one chosen column."""
-
-    feature: Name
-    #: A typical cell of each part, as text, and its number of rows.
-    parts: list[str]
-    counts: list[int]
-    #: How many of the parts, from the first, lie in order on the number line.
-    n_ordered: int
-    #: By title: the target's mean in each part, or a class's share.
-    lines: dict[str, list[float]]
-    #: Their lower and their upper ends. Before format 3 there were none, nor any adjustment.
-    intervals: dict[str, list[list[float]]] | None = None
-
-
-@dataclass(frozen=True)
-class EffectSize:
-    column: Name
-    contrast: str
-    estimate: float
-    low: float
-    high: float
-    scale: str
-
-
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Ranking(Stored):
+class Ranking(RankingRecord, Stored):
     """Every column, with a verdict on it.
 
     Attributes
@@ -126,11 +70,6 @@ class Ranking(Stored):
     """
 
     selection: Selection
-    fdr: float
-    _entries: list[Entry]
-    _effects: list[Effect]
-    _methods: str | None = None
-    _sizes: list[EffectSize] | None = None
 
     @property
     def effect_sizes(self) -> "pd.DataFrame | None":
@@ -147,10 +86,15 @@ class Ranking(Stored):
         def column(name: str) -> "pd.Series[Any]":
             cells = [getattr(entry, name) for entry in self._entries]
             return pd.Series(
-                cells, dtype=float if name in _NUMBERS else None if name == "verdict" else object
+                cells,
+                dtype=float
+                if name in (*_NUMBERS, "p_marginal")
+                else None
+                if name == "verdict"
+                else object,
             )
 
-        names = ["verdict", *_NUMBERS, "effect", "effect_on", "partner", "overlaps"]
+        names = ["verdict", *_NUMBERS, "effect", "effect_on", "partner", "overlaps", "p_marginal"]
         if all(entry.effect_on is None for entry in self._entries):
             names.remove("effect_on")
         index = pd.Index(

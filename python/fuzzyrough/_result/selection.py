@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from fuzzyrough._base.types import Action, Name, StopReason, Task
 from fuzzyrough._result.misfits import misfits_in
+from fuzzyrough._result.records import Point, SelectionRecord, Step
 from fuzzyrough._result.stored import (
     FIRST_FORMAT,
     FORMAT_VERSION,
@@ -24,42 +24,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-@dataclass(frozen=True, kw_only=True)
-class Step:
-    """One move of a search.
-
-    Attributes
-    ----------
-    action : {"keep", "add", "repeat", "remove"}
-        "repeat" applies a chosen column again, under ``compact=True``.
-    feature : label
-        The column, or the name of the group.
-    score : float
-        The score after the move. For "learned" it is that of the curve at this size.
-    gain : float
-        The improvement, which is positive also where a lower score is better.
-    alternatives : dict
-        Up to three runners-up that gained at least 80% as much, with the score each would give.
-    """
-
-    action: Action
-    feature: Name
-    score: float
-    gain: float
-    alternatives: dict[Name, float]
-
-
-@dataclass(frozen=True)
-class Point:
-    """One size on the curve."""
-
-    n_features: int
-    score: float
-    score_se: float
-
-
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Selection(Stored):
+class Selection(SelectionRecord, Stored):
     """The columns that a search chose, and how it came to them.
 
     Attributes
@@ -107,30 +73,6 @@ class Selection(Stored):
         The options, so that ``select(X, y, **selection.settings)`` repeats the selection.
         A value for each row, such as its weight, is data, and is not among them.
     """
-
-    features: list[Name]
-    indices: list[int]
-    score: float
-    full_score: float | None
-    steps: list[Step]
-    stop_reason: StopReason
-    warnings: list[str]
-    notes: list[str]
-    interchangeable: dict[Name, list[Name]]
-    all_pairs_scanned: bool | None
-    frequencies: dict[Name, float] | None
-    overlap: float | None
-    measure: str
-    higher_is_better: bool
-    task: Task | Literal["unsupervised"]
-    target: Name | None
-    n_rows: int
-    n_rows_used: int
-    n_features: int
-    nominal: list[Name]
-    settings: dict[str, Any]
-    score_se: float | None = None
-    _curve: list[Point] | None = None
 
     @property
     def curve(self) -> "pd.DataFrame | None":

@@ -5,7 +5,8 @@ import numpy as np
 from fuzzyrough._learned.effects import Contrast, Picture
 from fuzzyrough._learned.findings import Findings
 from fuzzyrough._result.methods import methods_paragraph
-from fuzzyrough._result.ranking import Effect, EffectSize, Entry, Ranking, Verdict
+from fuzzyrough._result.ranking import Ranking
+from fuzzyrough._result.records import Effect, EffectSize, Entry, Verdict
 from fuzzyrough._result.selection import Selection
 from fuzzyrough._table.table import Table, items_of
 

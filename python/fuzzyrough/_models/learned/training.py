@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fuzzyrough._base.control import Control
-from fuzzyrough._base.types import Floats, Indices
+from fuzzyrough._base.types import Floats, Indices, Singles
 from fuzzyrough._core import PRIOR, points_of
 from fuzzyrough._learned.building import designed
 from fuzzyrough._learned.design import Design
@@ -135,9 +135,9 @@ class Training:
         own = targets[:, self.rows]
         left = own - np.mean([each.held_out for each in linears], axis=0) if linears else 0 * own
         left -= np.average(left, 1, self.masses)[:, None]
-        return self._related(self._whole.weights, np.vstack([own, left], dtype=np.float32))
+        return self._related(self._whole.weights, np.vstack([own, left]))
 
-    def _related(self, weights: Weights, averaged: Floats) -> Neighbours:
+    def _related(self, weights: Weights, averaged: Floats | Singles) -> Neighbours:
         terms, runner = self.design.terms, self.design.runner
         cells = lines_of(self.design.cells, terms.columns[[*weights]], self.rows)
         scales = fit_scales(cells, terms.is_nominal[[*weights]], runner)

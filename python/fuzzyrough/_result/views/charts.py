@@ -1,16 +1,16 @@
 """What the plots and the pages draw, and where it lies in a page's SVG."""
 
-from __future__ import annotations
-
+import bisect
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from fuzzyrough._result.records import (
+    Effect,
+    EffectSize,
+    SelectionRecord,
+    Step,
+)
 from fuzzyrough._result.views.text import short_names, shortened
-
-if TYPE_CHECKING:
-    from fuzzyrough._result.ranking import Effect
-    from fuzzyrough._result.selection import Selection, Step
 
 #: The standard errors on either side of a 95% interval.
 INTERVAL = 1.96
@@ -24,10 +24,25 @@ class Curve:
     scores: list[float]
     #: The labels of as many of those points as there is room for.
     labels: dict[int, str]
+    #: For a validated curve, which goes on past the last step: the standard errors, and which point
+    #: was chosen.
+    errors: list[float] | None = None
+    chosen: int | None = None
 
 
-def curve_of(selection: Selection) -> Curve:
+def curve_of(selection: SelectionRecord) -> Curve:
     steps = selection.steps
+    if selection._curve:
+        points = [point for point in selection._curve if point.n_features <= 2 * len(steps) + 10]
+        sizes = [point.n_features for point in points]
+        names = {size: f"{size}  {_label(step)}" for size, step in enumerate(steps, 1)}
+        shown = range(0, len(sizes), math.ceil(len(sizes) / _MOST_LABELS))
+        return Curve(
+            [point.score for point in points],
+            {k: names.get(sizes[k], str(sizes[k])) for k in shown},
+            [point.score_se for point in points],
+            bisect.bisect(sizes, len(steps)) - 1,
+        )
     if not steps:
         return Curve([selection.score], {0: "start"})
     start = steps[0].score - (steps[0].gain if selection.higher_is_better else -steps[0].gain)
@@ -36,7 +51,7 @@ def curve_of(selection: Selection) -> Curve:
     return Curve([start, *(step.score for step in steps)], {0: "start"} | labels)
 
 
-def score_title(selection: Selection) -> str:
+def score_title(selection: SelectionRecord) -> str:
     return f"{selection.measure} ({'higher' if selection.higher_is_better else 'lower'} is better)"
 
 
@@ -74,6 +89,7 @@ class Chart:
 
 def chart_of(curve: Curve, full_score: float | None) -> Chart:
     scores = curve.scores if full_score is None else [*curve.scores, full_score]
+    scores = scores + [x + error for x, error in zip(scores, curve.errors or (), strict=False)]
     # Rounded, so that a score of −1e-17 does not add an interval to the axis.
     low, high = round(min(0, *scores), 6), round(max(scores), 6)
     return Chart(curve, ticks_between(low, max(high, low + _LEAST_SPAN), _MOST_INTERVALS))
@@ -112,7 +128,7 @@ class Picture:
         return round(self.left + share * (self.right - self.left), 1)
 
     def y(self, value: float) -> float:
-        share = (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
+        share = min(1, max(0, (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])))
         return round(self.bottom - share * (self.bottom - self.top), 1)
 
     def label(self, value: float) -> str:
@@ -122,6 +138,15 @@ class Picture:
 def pictures_of(effects: list[Effect]) -> list[Picture]:
     """They share one axis, so that a steeper picture is a stronger effect."""
     values = [value for effect in effects for line in effect.lines.values() for value in line]
+    # The intervals of a few small parts would flatten all the rest.
+    ends = sorted(
+        x
+        for each in effects
+        for both in (each.intervals or {}).values()
+        for end in both
+        for x in end
+    )
+    values += ends[len(ends) // 20 : len(ends) - len(ends) // 20]
     if not values:
         return []
     is_share = next(iter(effects[0].lines)).startswith("share")
@@ -129,3 +154,34 @@ def pictures_of(effects: list[Effect]) -> list[Picture]:
     low, high = (0, min(1, max(values))) if is_share else (min(values), max(values))
     ticks = ticks_between(low, high if high > low else low + (abs(low) or 1), _PICTURE_INTERVALS)
     return [Picture(effect, ticks, is_share) for effect in effects]
+
+
+@dataclass(frozen=True)
+class Bar:
+    """An effect size in a forest plot, in percent of the axis."""
+
+    size: EffectSize
+    none: float
+    low: float
+    estimate: float
+    high: float
+
+
+def forest_of(sizes: list[EffectSize]) -> list[Bar]:
+    """Each scale has an axis of its own, which for ratios is logarithmic."""
+
+    def placed(size: EffectSize) -> list[float]:
+        values = size.low, size.estimate, size.high
+        return [0, *(x if size.scale == "difference" else math.log(max(x, 1e-300)) for x in values)]
+
+    points, bars = [*map(placed, sizes)], []
+    for size, own in zip(sizes, points, strict=True):
+        axis = [
+            x / 2
+            for other, xs in zip(sizes, points, strict=True)
+            if other.scale == size.scale
+            for x in xs
+        ]
+        span = max(axis) - min(axis) or 1
+        bars.append(Bar(size, *(round((x / 2 - min(axis)) / span * 100, 1) for x in own)))
+    return bars

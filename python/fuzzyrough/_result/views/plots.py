@@ -5,23 +5,30 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from fuzzyrough._base.checks import require
+from fuzzyrough._result.records import (
+    RankingRecord,
+    SelectionRecord,
+)
 from fuzzyrough._result.views.charts import INTERVAL, curve_of, score_title
 from fuzzyrough._result.views.text import full_score, probability, short_names
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from fuzzyrough._result.ranking import Ranking
-    from fuzzyrough._result.selection import Selection
 
 _MOST_BARS, _LONGEST_LABEL = 25, 30
 
 
-def plot(selection: Selection, ax: Axes | None) -> Axes:
+def plot(selection: SelectionRecord, ax: Axes | None) -> Axes:
     if ax is None:
         _, ax = require("matplotlib.pyplot", "plot").subplots(layout="constrained")
     curve = curve_of(selection)
     ax.plot(range(len(curve.scores)), curve.scores, marker="o", label="selected columns")
+    if curve.errors and curve.chosen is not None:
+        pairs = [*zip(curve.scores, curve.errors, strict=True)]
+        low, high = ([score + sign * error for score, error in pairs] for sign in (-1, 1))
+        ax.fill_between(range(len(pairs)), low, high, alpha=0.2, label="± standard error")
+        ax.axvline(curve.chosen, color="grey", linestyle="--", label="chosen")
     if (level := full_score(selection)) is not None:
         ax.axhline(level, color="grey", linestyle="--", label="all columns")
     ax.set_xticks(
@@ -34,14 +41,16 @@ def plot(selection: Selection, ax: Axes | None) -> Axes:
         parse_math=False,
         usetex=False,
     )
-    ax.set_xlabel("column added or removed (−) at each step")
+    ax.set_xlabel(
+        "number of columns" if curve.errors else "column added or removed (−) at each step"
+    )
     ax.set_ylabel(score_title(selection))
     ax.grid(axis="y", alpha=0.3)
     ax.legend()
     return ax
 
 
-def plot_ranking(ranking: Ranking, ax: Axes | None) -> Axes:
+def plot_ranking(ranking: RankingRecord, ax: Axes | None) -> Axes:
     entries = ranking._entries[:_MOST_BARS]
     if ax is None:
         size = (6.4, 1.2 + 0.26 * len(entries))

@@ -9,10 +9,22 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from fuzzyrough._core import VERSION
-from fuzzyrough._result.views.charts import INTERVAL, chart_of, curve_of, pictures_of, score_title
+from fuzzyrough._result.records import (
+    RankingRecord,
+    SelectionRecord,
+)
+from fuzzyrough._result.views.charts import (
+    INTERVAL,
+    chart_of,
+    curve_of,
+    forest_of,
+    pictures_of,
+    score_title,
+)
 from fuzzyrough._result.views.text import (
     MOST_LISTED,
     STOP_SENTENCES,
+    amount,
     effect_text,
     full_score,
     headline,
@@ -20,6 +32,7 @@ from fuzzyrough._result.views.text import (
     printable,
     probability,
     skill_sentence,
+    weak_lines,
 )
 from fuzzyrough._settings.options import Options
 
@@ -27,8 +40,6 @@ if TYPE_CHECKING:
     import jinja2
 
     from fuzzyrough._result.misfits import Misfits
-    from fuzzyrough._result.ranking import Ranking
-    from fuzzyrough._result.selection import Selection
 
 #: From this squared correlation on, a column is listed under the picture of a chosen one.
 _NEAR_COPY = 0.8
@@ -46,18 +57,18 @@ class Origin:
     row_numbers: Sequence[int] | None = None
 
 
-def page(selection: Selection, misfits: Misfits | None, source: Origin) -> str:
+def page(selection: SelectionRecord, misfits: Misfits | None, source: Origin) -> str:
     """The whole report."""
     values = _of_selection(selection) | _settings(selection)
     return _render("page.html", body="details.html", misfits=misfits, source=source, **values)
 
 
-def fragment(selection: Selection) -> str:
+def fragment(selection: SelectionRecord) -> str:
     """The summary, the curve and the steps, to be placed in a notebook."""
     return _render("selection.html", source=Origin(), **_of_selection(selection))
 
 
-def ranking_page(ranking: Ranking, source: Origin) -> str:
+def ranking_page(ranking: RankingRecord, source: Origin) -> str:
     values = _of_ranking(ranking, _MOST_ON_A_PAGE) | _settings(ranking.selection)
     pictures, copies = pictures_of(ranking._effects), defaultdict[object, list[object]](list)
     for name, exact in ranking.selection.interchangeable.items():
@@ -65,15 +76,15 @@ def ranking_page(ranking: Ranking, source: Origin) -> str:
     for entry in ranking._entries:
         if (entry.similarity or 0) >= _NEAR_COPY and entry.feature not in copies[entry.overlaps]:
             copies[entry.overlaps].append(entry.feature)
-    values |= {"copies": copies}
+    values |= {"copies": copies} | _of_selection(ranking.selection)
     return _render("page.html", body="effects.html", pictures=pictures, source=source, **values)
 
 
-def ranking_fragment(ranking: Ranking) -> str:
+def ranking_fragment(ranking: RankingRecord) -> str:
     return _render("ranking.html", source=Origin(), **_of_ranking(ranking, MOST_LISTED))
 
 
-def _of_selection(selection: Selection) -> dict[str, Any]:
+def _of_selection(selection: SelectionRecord) -> dict[str, Any]:
     return {
         "selection": selection,
         "full_score": full_score(selection),
@@ -84,7 +95,7 @@ def _of_selection(selection: Selection) -> dict[str, Any]:
     }
 
 
-def _of_ranking(ranking: Ranking, most: dict[str, int]) -> dict[str, Any]:
+def _of_ranking(ranking: RankingRecord, most: dict[str, int]) -> dict[str, Any]:
     entries, hidden = listed(ranking, most)
     return {
         "ranking": ranking,
@@ -94,6 +105,8 @@ def _of_ranking(ranking: Ranking, most: dict[str, int]) -> dict[str, Any]:
         "entries": entries,
         "hidden": hidden,
         "skill_sentence": skill_sentence(ranking.selection),
+        "remarks": weak_lines(ranking),
+        "forest": forest_of((ranking._sizes or [])[: most["relevant"]]),
         "interval": INTERVAL,
         "largest": max(
             (x.importance + INTERVAL * (x.importance_se or 0) for x in entries), default=0
@@ -102,7 +115,7 @@ def _of_ranking(ranking: Ranking, most: dict[str, int]) -> dict[str, Any]:
     }
 
 
-def _settings(selection: Selection) -> dict[str, Any]:
+def _settings(selection: SelectionRecord) -> dict[str, Any]:
     defaults, settings = vars(Options()), selection.settings
     changed = {
         name: value
@@ -133,6 +146,7 @@ def _templates() -> jinja2.Environment:
         text=printable,
         probability=probability,
         effect=effect_text,
+        amount=amount,
         cell=_cell_text,
         literal=lambda value: printable(repr(value)),
         score="{:.4f}".format,

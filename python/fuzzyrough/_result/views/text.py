@@ -1,24 +1,23 @@
 """Results as plain text, and the words that their pages share."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from fuzzyrough._base.checks import listing
 from fuzzyrough._base.types import Name
+from fuzzyrough._result.records import (
+    EffectSize,
+    Entry,
+    RankingRecord,
+    SelectionRecord,
+)
 from fuzzyrough._settings.measures import LeaveOneOut
-
-if TYPE_CHECKING:
-    from fuzzyrough._result.ranking import Entry, Ranking
-    from fuzzyrough._result.selection import Selection
 
 STOP_SENTENCES = {
     "degree": "the score reached the degree",
     "min_gain": "no further column gained enough",
     "chance": "no further column did better than shuffled copies",
-    "no_evidence": "no further column showed evidence of adding anything",
+    "no_evidence": "validation showed no further gain",
     "stall": "several steps in a row gained almost nothing",
     "max_features": "the most columns allowed were reached",
     "n_features_to_select": "the number of columns asked for was reached",
@@ -32,6 +31,7 @@ STOP_SENTENCES = {
 }
 _MOST_STEPS = 60
 _MOST_FREQUENCIES = 20
+_ROUND_SIZES = 1, 3, 5, 10, 25, 50
 
 
 def printable(label: object) -> str:
@@ -55,7 +55,7 @@ def short_names(labels: list[Name], most: int) -> list[str]:
     ]
 
 
-def describe(selection: Selection, *, with_warnings: bool = True) -> str:
+def describe(selection: SelectionRecord, *, with_warnings: bool = True) -> str:
     direction = "higher" if selection.higher_is_better else "lower"
     full = "" if (score := full_score(selection)) is None else f"; all columns score {score:.4f}"
     if selection.measure == LeaveOneOut._title:
@@ -64,20 +64,20 @@ def describe(selection: Selection, *, with_warnings: bool = True) -> str:
         f"{selection.settings['method']} selected {len(selection.features):,} "
         f"of {selection.n_features:,} columns: "
         f"{', '.join(map(printable, selection.features)) or 'none'}",
-        # The steps of "learned" only share out its score, and are no measurements.
         *(_step_table(selection) if selection.score_se is None else []),
         "",
         task_sentence(selection),
         f"Score {selection.score:.4f} ({selection.measure}, {direction} is better){full}."
         if selection.score_se is None
         else skill_sentence(selection),
+        *curve_lines(selection),
         f"Stopped because {STOP_SENTENCES[selection.stop_reason]}.",
         *closing_lines(selection, with_warnings),
     ]
     return "\n".join(lines)
 
 
-def full_score(selection: Selection) -> float | None:
+def full_score(selection: SelectionRecord) -> float | None:
     """That of all columns, where it is a fair comparison.
 
     Under leave-one-out it is not: with all columns at one width no row has neighbours, and the
@@ -86,7 +86,7 @@ def full_score(selection: Selection) -> float | None:
     return None if selection.measure == LeaveOneOut._title else selection.full_score
 
 
-def skill_sentence(selection: Selection) -> str:
+def skill_sentence(selection: SelectionRecord) -> str:
     error, guess = selection.score_se, 0.5 if selection.measure == "concordance" else 0
     subject = f"The chosen columns' {selection.measure}"
     if error is not None:
@@ -95,7 +95,16 @@ def skill_sentence(selection: Selection) -> str:
     return f"{subject} is {selection.score:.3f}{spread}; {guess} is guessing and 1 is perfect."
 
 
-def task_sentence(selection: Selection) -> str:
+def curve_lines(selection: SelectionRecord) -> list[str]:
+    """What a few round numbers of columns would give."""
+    points = [point for point in selection._curve or () if point.n_features in _ROUND_SIZES]
+    if len(points) < 2:
+        return []
+    scores = ", ".join(f"{point.n_features}: {point.score:.3f}" for point in points)
+    return [f"By number of columns: {scores}."]
+
+
+def task_sentence(selection: SelectionRecord) -> str:
     target = "" if selection.target is None else f" of {printable(repr(selection.target))}"
     rows = f"{selection.n_rows_used:,}"
     if selection.n_rows_used < selection.n_rows:
@@ -103,7 +112,7 @@ def task_sentence(selection: Selection) -> str:
     return f"Task: {selection.task}{target}, on {rows} rows."
 
 
-def closing_lines(selection: Selection, with_warnings: bool) -> list[str]:
+def closing_lines(selection: SelectionRecord, with_warnings: bool) -> list[str]:
     return [
         *(
             f"{name!r} is interchangeable with {listing(duplicates)}."
@@ -115,7 +124,7 @@ def closing_lines(selection: Selection, with_warnings: bool) -> list[str]:
     ]
 
 
-def _step_table(selection: Selection) -> list[str]:
+def _step_table(selection: SelectionRecord) -> list[str]:
     rows = [
         f"{number:>5}  {step.score:7.4f}  {step.gain:+7.4f}  {step.action:<6}  "
         f"{printable(step.feature)}"
@@ -130,7 +139,7 @@ def _step_table(selection: Selection) -> list[str]:
     )
 
 
-def _frequency_table(selection: Selection) -> list[str]:
+def _frequency_table(selection: SelectionRecord) -> list[str]:
     if selection.frequencies is None:
         return []
     overlap = (
@@ -146,10 +155,10 @@ def _frequency_table(selection: Selection) -> list[str]:
 
 #: Past the chosen columns, at most so many of each other verdict are listed.
 MOST_LISTED = {"relevant": 30, "no evidence": 10}
-_LONGEST_NAME = 40
+_LONGEST_NAME, _MOST_EFFECT_SIZES = 40, 12
 
 
-def describe_ranking(ranking: Ranking, *, with_warnings: bool = True) -> str:
+def describe_ranking(ranking: RankingRecord, *, with_warnings: bool = True) -> str:
     selection, (entries, hidden) = ranking.selection, listed(ranking, MOST_LISTED)
     labels = [entry.feature for entry in entries]
     others = (
@@ -160,38 +169,64 @@ def describe_ranking(ranking: Ranking, *, with_warnings: bool = True) -> str:
     columns: dict[str, list[str]] = {
         "column": [names[label] for label in labels],
         "verdict": [entry.verdict for entry in entries],
-        "importance": [importance_text(entry) for entry in entries],
+        "importance ± se": [importance_text(entry) for entry in entries],
         "q related": [probability(entry.q_value) for entry in entries],
         "q needed": [probability(entry.q_conditional) for entry in entries],
         "effect": [effect_text(entry, names.__getitem__) for entry in entries],
         "overlaps": [names[x] if (x := entry.overlaps) is not None else "" for entry in entries],
     }
-    padded = [
-        [
-            cell.rjust(width) if title.startswith("q ") else cell.ljust(width)
-            for cell in (title, *cells)
-        ]
-        for title, cells in columns.items()
-        if any(cells) and (width := max(map(len, (title, *cells))))
-    ]
     is_cut_short = selection.stop_reason in ("time_limit", "callback", "interrupted")
     lines = [
         headline(ranking),
         "",
-        *("  ".join(cells).rstrip() for cells in zip(*padded, strict=True)),
+        *_aligned(columns, ("q related", "q needed")),
         *(f"and {count:,} more: {verdict}" for verdict, count in hidden.items()),
+        *_effect_size_table(ranking._sizes or []),
         "",
         task_sentence(selection),
         skill_sentence(selection),
-        "An importance, ± its standard error, is the skill that is lost without the column.",
-        "A column may be related to the target, and may be needed: add something to all the "
-        "others.",
-        f"Of those with a q-value up to {ranking.fdr:g} for either, at most about "
-        f"{100 * ranking.fdr:g}% are there by chance.",
-        *[f"Stopped because {STOP_SENTENCES[selection.stop_reason]}."] * is_cut_short,
+        *curve_lines(selection),
+        *weak_lines(ranking),
+        *([f"Stopped because {STOP_SENTENCES[selection.stop_reason]}."] if is_cut_short else []),
         *closing_lines(selection, with_warnings),
     ]
     return "\n".join(lines)
+
+
+def _aligned(columns: dict[str, list[str]], numbers: tuple[str, ...]) -> list[str]:
+    """Without the columns that are empty."""
+    padded = [
+        [cell.rjust(width) if title in numbers else cell.ljust(width) for cell in (title, *cells)]
+        for title, cells in columns.items()
+        if any(cells) and (width := max(map(len, (title, *cells))))
+    ]
+    return ["  ".join(cells).rstrip() for cells in zip(*padded, strict=True)]
+
+
+def _effect_size_table(sizes: list[EffectSize]) -> list[str]:
+    if not (shown := sizes[:_MOST_EFFECT_SIZES]):
+        return []
+    title = " or ".join(dict.fromkeys(size.scale for size in shown))
+    columns = {
+        "column": short_names([size.column for size in shown], _LONGEST_NAME),
+        "contrast": [printable(size.contrast) for size in shown],
+        title: [amount(size.estimate) for size in shown],
+        "95% interval": [f"{amount(size.low)} to {amount(size.high)}" for size in shown],
+    }
+    more = [f"and {len(sizes) - len(shown):,} more"] if len(sizes) > len(shown) else []
+    heading = "Effect sizes, given the other columns here and conditional on the choice:"
+    return ["", heading, *_aligned(columns, (title,)), *more]
+
+
+def amount(value: float) -> str:
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value:#.3g}".removesuffix(".")
+
+
+def weak_lines(ranking: RankingRecord) -> list[str]:
+    count = sum(x.verdict == "chosen" and x.q_value > ranking.fdr for x in ranking._entries)
+    subject = "1 chosen column has" if count == 1 else f"{count:,} chosen columns have"
+    sentence = f"{subject} a q-value over {ranking.fdr:g}: chosen to predict, but no finding."
+    return [sentence] if count else []
 
 
 def importance_text(entry: Entry) -> str:
@@ -201,11 +236,11 @@ def importance_text(entry: Entry) -> str:
 
 def effect_text(entry: Entry, name: Callable[[Name], str] = printable) -> str:
     subject = "" if entry.effect_on is None else f" ({shortened(entry.effect_on, _LONGEST_NAME)})"
-    parts = [f"{entry.effect}{subject}"] * bool(entry.effect)
+    parts = [f"{entry.effect}{subject}"] if entry.effect else []
     return ", ".join(parts if entry.partner is None else [*parts, f"with {name(entry.partner)}"])
 
 
-def headline(ranking: Ranking) -> str:
+def headline(ranking: RankingRecord) -> str:
     counts = Counter(entry.verdict for entry in ranking._entries)
     return (
         f"{counts['chosen']:,} of {len(ranking._entries):,} columns chosen, "
@@ -213,7 +248,7 @@ def headline(ranking: Ranking) -> str:
     )
 
 
-def listed(ranking: Ranking, most: dict[str, int]) -> tuple[list[Entry], dict[str, int]]:
+def listed(ranking: RankingRecord, most: dict[str, int]) -> tuple[list[Entry], dict[str, int]]:
     """The entries to show, and how many of each verdict are left out."""
     seen, entries = Counter[str](), []
     for entry in ranking._entries:
