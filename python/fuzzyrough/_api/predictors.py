@@ -34,7 +34,7 @@ from fuzzyrough._table.target import as_times, time_type
 if TYPE_CHECKING:
     import pandas as pd
 
-_NEEDS = replace(Learned().needs, weighs_copies=True)
+_NEEDS = replace(Learned().needs, repairs=Learned().needs.repairs - {"time"}, weighs_copies=True)
 _NEEDS_OF_CLASSES = replace(_NEEDS, repairs=_NEEDS.repairs - OF_TARGET)
 
 
@@ -88,8 +88,8 @@ class _Predictor(TableEstimator):
         )
         return read_rows(X, y, sample_weight, options, _NEEDS if task else _NEEDS_OF_CLASSES)
 
-    def _prepared(self, table: Table, time: Any) -> Table:
-        table = prepared(table, Options(time=False if time is False else None), _NEEDS)
+    def _prepared(self, table: Table) -> Table:
+        table = prepared(table, Options(), _NEEDS)
         issue(table.warnings)
         return table
 
@@ -240,9 +240,7 @@ class FuzzyRoughClassifier(ClassifierMixin, _Predictor):  # type: ignore[misc]
             # For each of the table's class codes, its place in `classes_`.
             codes = np.zeros(len(table.target.labels or ()), dtype=np.intp)
             codes[table.target.values[is_counted].astype(np.intp)] = places[is_counted]
-            table = self._prepared(
-                replace(table, targets=[replace(table.target, order=None)]), time
-            )
+            table = self._prepared(replace(table, targets=[replace(table.target, order=None)]))
             with one_blas_thread():
                 parts = classifier_of(Training(table, control_for(self.n_jobs)), codes)
                 model = parts.predictor(parts.mixed()[0])
@@ -337,7 +335,7 @@ class FuzzyRoughRegressor(RegressorMixin, _Predictor):  # type: ignore[misc]
             if len(counted := np.unique(targets[has_target & (table.weights > 0)])) == 1:
                 model = constant(counted[0])
             else:
-                table = self._prepared(table, time)
+                table = self._prepared(table)
                 with one_blas_thread():
                     model = regressor_of(Training(table, control_for(self.n_jobs)))
             self._store(X, schema_of(table.source, table.columns), model, parameters)

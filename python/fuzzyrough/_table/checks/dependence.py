@@ -1,16 +1,15 @@
 """Rows that are alike by their order, group or place, and so make chance look like evidence."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
-from math import isqrt
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from fuzzyrough._base.checks import spell
-from fuzzyrough._base.types import Floats, Indices, Mask
+from fuzzyrough._base.types import Floats, Indices
 from fuzzyrough._core import earlier_neighbours
-from fuzzyrough._table.checks.association import correlation, is_monotone, mid_ranks
+from fuzzyrough._table.checks.association import association, correlation, is_monotone, mid_ranks
 from fuzzyrough._table.checks.copies import groups_of_equals
 from fuzzyrough._table.columns import NOMINAL, NUMERIC, UNUSED
 from fuzzyrough._table.table import Table
@@ -20,23 +19,24 @@ _TOO_FEW_GROUPS, _FEW_GROUPS = 16, 40
 #: Two series side by side have half as many times as rows.
 _FEWEST_TIMES = 0.6
 _FEWEST_ROWS, _MOST_ROWS, _MOST_COLUMNS = 60, 2048, 24
-#: Consecutive rows are alike if a chosen column correlates this much from one to the next.
-#: `loo` gives no p-values that a little of that would spoil, so it warns of drift only.
-_SERIAL, _DRIFTING = 0.6, 0.9
+#: The order is judged in tables of at least so many rows, by at most so many columns.
+_FEWEST_IN_SERIES, _SERIES_COLUMNS = 30, 64
+#: A row follows the one before from this z-score on.
+_CLEAR = 4.0
+#: Numbers have few ties if two rows are equal by at most this chance.
+_FEW_TIES = 0.05
+#: Numbers are sorted if fewer than this share of their steps go the other way.
+_FEW_TURNS = 0.02
+#: The ordinary fit has a curve of this degree in each column, and so many rows for each term.
+_DEGREE, _ROWS_PER_TERM = 2, 4
+#: Pairs of rows are alike from this correlation on.
+_ALIKE_PAIRS = 0.6
 #: A row has a sibling if its nearest row is this much nearer than a tenth of all rows are. That
 #: takes several measured columns, since in few dimensions some row is always near.
 _SIBLING, _FEWEST_MEASURED, _PROBES = 0.33, 6, 24
 _FEWEST_IDS, _LARGEST_GROUP, _MOST_PAIRS = 10, 0.2, 256
 #: Past the siblings, the next row is this much further. Correlated columns leave no such gap.
 _SIBLING_GAP = 1.6
-#: The order is judged by at least so many rows, at most so many, and so many columns.
-_FEWEST_IN_SERIES, _SERIES_ROWS, _SERIES_COLUMNS = 30, 2000, 64
-#: Neighbours count as alike from so many standard errors on.
-_CLEAR = 4.0
-_STRONG = 0.5
-_LEVELS = 16
-#: Numbers are sorted, perhaps in batches, if fewer than this share of their steps go the other way.
-_FEW_TURNS = 0.02
 _AXES = (
     re.compile(r"(?i)(lon|lng|long|longitude|easting)"),
     re.compile(r"(?i)(lat|latitude|northing)"),
@@ -55,7 +55,10 @@ def with_inferred_groups(table: Table) -> Table:
 
 
 def with_inferred_time(table: Table) -> Table:
-    if table.study.is_dependent or not _follows_in_time(table):
+    """Only where the order can hardly mean anything else. `about_dependence` words the rest."""
+    target, study = table.target, table.study
+    may_be_series = target.labels is None and study.events is None and not study.is_dependent
+    if not (may_be_series and _is_series(table, is_sure=True)):
         return table
     note = (
         "Neighbouring rows are alike, so their order is taken as time. "
@@ -71,23 +74,24 @@ def about_dependence(
     study = table.study
     if study.is_dependent and not study.is_inferred:
         return _too_few_groups(table, bool(chosen)) + _tied_times(table, bool(chosen))
-    if len(table.rows) < _FEWEST_ROWS or study.groups is not None:
+    if study.groups is not None:
         return []
+    is_large = len(table.rows) >= _FEWEST_ROWS
     harm = "Rows that belong together vouch for each other, so useless columns may be chosen"
     with np.errstate(invalid="ignore", over="ignore"):
-        column = _id_of_groups(table, varying)
+        column = _id_of_groups(table, varying) if is_large else None
     if column is not None:
         name = table.columns.names[column]
         return [f"The rows look grouped by {name!r}. {harm}: set {spell('row_groups', name)}."]
     if not chosen or study.times is not None:
         return []
-    if _follow_each_other(table, chosen, _SERIAL if takes_time else _DRIFTING):
+    if _is_series(table):
         time = spell("time") + ("" if takes_time else f" with {spell('method', 'learned')}")
         return [
             f"Consecutive rows are alike, as if ordered in time or grouped. {harm}: "
             f"set {spell('row_groups')}, or {time}."
         ]
-    if _have_siblings(table, varying):
+    if is_large and _have_siblings(table, varying):
         return [f"The rows look grouped: most have a near twin. {harm}: set {spell('row_groups')}."]
     return []
 
@@ -166,30 +170,12 @@ def _agree(values: Floats, one: Indices, other: Indices, are_classes: bool) -> b
     ours, theirs = values[one], values[other]
     if are_classes:
         by_chance = np.square(np.bincount(values.astype(np.intp)) / len(values)).sum()
-        return bool((ours != theirs).mean() < (1 - _SERIAL) * (1 - by_chance))
+        return bool((ours != theirs).mean() < (1 - _ALIKE_PAIRS) * (1 - by_chance))
     both = ~np.isnan(ours) & ~np.isnan(theirs)
     return (
         both.sum() >= _PROBES // 2
-        and correlation(mid_ranks(ours[both]), mid_ranks(theirs[both])) > _SERIAL
+        and correlation(mid_ranks(ours[both]), mid_ranks(theirs[both])) > _ALIKE_PAIRS
     )
-
-
-def _follow_each_other(table: Table, chosen: list[int], least: float) -> bool:
-    target, has_classes = table.target.values[:_MOST_ROWS], table.target.labels is not None
-    rows, steps = np.arange(len(target) - 1), np.diff(target / 2)
-    # Class codes count up as they first appear, so a file that is sorted by class rises too.
-    is_sorted = (steps >= 0).all() or (steps <= 0).all()
-    if is_sorted or not _agree(target, rows, rows + 1, has_classes):
-        return False
-    classes = table.target.classes[:_MOST_ROWS]
-    for column in chosen[:_MOST_COLUMNS]:
-        cells = mid_ranks(np.nan_to_num(table.columns.values[:_MOST_ROWS, column]))
-        # Runs of one class are alike for that reason alone, so each class's level goes.
-        within = cells - (np.bincount(classes, cells) / np.bincount(classes).clip(min=1))[classes]
-        is_serial = correlation(within[1:], within[:-1]) > least
-        if is_serial and table.columns.kinds[column] == NUMERIC and (np.diff(cells) < 0).any():
-            return True
-    return False
 
 
 def _measured(table: Table, varying: Indices) -> list[int]:
@@ -240,106 +226,92 @@ def about_places(table: Table, numeric: Indices) -> list[str]:
     ]
 
 
-def _follows_in_time(table: Table) -> bool:
-    """Whether neighbouring rows are alike in the target, and in a column, for reasons of their own.
+def _is_series(table: Table, *, is_sure: bool = False) -> bool:
+    """Whether rows follow the one before, in the residuals of the target and in a column.
 
-    It takes both to make chance look like evidence. That a file is sorted by some of its columns is
-    no such reason, and nor is a column's following the target.
+    It takes both to make chance look like evidence. With `is_sure`, a target that has many ties or
+    is sorted never counts: tables are often filed by their outcome.
     """
-    target, count = table.target, min(len(table.rows), _SERIES_ROWS)
-    changes = np.diff(target.values / 2)
-    if count < _FEWEST_IN_SERIES or (
-        target.labels and np.count_nonzero(changes) < 2 * target.n_classes
-    ):
+    if len(table.rows) < _FEWEST_IN_SERIES:
         return False
-    line = scaled = _ranks(target.values[None, :count])
-    if target.labels:
-        classes = target.classes[:count]
-        line = 1.0 * (classes == np.argsort(-np.bincount(classes), kind="stable")[:2, None])
-    if not _is_serial(line, _span([], count), _CLEAR):
+    rows = np.arange(min(len(table.rows), _MOST_ROWS))
+    target, has_classes = table.target.take(rows), table.target.labels is not None
+    ranked = _centred_ranks(target.values)
+    if _serial_z(ranked[None], _basis([], len(rows)))[0] < _CLEAR:
         return False
     used, adjusted = np.flatnonzero(table.columns.kinds != UNUSED), table.study.covariates
     used = used[:: max(1, -(-len(used) // _SERIES_COLUMNS))]
-    lines = _ranks(table.columns.lines(np.array([*used, *adjusted], np.intp), np.arange(count)))
-    is_nominal = [*(table.columns.kinds[used] == NOMINAL), *adjusted.values()]
-    keys = _sort_keys(np.vstack([lines, scaled]), np.array([*is_nominal, bool(target.labels)]))
-    is_sorted = len(lines) in keys or bool(
-        not target.labels and min((changes > 0).mean(), (changes < 0).mean()) < _FEW_TURNS
-    )
-    keys = [key for key in keys if key < len(lines)]
-    # It is known to have a memory, so less evidence will do that the sorting is not the cause.
-    if not _is_serial(line, _span([*lines[keys]], count), _CLEAR / 2):
+    cells = table.columns.lines(np.array([*used, *adjusted], np.intp), rows)
+    is_nominal = np.array([*(table.columns.kinds[used] == NOMINAL), *adjusted.values()], bool)
+    is_sorted = _is_sorted(target.values, cells)
+    if is_sure and (is_sorted or not _has_few_ties(target.values)):
         return False
-    is_free = ~is_monotone(np.diff(lines))
-    is_free[keys] = False
-    found = _likeness(lines[is_free], _span([*lines[keys], scaled[0]], count))
-    if is_sorted:
-        # A series that only grows looks sorted too.
-        return bool((found > _STRONG).sum() > len(found) / 2)
-    return bool(found.max(initial=0) * np.sqrt(count) > _CLEAR)
+
+    # The keys by which a table is sorted are serial too, and so is all that follows the target.
+    measured = [
+        _centred_ranks(column)
+        for column in cells[~is_nominal & ~is_monotone(np.diff(cells / 2))]
+        if _has_few_ties(column)
+    ]
+    if not measured:
+        return False
+    found = _serial_z(np.array(measured), _basis([(target.values, has_classes)], len(rows)))
+    # A series that only grows looks sorted, but then most of its columns are strongly serial.
+    if is_sorted and np.median(found) < _ALIKE_PAIRS * np.sqrt(len(rows)):
+        return False
+    if found.max() < _CLEAR:
+        return False
+    columns = sorted(zip(cells, is_nominal, strict=True), key=lambda x: -association(*x, target)[0])
+    return bool(_serial_z(ranked[None], _basis(columns, len(rows)))[0] >= _CLEAR)
 
 
-def _sort_keys(lines: Floats, is_nominal: Mask) -> list[int]:
-    """The lines that the rows are sorted by, each within the blocks that the earlier ones make."""
-    keys, blocks = list[int](), np.zeros(lines.shape[1], dtype=np.intp)
-    while True:
-        steps = np.diff(lines) * (np.diff(blocks) == 0)
-        counts, is_sorted = np.count_nonzero(steps, axis=1), is_monotone(steps)
-        # Categories may come in any order, each in one run.
-        for k in np.flatnonzero(is_nominal & (counts <= _LEVELS * (blocks[-1] + 1))).tolist():
-            runs = np.unique(blocks + lines[k] / 2)
-            is_sorted[k] = len(runs) == blocks[-1] + 1 + counts[k]
-        # A line that is constant in most blocks is in order by chance.
-        if not (found := np.flatnonzero(is_sorted & (2 * counts > blocks[-1]))).size:
-            return keys
-        keys.append(int(found[counts[found].argmin()]))
-        blocks = np.cumsum(np.r_[False, (np.diff(blocks) != 0) | (steps[keys[-1]] != 0)])
+def _has_few_ties(values: Floats) -> bool:
+    _, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    return bool((counts * (counts - 1)).sum() < _FEW_TIES * counts.sum() ** 2)
 
 
-def _span(keys: list[Floats], count: int) -> Floats:
-    """An orthonormal basis of the keys' additive effects: a mean for each level, or a curve."""
-    parts: list[ArrayLike] = [np.ones((count, 1))]
-    for key in keys:
-        is_coarse = len(levels := np.unique(key)) <= _LEVELS
-        curve = np.polynomial.legendre.legvander(2 * key - 1, isqrt(count) // 2)
-        parts.append(key[:, None] == levels if is_coarse else curve)
-    basis, sizes, _ = np.linalg.svd(np.hstack(parts), full_matrices=False)
-    return np.asarray(basis[:, sizes > 1e-8 * sizes[0]])
+def _is_sorted(values: Floats, keys: Floats) -> bool:
+    """Throughout, or within the runs of equal cells in one of the `keys`."""
+    steps = np.diff(values / 2)
+    is_within = np.vstack([np.ones(len(steps), bool), keys[:, 1:] == keys[:, :-1]])
+    ups, downs = (np.count_nonzero(is_within & way, axis=1) for way in (steps > 0, steps < 0))
+    has_most_steps = 2 * (ups + downs) >= np.count_nonzero(steps)
+    return bool((has_most_steps & (np.minimum(ups, downs) <= _FEW_TURNS * (ups + downs))).any())
 
 
-def _is_serial(lines: Floats, span: Floats, deviate: float) -> bool:
-    """Whether any line has a memory, short or long, apart from the `span`."""
-    short = _likeness(lines, span).max() * np.sqrt(len(span))
-    return bool(max(short, _drift(lines - lines @ span @ span.T).max()) >= deviate)
-
-
-def _drift(lines: Floats) -> Floats:
-    """How far long stretches of each line differ, as a z-score."""
-    from scipy.special import chdtrc, ndtri
-
-    centred = lines - lines.mean(axis=1, keepdims=True)
-    parts = np.array_split(centred, _LEVELS, axis=1)
-    between = sum(part.sum(axis=1) ** 2 / part.shape[1] for part in parts)
-    return np.asarray(-ndtri(chdtrc(_LEVELS - 1, between / (centred.var(axis=1) + 1e-12))))
-
-
-def _ranks(lines: Floats) -> Floats:
-    """From 0 to 1, with gaps in the middle."""
-    found = np.full(lines.shape, 0.5)
-    for scaled, line in zip(found, lines, strict=True):
-        present = np.isfinite(line)
-        scaled[present] = mid_ranks(line[present]) / max(1, present.sum())
+def _centred_ranks(values: Floats) -> Floats:
+    """From −1 to 1, with gaps at 0."""
+    found, present = np.zeros(len(values)), np.isfinite(values)
+    found[present] = 2 * mid_ranks(values[present]) / max(1, present.sum()) - 1
     return found
 
 
-def _likeness(lines: Floats, span: Floats) -> Floats:
-    """Each line's correlation from row to row apart from the `span`, less its mean by chance.
+def _basis(columns: Sequence[tuple[Floats, bool]], n_rows: int) -> Floats:
+    """An orthonormal basis of the additive effects of the first columns that the rows can afford.
 
-    That mean is Durbin and Watson's. The denominator allows for a few far rows, which can be
-    neighbours by chance.
+    Each column comes with whether it is nominal.
     """
-    left = lines - lines @ span @ span.T
-    products = left[:, 1:] * left[:, :-1]
-    spread = np.sqrt(len(span) * np.square(products).sum(axis=1))
-    found: Floats = products.sum(axis=1) / (np.maximum(np.square(left).sum(axis=1), spread) + 1e-9)
-    return found + float((span[1:] * span[:-1]).sum()) / max(1, len(span) - span.shape[1])
+    terms = np.ones((n_rows, 1))
+    for cells, is_nominal in columns:
+        levels = np.unique(cells)[1:] if is_nominal else np.arange(1, _DEGREE + 1)
+        if (terms.shape[1] + len(levels)) * _ROWS_PER_TERM <= n_rows:
+            added = (
+                cells[:, None] == levels if is_nominal else _centred_ranks(cells)[:, None] ** levels
+            )
+            terms = np.hstack([terms, added])
+    basis, sizes, _ = np.linalg.svd(terms, full_matrices=False)
+    return np.asarray(basis[:, sizes > 1e-8 * sizes[0]])
+
+
+def _serial_z(series: Floats, basis: Floats) -> Floats:
+    """For each series, the z-score of its residuals' correlation from row to row.
+
+    The mean by chance is Durbin and Watson's. The denominator allows for a few far rows, which can
+    be neighbours by chance.
+    """
+    (n_rows, n_terms), residuals = basis.shape, series - series @ basis @ basis.T
+    products = residuals[:, 1:] * residuals[:, :-1]
+    spread = np.sqrt(n_rows * np.square(products).sum(axis=1))
+    found = products.sum(axis=1) / (np.maximum(np.square(residuals).sum(axis=1), spread) + 1e-9)
+    by_chance = -(basis[1:] * basis[:-1]).sum() / (n_rows - n_terms)
+    return np.asarray((found - by_chance) * np.sqrt(n_rows))
