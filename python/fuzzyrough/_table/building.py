@@ -80,7 +80,7 @@ def read_rows(X: Any, y: Any, sample_weight: Any, options: Options, needs: Needs
     ids = identifiers(source, columns) if "ids" in needs.repairs else []
     if ids := [k for k in ids if k not in named]:
         columns, layout = without(columns, layout, ids)
-        warnings.append(about_identifiers([source.names[k] for k in ids]))
+        warnings += about_identifiers(source, ids)
 
     task = _task_of(options, study, len(given))
     targets = [_read_target(*each, task, options, needs, notes, warnings) for each in given]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fuzzyrough._base.checks import require
+from fuzzyrough._base.checks import listing, require
 from fuzzyrough._base.lazy import lazy
 from fuzzyrough._base.types import Floats, Indices, Name, Names
 from fuzzyrough._settings.methods import Needs
@@ -276,3 +276,10 @@ def binned(columns: Columns, bins: int) -> Columns:
             codes[present] = cut.fit_transform(scaled[:, None])[:, 0]
         values[:, column], kinds[column] = codes, NOMINAL
     return replace(columns, values=values, kinds=kinds)
+
+
+def about(names: Sequence[Name], one: str, several: str) -> str:
+    """The start of a message about columns, with the verb that suits their number."""
+    return (
+        f"Column {names[0]!r} {one}" if len(names) == 1 else f"Columns {listing(names)} {several}"
+    )

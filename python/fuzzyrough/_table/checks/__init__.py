@@ -7,41 +7,37 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from fuzzyrough._base.checks import listing, spell
 from fuzzyrough._base.types import Floats, Indices
 from fuzzyrough._settings.methods import Needs
 from fuzzyrough._table.checks.classes import about_classes
-from fuzzyrough._table.checks.copies import about_conflicts, describe_copies, surplus_rows
+from fuzzyrough._table.checks.copies import about_conflicts, about_copies
 from fuzzyrough._table.checks.dependence import about_places
-from fuzzyrough._table.checks.ids import suspected_ids
-from fuzzyrough._table.checks.leaks import about_survival, about_telling_gaps, leaks
+from fuzzyrough._table.checks.leaks import about_leaks, about_survival
 from fuzzyrough._table.checks.outliers import about_outliers
-from fuzzyrough._table.columns import NOMINAL, NUMERIC, UNUSED
+from fuzzyrough._table.columns import NUMERIC, UNUSED, about
 from fuzzyrough._table.table import Table
 from fuzzyrough._table.weights import effective_rows
 
-#: In fewer rows, an id or a perfect predictor is easily an accident.
 _FEWEST_ROWS = 20
 _PROBE_ROWS = 64
 #: Weights are very uneven if they leave less than this share of the rows' worth.
 _UNEVEN = 0.1
 
 
+# An infinite cell is a gap to some methods, and the others have refused it by now.
+@np.errstate(all="ignore")
 def diagnose(table: Table, needs: Needs, varying: Indices) -> list[str]:
     """What holds whichever columns are chosen. `varying` lists those that are not constant."""
-    advice = f"Mend that, or use {spell('method', 'learned')}."
-    # An infinite cell is a gap to some methods, and the others have refused it by now.
-    with np.errstate(invalid="ignore", over="ignore"):
-        found = [*table.warnings, *_about_columns(table, varying)]
-        if count := table.n_missing_targets:
-            rows = "1 row was" if count == 1 else f"{count:,} rows were"
-            found.append(f"{rows} dropped for a missing target.")
-        if needs.has_tests:
-            return found + about_classes(table, needs) + _about_tests(table, varying)
-        found += about_conflicts(table) + about_classes(table, needs)
-    if "copies" not in needs.repairs and (copies := surplus_rows(table, needs)).size:
-        found.append(f"{describe_copies(copies, table)} {advice}")
-    return found if "outliers" in needs.repairs else found + about_outliers(table, advice)
+    found = [*table.warnings, *_about_columns(table, varying), *about_leaks(table, varying)]
+    if count := table.n_missing_targets:
+        rows = "1 row was" if count == 1 else f"{count:,} rows were"
+        found.append(f"{rows} dropped for a missing target.")
+    if not needs.has_tests:
+        found += about_conflicts(table)
+    found += about_classes(table, needs) + about_copies(table, needs)
+    if needs.has_tests:
+        return found + _about_tests(table, varying)
+    return found if "outliers" in needs.repairs else found + about_outliers(table)
 
 
 def _about_columns(table: Table, varying: Indices) -> list[str]:
@@ -49,8 +45,7 @@ def _about_columns(table: Table, varying: Indices) -> list[str]:
 
     def report(positions: Iterable[int], one: str, several: str, advice: str) -> None:
         if names := [columns.names[position] for position in positions]:
-            subject, claim = ("Column", one) if len(names) == 1 else ("Columns", several)
-            found.append(f"{subject} {listing(names)} {claim}{advice}.")
+            found.append(f"{about(names, one, several)}{advice}.")
 
     is_constant = columns.kinds != UNUSED
     is_constant[[members[0] for members in columns.fuzzy]] = True
@@ -73,25 +68,6 @@ def _about_columns(table: Table, varying: Indices) -> list[str]:
         ", taken as categories",
     )
 
-    if len(table.weights) >= _FEWEST_ROWS:
-        numeric, nominal = (varying[columns.kinds[varying] == kind] for kind in (NUMERIC, NOMINAL))
-        ids = suspected_ids(table, numeric, nominal)
-        report(
-            ids,
-            "looks like an id",
-            "look like ids",
-            ", with a value of its own in nearly every row: exclude ids",
-        )
-        has_target = table.target.labels is None or table.target.n_classes > 1
-        leaking = (
-            leaks(table, numeric, np.setdiff1d(nominal, ids).astype(np.intp)) if has_target else []
-        )
-        report(
-            leaking,
-            "alone predicts",
-            "each predict",
-            " the target perfectly, which is often a leak",
-        )
     return found
 
 
@@ -105,9 +81,7 @@ def _about_tests(table: Table, varying: Indices) -> list[str]:
         return []
     numeric = varying[table.columns.kinds[varying] == NUMERIC]
     probe = table.columns.lines(numeric, np.arange(_PROBE_ROWS) * len(table.rows) // _PROBE_ROWS)
-    found = about_telling_gaps(table, numeric[np.isnan(probe).any(axis=1)]) + about_survival(
-        table, varying
-    )
+    found = about_survival(table, varying)
     return found + about_places(table, numeric) + _shares(probe) + _uneven_weights(table)
 
 

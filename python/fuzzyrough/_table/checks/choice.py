@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from fuzzyrough._base.checks import listing, spell
+from fuzzyrough._base.checks import spell
 from fuzzyrough._base.types import Indices
 from fuzzyrough._table.checks.association import association, correlation, mid_ranks
 from fuzzyrough._table.checks.outliers import bulk_share, stretched
-from fuzzyrough._table.columns import NOMINAL, NUMERIC
+from fuzzyrough._table.columns import NOMINAL, NUMERIC, about
 from fuzzyrough._table.table import Table
 
 _FEWEST_ROWS = 20
@@ -29,12 +29,12 @@ def about_choice(table: Table, varying: Indices, chosen: list[int]) -> list[str]
     sample, learned = _Sample(table), spell("method", "learned")
     if skewed := [names[k] for k in _skewed(table, sample, chosen)]:
         found.append(
-            f"{_subject(skewed, 'is', 'are')} so heavily skewed that one width cannot tell most "
+            f"{about(skewed, 'is', 'are')} so heavily skewed that one width cannot tell most "
             f"rows apart. Take logarithms, or use {learned}."
         )
     if gappy := [names[k] for k in _telling_gaps(table, sample)]:
         found.append(
-            f"{_subject(gappy, 'has', 'have')} gaps that follow the target, but here a missing "
+            f"{about(gappy, 'has', 'have')} gaps that follow the target, but here a missing "
             f"number tells no rows apart. Add a column that marks them, or use {learned}."
         )
     if pair := _near_copies(table, sample, chosen):
@@ -62,12 +62,6 @@ class _Sample:
 
     def association(self, column: int) -> tuple[float, float]:
         return association(self.values[:, column], self._kinds[column] == NOMINAL, self.target)
-
-
-def _subject(names: list[object], one: str, several: str) -> str:
-    return (
-        f"Column {names[0]!r} {one}" if len(names) == 1 else f"Columns {listing(names)} {several}"
-    )
 
 
 def _skewed(table: Table, sample: _Sample, chosen: list[int]) -> list[int]:

@@ -1,5 +1,7 @@
 """Rows that equal others, and whether they are copies or evidence; and copies of a column."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -7,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fuzzyrough._base.checks import spell
 from fuzzyrough._base.types import Floats, Indices, Mask
 from fuzzyrough._settings.methods import Needs
-from fuzzyrough._table.checks.ids import serial_columns
+from fuzzyrough._table.cells import as_categories
 from fuzzyrough._table.columns import NOMINAL, UNUSED, Columns
 from fuzzyrough._table.table import Table
 
@@ -80,27 +83,38 @@ def without_copies(table: Table, needs: Needs) -> Table:
         originals = originals_of(table, copies)
         weights = np.bincount(originals, table.weights, len(originals)).astype(np.float64)
         return replace(table, weights=weights / weights.max()).take(np.unique(originals))
-    said, fewer = (
-        f"{describe_copies(copies, table)} Each counts once.",
-        table.take(np.delete(np.arange(len(table.rows)), copies)),
-    )
-    if len(copies) >= _FEWEST_COPIES and _are_many(copies, table):
-        return replace(fewer, warnings=[*table.warnings, said])
-    return replace(fewer, notes=[*table.notes, said])
+    warning = f"{_described(copies, table)} Each counts once."
+    fewer = table.take(np.delete(np.arange(len(table.rows)), copies))
+    return replace(fewer, warnings=[*table.warnings, warning])
+
+
+def about_copies(table: Table, needs: Needs) -> list[str]:
+    """Of those that are still in the table."""
+    advice = f"Mend that, or use {spell('method', 'learned')}."
+    if "copies" in needs.repairs:
+        if table.study.groups is not None or not table.layout.excluded:
+            return []
+        advice = (
+            "They differ in an id or another column that is left out, so all of them count. If "
+            f"they are copies, drop them; if they belong together, set {spell('row_groups')}."
+        )
+    copies = _misleading_repeats(table, needs, ())
+    return [f"{_described(copies, table)} {advice}"] if copies.size else []
 
 
 def surplus_rows(table: Table, needs: Needs) -> Indices:
-    """The rows that are copies of earlier ones, if there are enough of them to mislead."""
-    ids = serial_columns(table.columns)
-    repeats = find_repeats(table.columns, ids)
-    # A few rows that differ in their ids alone are more likely lookalikes than copies.
-    however_few = needs.has_tests and not ids.size
-    if len(repeats.rows) < (2 if however_few else _FEWEST_COPIES) or (
+    """The rows that copy an earlier one in every column, even in an id, if they are many."""
+    return _misleading_repeats(table, needs, table.layout.excluded)
+
+
+def _misleading_repeats(table: Table, needs: Needs, left_out: Sequence[int]) -> Indices:
+    repeats = _find_repeats(table.columns)
+    if len(repeats.rows) < _FEWEST_COPIES or (
         needs.has_tests and _are_trials(repeats, table.target.values)
     ):
         return repeats.rows[:0]
-    copies = repeats.surplus(_keys(table))
-    is_enough = however_few or (len(copies) >= _FEWEST_COPIES and _are_many(copies, table))
+    copies = repeats.surplus(_keys(table, left_out))
+    is_enough = len(copies) >= _FEWEST_COPIES and _are_many(copies, table)
     return copies if is_enough and repeats.are_copies(table.columns.values) else copies[:0]
 
 
@@ -110,22 +124,22 @@ def _are_trials(repeats: Repeats, target: Floats) -> bool:
     return len(mixed) > _MIXED_SHARE * len(np.unique(repeats.firsts))
 
 
-def _keys(table: Table) -> Floats:
+def _keys(table: Table, left_out: Sequence[int]) -> Floats:
     """What else a copy shares. Equal rows of two patients, or of two days, are two observations."""
     keys = [*(target.values for target in table.targets), *table.study.by_row.values()]
-    return np.column_stack(keys + [table.columns.values[:, k] for k in table.study.covariates])
+    for column in {*left_out, *table.study.covariates}:
+        # A column may have been excluded because it cannot be read.
+        with suppress(TypeError, ValueError):
+            keys.append(as_categories(table.source.cells(column), "").codes[table.rows])
+    return np.column_stack(keys)
 
 
 def originals_of(table: Table, copies: Indices) -> Indices:
     """For every row: the row that it copies, or else itself."""
     originals = np.arange(len(table.rows))
     if copies.size:
-        keys = np.column_stack(
-            [
-                find_repeats(table.columns, serial_columns(table.columns)).sets(len(originals)),
-                _keys(table),
-            ]
-        )
+        sets = _find_repeats(table.columns).sets(len(originals))
+        keys = np.column_stack([sets, _keys(table, table.layout.excluded)])
         _, firsts, codes = np.unique(keys, axis=0, return_index=True, return_inverse=True)
         originals[copies] = firsts[codes.ravel()[copies]]
     return originals
@@ -139,7 +153,7 @@ def _are_many(copies: Indices, table: Table) -> bool:
     )
 
 
-def describe_copies(copies: Indices, table: Table) -> str:
+def _described(copies: Indices, table: Table) -> str:
     return (
         f"{len(copies):,} of {len(table.rows):,} rows repeat an earlier row, and a repeated row "
         "vouches for itself."
@@ -148,7 +162,7 @@ def describe_copies(copies: Indices, table: Table) -> str:
 
 def groups_of_equals(table: Table) -> Indices | None:
     """For every row the first that it equals, if most rows have an equal and not by chance."""
-    repeats = find_repeats(table.columns)
+    repeats = _find_repeats(table.columns)
     is_repeated = len(repeats.rows) >= max(_FEWEST_COPIES, _TRIALS_OF_ALL * len(table.rows))
     if is_repeated and repeats.are_copies(table.columns.values):
         return repeats.sets(len(table.rows))
@@ -158,7 +172,7 @@ def groups_of_equals(table: Table) -> Indices | None:
 def about_conflicts(table: Table) -> list[str]:
     if not table.target.labels:
         return []
-    repeats, classes = find_repeats(table.columns), table.target.classes
+    repeats, classes = _find_repeats(table.columns), table.target.classes
     mixed = repeats.firsts[classes[repeats.rows] != classes[repeats.firsts]]
     if not (count := int(np.isin(repeats.firsts, mixed).sum())):
         return []
@@ -168,10 +182,9 @@ def about_conflicts(table: Table) -> list[str]:
     ]
 
 
-def find_repeats(columns: Columns, ignored: Indices | None = None) -> Repeats:
+def _find_repeats(columns: Columns) -> Repeats:
     values, is_used = columns.values, columns.kinds != UNUSED
     is_used[[column for members in columns.fuzzy for column in members]] = True
-    is_used[[] if ignored is None else ignored] = False
     used = np.flatnonzero(is_used)
     rows, hashes = np.arange(len(values) if used.size else 0), np.uint64(0)
     start, width = 0, 2 + 6 * bool((columns.kinds[used[:2]] == NOMINAL).any())

@@ -261,7 +261,9 @@ def _is_series(table: Table, *, is_sure: bool = False) -> bool:
         return False
     if found.max() < _CLEAR:
         return False
-    columns = sorted(zip(cells, is_nominal, strict=True), key=lambda x: -association(*x, target)[0])
+    columns = sorted(
+        zip(cells, is_nominal, strict=True), key=lambda x: -association(x[0], x[1], target)[0]
+    )
     return bool(_serial_z(ranked[None], _basis(columns, len(rows)))[0] >= _CLEAR)
 
 

@@ -5,21 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from fuzzyrough._base.checks import listing, spell
-from fuzzyrough._base.types import Floats, Indices, Name
+from fuzzyrough._base.checks import spell
+from fuzzyrough._base.types import Floats, Name
 from fuzzyrough._table.cells import Categories
-from fuzzyrough._table.columns import NOMINAL, UNUSED, Columns
+from fuzzyrough._table.columns import UNUSED, Columns, about
 from fuzzyrough._table.sources import Source
-from fuzzyrough._table.table import Table
 
 #: In fewer rows, distinct cells are easily an accident.
 _FEWEST_ROWS = 20
-_PROBE_ROWS, _SERIAL_ROWS = 12, 64
+_PROBE_ROWS = 12
 _DISTINCT_SHARE = 0.9
 #: More columns of whole numbers without a tie are ranks.
 _MOST_COUNTERS = 2
 _NAMED = re.compile(r"(?i:(^|[\W_])id)$|[a-z](Id|ID)$")
-_MEASURED = re.compile(r"(?i:(^|[\W_])(year|month|week|day|hour|time|age|rank)s?($|[\W_]))")
+_MEASURED = re.compile(r"(?i:(^|[\W_])(date|year|month|week|day|hour|time|age|rank)s?($|[\W_]))")
 
 
 def marked_columns(X: Any, source: Source) -> list[int]:
@@ -49,15 +48,16 @@ def identifiers(source: Source, columns: Columns) -> list[int]:
         cells, name = source.cells(column), str(source.names[column])
         if isinstance(cells, Categories):
             is_name = len(cells.labels) >= _DISTINCT_SHARE * rows
-            named += [column] * (is_name and column not in columns.numbers_as_text)
+            if is_name and column not in columns.numbers_as_text:
+                named.append(column)
+        elif source.unit(column, cells) != "numbers":
+            continue
         elif _NAMED.search(name):
-            named += [column] * (len(np.unique(values[:, column])) == rows)
-        elif not (source.unit(column, cells) != "numbers" or _MEASURED.search(name)):
-            is_coded = columns.kinds[column] == NOMINAL
-            counters += [column] * _counts_rows(
-                cells.astype(float) if is_coded else values[:, column]
-            )
-    found = sorted(named + counters * (len(counters) <= _MOST_COUNTERS))
+            if len(np.unique(values[:, column])) == rows:
+                named.append(column)
+        elif not _MEASURED.search(name) and _counts_rows(cells.astype(float)):
+            counters.append(column)
+    found = sorted(named + counters if len(counters) <= _MOST_COUNTERS else named)
     return found if len(found) < len(used) else named
 
 
@@ -67,38 +67,13 @@ def _counts_rows(cells: Floats) -> bool:
     return bool(is_dense and (cells % 1 == 0).all() and len(np.unique(cells)) == len(cells))
 
 
-def about_identifiers(names: list[Name]) -> str:
-    subject = (
-        f"Column {names[0]!r} looks like an id"
-        if len(names) == 1
-        else f"Columns {listing(names)} look like ids"
-    )
-    return f"{subject}, with a value of its own in most rows: left out, unless in {spell('keep')}."
-
-
-def suspected_ids(table: Table, numeric: Indices, nominal: Indices) -> list[int]:
-    """Among the columns that were not left out."""
-    values, rows = table.columns.values, len(table.weights)
-    # Codes are dense, so a low largest code means few categories.
-    many = [k for k in nominal.tolist() if values[:, k].max() >= _DISTINCT_SHARE * rows - 1]
-    found = [k for k in many if len(np.unique(values[:, k])) >= _DISTINCT_SHARE * rows]
-    whole = numeric[(np.floor(values[0]) == values[0])[numeric]]
-    probe = np.sort(values[:_PROBE_ROWS, whole], axis=0)
-    for column in whole[((probe % 1 == 0).all(0) & (probe[1:] > probe[:-1]).all(0))].tolist():
-        cells = values[:, column]
-        if np.ptp(cells) < rows - 1 or not (cells % 1 == 0).all():
-            continue
-        # Distinct whole numbers may be prices. An id also counts up, has few holes, or says so.
-        name = str(table.columns.names[column])
-        is_named = name.casefold() == "id" or name.endswith(("_id", "_ID", " id", " ID", "Id"))
-        is_serial = np.ptp(cells) < 2 * table.n_input_rows or (np.diff(cells) > 0).all()
-        if (is_named or is_serial) and len(np.unique(cells)) == rows:
-            found.append(column)
-    return sorted(found)
-
-
-def serial_columns(columns: Columns) -> Indices:
-    """Those that number or name the rows. Codes count up as categories first appear."""
-    last = min(_SERIAL_ROWS, len(values := columns.values) - 1)
-    suspects = np.flatnonzero((values[last] == values[0] + last) & (columns.kinds != UNUSED))
-    return np.compress((values[1:, suspects] > values[:-1, suspects]).all(axis=0), suspects)
+def about_identifiers(source: Source, columns: list[int]) -> list[str]:
+    """Text is called an id only if its name says so: it may as well be notes, lists or dates."""
+    ids, texts = list[Name](), list[Name]()
+    for column in columns:
+        name = source.names[column]
+        is_text = isinstance(source.cells(column), Categories) and not _NAMED.search(str(name))
+        (texts if is_text else ids).append(name)
+    end = f"with a value of its own in most rows: left out, unless in {spell('keep')}."
+    claims = (ids, "looks like an id", "look like ids"), (texts, "holds text", "hold text")
+    return [f"{about(names, one, several)}, {end}" for names, one, several in claims if names]

@@ -8,87 +8,119 @@ import re
 import numpy as np
 
 from fuzzyrough._base.checks import listing, spell
-from fuzzyrough._base.types import Floats, Indices, Mask
+from fuzzyrough._base.types import Floats, Indices
+from fuzzyrough._table.checks.association import association, mid_ranks
+from fuzzyrough._table.columns import NOMINAL, Columns, about
 from fuzzyrough._table.table import Table
-from fuzzyrough._table.target import DURATION, EVENT
+from fuzzyrough._table.target import DURATION, EVENT, Target
 
-_FEWEST_ROWS, _MOST_COLUMNS = 20, 200
-_FIRST_ROWS, _PROBE_ROWS = 4, 12
-#: Gaps give the target away if they do so in all but this share of the rows on either side.
-_STRAY_SHARE = 0.01
+#: In fewer rows, or with fewer outside the largest class, a perfect predictor may be an accident.
+_FEWEST_ROWS, _FEWEST_OTHERS = 20, 10
+#: The work: so many pairs of rows clear the columns, and so many suspects are read in so many rows.
+_PAIRS, _MOST_COLUMNS, _MOST_ROWS = 32, 200, 2**14
+#: A suspect tells at least this share of those pairs apart, in one direction.
+_SUSPECT = 0.75
+#: A leak is wrong in at most this share of the rows, and of those outside the largest class.
+#: The petals of Fisher's irises, which are no leak, are wrong in 4% of the rows.
+_WRONG_OF_ALL, _WRONG_OF_OTHERS = 0.02, 0.1
+#: For a continuous target, it explains this share of the variance of the ranks.
+_EXPLAINED = 0.995
 _FOLLOW_UP = re.compile(
     r"(?i)^(time|duration|days|months|years|week)$|futime|surv|follow|time_?to|_time$"
 )
 
 
-def leaks(table: Table, numeric: Indices, nominal: Indices) -> list[int]:
-    values, target = table.columns.values, table.target.values
-    if table.target.labels is None:
-        order = np.argsort(target, kind="stable")
-        probe = order[np.linspace(0, len(order) - 1, _PROBE_ROWS).astype(np.intp)]
-        suspects = numeric[_follows(values[probe], target[probe])[numeric]]
-        found = [k for k in suspects.tolist() if _follows(values[order, k], target[order])]
-    else:
-        classes = table.target.classes
-        largest = np.argsort(-np.bincount(classes), kind="stable")[:2]
-        probes = [np.flatnonzero(classes == c)[:_PROBE_ROWS] for c in largest]
-        suspects = numeric[_are_apart(*(values[rows[:_FIRST_ROWS]] for rows in probes))[numeric]]
-        suspects = suspects[_are_apart(*(values[rows[:, None], suspects] for rows in probes))]
-        found = [k for k in suspects.tolist() if _separates(values[:, k], classes)]
-    return sorted(found + [k for k in nominal.tolist() if _determines(values[:, k], target)])
+def about_leaks(table: Table, varying: Indices) -> list[str]:
+    outcomes, found = {"the target": table.target}, []
+    if table.study.events is not None:
+        outcomes["the event"] = Target(table.study.events, [0, 1])
+    for title, outcome in outcomes.items():
+        if names := [table.columns.names[k] for k in _leaks(table.columns, varying, outcome)]:
+            found.append(
+                f"{about(names, 'alone predicts', 'each predict')} {title} perfectly or nearly so, "
+                f"which is often a leak: if so, set {spell('exclude')}."
+            )
+        if names := [
+            table.columns.names[k] for k in _leaking_gaps(table.columns, varying, outcome)
+        ]:
+            found.append(f"The gaps in {listing(names)} give {title} away, which is often a leak.")
+    return found
 
 
-def _are_apart(one: Floats, other: Floats) -> np.ndarray:
-    return np.asarray((one.max(0) < other.min(0)) | (other.max(0) < one.min(0)))
-
-
-def _follows(cells: Floats, target: Floats) -> np.ndarray:
-    """Whether each column only rises or only falls along the sorted target, and moves with it."""
-    is_monotone = (cells[1:] >= cells[:-1]).all(0) | (cells[1:] <= cells[:-1]).all(0)
-    return np.asarray(is_monotone & (cells[1:] != cells[:-1])[target[1:] != target[:-1]].all(0))
-
-
-def _separates(cells: Floats, classes: Indices) -> bool:
-    """Whether every class has a stretch of the number line to itself."""
-    order = np.argsort(cells)
-    changes = np.flatnonzero(np.diff(classes[order]))
-    is_strict = (cells[order][changes] < cells[order][changes + 1]).all()
-    return bool(
-        is_strict and len(changes) == len(np.unique(classes)) - 1 and not np.isnan(cells).any()
-    )
-
-
-def _determines(cells: Floats, target: Floats) -> bool:
-    codes = cells.astype(np.intp)
-    last_seen = np.empty(codes.max() + 1)
-    last_seen[codes] = target
-    # Categories of one row each agree with themselves, and prove nothing.
-    return bool((last_seen[codes] == target).all() and 2 * len(np.unique(codes)) <= len(codes))
-
-
-def about_telling_gaps(table: Table, columns: Indices) -> list[str]:
-    def gives_away(is_gap: Mask) -> bool:
-        if min(is_gap.sum(), (~is_gap).sum()) < _FEWEST_ROWS / 2:
-            return False
-        if table.target.labels is None:
-            ends = [
-                np.quantile(table.target.values[side], [_STRAY_SHARE, 1 - _STRAY_SHARE])
-                for side in (is_gap, ~is_gap)
-            ]
-            return bool(ends[0][1] < ends[1][0] or ends[1][1] < ends[0][0])
-        counts = [
-            np.bincount(table.target.classes, side) / side.sum() for side in (is_gap, ~is_gap)
-        ]
-        return bool(np.minimum(*counts).sum() <= _STRAY_SHARE)
-
-    values = table.columns.values
-    names = [
-        table.columns.names[k]
-        for k in columns[:_MOST_COLUMNS].tolist()
-        if gives_away(np.isnan(values[:, k]))
+def _leaks(columns: Columns, varying: Indices, target: Target) -> list[int]:
+    """The columns whose cells, where they have any, give the target away."""
+    low, high = (columns.lines(varying, rows) for rows in _unlike_rows(target))
+    is_nominal = columns.kinds[varying] == NOMINAL
+    signs = np.where(is_nominal[:, None], low != high, np.sign(high - low))
+    told, known = np.abs(np.nansum(signs, axis=1)), np.count_nonzero(~np.isnan(signs), axis=1)
+    order = np.argsort(-told, kind="stable")
+    suspects = varying[order[(told > _SUSPECT * known)[order]][:_MOST_COLUMNS]]
+    rows = _sample(target)
+    return [
+        k
+        for k in sorted(suspects.tolist())
+        if _gives_away(columns.values[rows, k], columns.kinds[k] == NOMINAL, target.take(rows))
     ]
-    said = f"The gaps in {listing(names)} give the target away, which is often a leak."
-    return [said] if names else []
+
+
+def _leaking_gaps(columns: Columns, varying: Indices, target: Target) -> list[int]:
+    """The columns that are filled in for some values of the target only."""
+    rows = _sample(target)
+    probe = columns.lines(varying, rows[:: max(1, len(rows) // (2 * _PAIRS))])
+    values, has_classes = target.values[rows], target.labels is not None
+    return [
+        k
+        for k in varying[np.isnan(probe).any(axis=1)][:_MOST_COLUMNS].tolist()
+        if _gives_away(values, has_classes, Target(np.isnan(columns.values[rows, k]) * 1.0, [0, 1]))
+    ]
+
+
+def _sample(target: Target) -> Indices:
+    return np.arange(0, len(target.values), -(-len(target.values) // _MOST_ROWS))
+
+
+def _unlike_rows(target: Target) -> tuple[Indices, Indices]:
+    """Pairs of rows from the two largest classes, or from the two ends of the numbers."""
+    if target.labels is None:
+        order = np.argsort(target.values, kind="stable")[: len(target.values) // 2 * 2]
+        low, high = order[: len(order) // 2][:_PAIRS], order[len(order) // 2 :][-_PAIRS:]
+        differ = target.values[low] != target.values[high]
+        return low[differ], high[differ]
+    largest = np.argsort(-np.bincount(target.classes, minlength=2), kind="stable")[:2]
+    one, other = (np.flatnonzero(target.classes == code) for code in largest)
+    count = min(_PAIRS, len(other))
+    return one[np.arange(count) * len(one) // _PAIRS], other[
+        np.arange(count) * len(other) // max(1, count)
+    ]
+
+
+def _gives_away(cells: Floats, is_nominal: bool, target: Target) -> bool:
+    present = np.flatnonzero(np.isfinite(cells))
+    cells, target = cells[present], target.take(present)
+    # Categories of one row each agree with themselves, and prove nothing.
+    if len(cells) < _FEWEST_ROWS or (is_nominal and 2 * len(np.unique(cells)) > len(cells)):
+        return False
+    if target.labels is None:
+        return association(cells, is_nominal, target)[0] >= _EXPLAINED
+    classes = target.classes
+    codes = cells.astype(np.intp) if is_nominal else _intervals(cells, classes)
+    pairs, counts = np.unique(codes * (classes.max() + 1) + classes, return_counts=True)
+    majorities = np.zeros(codes.max() + 1, np.intp)
+    np.maximum.at(majorities, pairs // (classes.max() + 1), counts)
+    wrong, others = len(cells) - majorities.sum(), len(cells) - np.bincount(classes).max()
+    most_wrong = min(_WRONG_OF_ALL * len(cells), _WRONG_OF_OTHERS * others)
+    return bool(others >= _FEWEST_OTHERS and wrong <= most_wrong)
+
+
+def _intervals(cells: Floats, classes: Indices) -> Indices:
+    """Each cell's interval, if the number line is cut to give every class as many cells as it has.
+
+    The cells on a cut are an interval of their own, since their ties may belong to either side.
+    """
+    counts = np.bincount(classes)
+    order = np.argsort(np.bincount(classes, mid_ranks(cells)) / counts.clip(min=1))
+    cuts = np.sort(cells)[np.cumsum(counts[order][counts[order] > 0]) - 1]
+    return np.searchsorted(cuts, cells, "left") + np.searchsorted(cuts, cells, "right")
 
 
 def about_survival(table: Table, varying: Indices) -> list[str]:
