@@ -204,17 +204,12 @@ def _read_target(
 ) -> Target:
     title = target_title(name)
     subject, code = f"T{title[1:]}", None
-    if (
-        "gap codes" in needs.repairs
-        and task != "classification"
-        and (code := gap_code(cells)) is not None
-    ):
-        assert not isinstance(cells, Categories)
-        warnings.append(
-            f"{subject} is {code:.10g} in {np.count_nonzero(cells == code):,} of the rows, far "
-            "from all other values. That is taken as a code for a gap."
-        )
-        cells = np.where(cells == code, np.nan, cells)
+    # The times of a study that ends on one day pile up there.
+    if "gap codes" in needs.repairs and task != "classification" and options.event is None:
+        code, said = gap_code(cells, title)
+        warnings += said
+        if code is not None and not isinstance(cells, Categories):
+            cells = np.where(cells == code, np.nan, cells)
     # Class weights say that the user means classes.
     is_open = (
         "quantities" in needs.repairs and task is None and options.class_weight in ("auto", None)

@@ -1,14 +1,13 @@
 """Numbers whose spread is set by a few cells: outliers, codes for a gap, and long tails."""
 
-import re
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fuzzyrough._base.checks import listing
-from fuzzyrough._base.types import Floats, Indices
+from fuzzyrough._base.checks import spell
+from fuzzyrough._base.types import Floats, Indices, Mask
 from fuzzyrough._table.cells import Categories, Cells
-from fuzzyrough._table.columns import NUMERIC, Columns
+from fuzzyrough._table.columns import NUMERIC, Columns, about
 from fuzzyrough._table.table import Table
 
 _FEWEST_ROWS = 20
@@ -18,17 +17,12 @@ _SUSPECT_RANGE = 10
 #: A wild cell lies so many times the range of the other cells away from them, and together such
 #: cells raise the column's deviation by this factor.
 _WILD_GAP, _WILD_INFLATION = 10, 1.5
-#: A code such as −999 needs less of a gap.
-_CODE_GAP = 3
 _FLOORED_GAP = 1000
 #: More far cells than this share are a cluster of their own, unless they are a code such as −999.
 _WILD_SHARE = 0.05
-_LEAST_CODE = 99
-_CODE = re.compile(r"-?9{2,}(\.9*|\.0)?")
-_GAP_CODE = re.compile(r"-?\d?9{3,}(\.9+)?|-99(\.9+)?")
-#: A code lies so many times the range of the other values away; or so many, if it is any number.
-_CODE_DISTANCE, _WILD_DISTANCE = 3, 10
-_FEWEST_VALUES = 10
+#: A code for a gap lies so many times the range of the other values away from them, and so many
+#: times the mean step between them.
+_CODE_RANGES, _CODE_STEPS = 2, 30
 
 
 @dataclass(frozen=True)
@@ -51,20 +45,23 @@ def stretched(typed: Columns) -> Indices:
         # Of three handfuls of rows, one at least will hold nothing wild.
         probe = values[np.arange(_PROBE_ROWS) * len(values) // _PROBE_ROWS].reshape(6, 3, -1)
         middle, span = np.ptp(probe, axis=0).min(axis=0), high - low
-        # A frequent code for a gap can be in all three.
-        has_code = np.zeros(len(span), dtype=bool)
-        for end in (np.abs(low), np.abs(high)):
-            has_code[end >= _LEAST_CODE] |= end[end >= _LEAST_CODE] % 100 // 1 == _LEAST_CODE
+        # A frequent code for a gap can be in all three, and shows as a wide step.
+        is_split = _has_wide_step(np.sort(probe.reshape(_PROBE_ROWS, -1).T), span)
         is_suspect = (
-            (has_code | ~(span <= _SUSPECT_RANGE * middle)) & (span > 0) & np.isfinite(span)
+            (is_split | ~(span <= _SUSPECT_RANGE * middle)) & (span > 0) & np.isfinite(span)
         )
         suspects = columns[is_suspect[columns]]
         lines = np.sort(values[:: -(-len(values) // _SORTED_ROWS), suspects].T, axis=1)
         quarter = lines.shape[1] // 4
         is_plain = span[suspects] <= _SUSPECT_RANGE * (lines[:, -1 - quarter] - lines[:, quarter])
+        is_plain &= ~_has_wide_step(lines, span[suspects])
         # Two values, or a few whole numbers, hold nothing wild.
         is_plain |= (span[suspects] <= _WILD_GAP) & (np.floor(lines) == lines).all(axis=1)
-    return np.compress(has_code[suspects] | ~is_plain, suspects)
+    return np.compress(~is_plain, suspects)
+
+
+def _has_wide_step(ordered: Floats, spans: Floats) -> Mask:
+    return np.asarray(np.fmax.reduce(np.diff(ordered), axis=1) > spans / 2)
 
 
 def _ends(values: Floats) -> tuple[Floats, Floats]:
@@ -86,7 +83,8 @@ def find_wild(cells: Floats) -> Wild | None:
     count = len(ordered)
     if count < _FEWEST_ROWS:
         return None
-    first, last = _inner_ends(ordered)
+    code = suspected_code(ordered)
+    first, last = _inner_ends(ordered, code)
     if (first, last) == (0, count - 1):
         return None
     low, high = ordered[first], ordered[last]
@@ -94,7 +92,7 @@ def find_wild(cells: Floats) -> Wild | None:
     scaled = (ordered - low) / abs(example - low)
     # Where most cells lie on a floor, the rest span little, and a real value looks far out.
     is_floored = ordered[count // 2] in (low, high)
-    if is_floored and scaled[last] > 1 / _FLOORED_GAP and not _CODE.fullmatch(str(float(example))):
+    if is_floored and scaled[last] > 1 / _FLOORED_GAP and not (example == code and example < 0):
         return None
     if scaled.std() < _WILD_INFLATION * scaled[first : last + 1].std():
         return None
@@ -107,14 +105,14 @@ def _ordered(cells: Floats) -> Floats:
     return ordered[: ordered.searchsorted(np.nan)]
 
 
-def _inner_ends(ordered: Floats) -> tuple[int, int]:
+def _inner_ends(ordered: Floats, code: float | None) -> tuple[int, int]:
     """The first and the last position of the cells that are not wild."""
     count, gaps = len(ordered), ordered[1:] - ordered[:-1]
     few = max(1, int(_WILD_SHARE * count))
     most, factors = [few, few], [_WILD_GAP, _WILD_GAP]
     for side, end in enumerate(ordered[[0, -1]].tolist()):
-        if _CODE.fullmatch(str(end)) and 2 * (copies := int((ordered == end).sum())) < count:
-            most[side], factors[side] = max(few, copies), _CODE_GAP
+        if end == code and 2 * (copies := int((ordered == end).sum())) < count:
+            most[side], factors[side] = max(few, copies), _CODE_RANGES
     # Each side is cut at its innermost gap that dwarfs all that could be left between.
     first, last = 0, count - 1
     lows, highs = slice(1, most[0] + 1), slice(count - 1 - most[1], count - 1)
@@ -148,24 +146,31 @@ def bulk_share(cells: Floats) -> float:
     return float((high - low) / scaled.std())
 
 
-def gap_code(cells: Cells) -> float | None:
-    """A number far from all others that is written as such codes are, or is wild and recurs."""
-    if isinstance(cells, Categories) or cells.dtype == object:
-        return None
-    distinct, counts = np.unique(cells[np.isfinite(cells)].astype(np.float64), return_counts=True)
+def suspected_code(numbers: Floats) -> float | None:
+    """A lowest or highest value that recurs, far from all the others. 0 is an ordinary floor."""
+    distinct, counts = np.unique(numbers[np.isfinite(numbers)], return_counts=True)
     for end, rest in ((0, distinct[1:]), (-1, distinct[:-1])) if len(distinct) > 2 else ():
-        code = float(distinct[end])
-        distance = np.abs(rest / 2 - code / 2).min() / (rest[-1] / 2 - rest[0] / 2)
-        if _GAP_CODE.fullmatch(f"{code:.10g}") and distance > _CODE_DISTANCE:
-            return code
-        if (
-            code < 0
-            and counts[end] > 1
-            and len(rest) > _FEWEST_VALUES
-            and distance > _WILD_DISTANCE
-        ):
+        code, span = float(distinct[end]), float(rest[-1] / 2 - rest[0] / 2)
+        least = span * max(_CODE_RANGES, _CODE_STEPS / (len(rest) - 1))
+        if code and counts[end] > 1 and abs(rest[end] / 2 - code / 2) > least:
             return code
     return None
+
+
+def gap_code(cells: Cells, title: str) -> tuple[float | None, list[str]]:
+    """The code for a gap in a target, and the warning of one.
+
+    Only a negative code is taken as such. A high one may as well be a cap or a jackpot.
+    """
+    if isinstance(cells, Categories) or cells.dtype == object:
+        return None, []
+    if (code := suspected_code(cells.astype(np.float64))) is None:
+        return None, []
+    count = np.count_nonzero(cells == code)
+    said = f"T{title[1:]} is {code:.10g} in {count:,} of the rows, far from all other values."
+    if code < 0:
+        return code, [f"{said} That is taken as a code for a gap."]
+    return None, [f"{said} It is taken as it is: if it is a code for a gap, make it NaN."]
 
 
 def _wild_columns(table: Table) -> dict[int, Wild]:
@@ -180,8 +185,7 @@ def _wild_target(table: Table) -> Wild | None:
 
 def _describe_wild_columns(found: dict[int, Wild], table: Table) -> str:
     names, wild = [table.columns.names[column] for column in found], next(iter(found.values()))
-    subject = f"Column {names[0]!r} has" if len(names) == 1 else f"Columns {listing(names)} have"
-    return f"{subject} {_outliers(wild, sum(each.count for each in found.values()))}"
+    return f"{about(names, 'has', 'have')} {_outliers(wild, sum(each.count for each in found.values()))}"
 
 
 def _describe_wild_target(wild: Wild, table: Table) -> str:
@@ -210,8 +214,8 @@ def winsorised(table: Table) -> Table:
     return replace(table, warnings=table.warnings + said)
 
 
-def about_outliers(table: Table, advice: str) -> list[str]:
-    found = []
+def about_outliers(table: Table) -> list[str]:
+    found, advice = [], f"Mend that, or use {spell('method', 'learned')}."
     if columns := _wild_columns(table):
         said = _describe_wild_columns(columns, table)
         found.append(f"{said} That stretches the width, and can hide a column. {advice}")
