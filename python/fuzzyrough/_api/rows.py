@@ -92,7 +92,7 @@ def options_of(method: str, roles: Mapping[str, Any]) -> Options:
 def reader_of(method: str) -> Callable[..., Table]:
     """Every row gets a verdict, so none is dropped as a copy."""
     return (
-        partial(read_selectable, repairs=frozenset({"marks", "ids", "gap codes"}))
+        partial(read_selectable, repairs=frozenset({"flags", "zones", "marks", "ids", "gap codes"}))
         if method in METHODS
         else read_features
     )

@@ -36,6 +36,8 @@ Repair: TypeAlias = Literal[
     "quantities",  # A target of many whole numbers is continuous,
     "counts",  # and so is one of few that thin out as counts do.
     "gap codes",  # A code such as −999 in the target is a gap.
+    "flags",  # True and False are the numbers 1 and 0.
+    "zones",  # Dates with a time zone are read off that zone's clocks.
     "marks",  # The columns that a file's reader marked as no features are left out,
     "ids",  # and so are those that name or number the rows.
     "copies",  # Copies of a row count once.
@@ -76,7 +78,7 @@ class Learned:
     options: frozenset[str] = _OF_SUPERVISED | {"fdr", *DESIGN}
     needs: Needs = Needs(
         targets="several",
-        repairs=frozenset({*_OF_OURS, *OF_TARGET, "groups", "time"}),
+        repairs=frozenset({*_OF_OURS, *OF_TARGET, "flags", "zones", "groups", "time"}),
         takes_sparse=True,
         has_tests=True,
     )

@@ -168,7 +168,8 @@ def _check_design(table: Table, rows: Indices) -> None:
             gaps = np.array([np.nan if label is None else 0 for label in cells.labels])
             cells = gaps[cells.codes]
         what = f"column {table.source.names[column]!r} of {spell('adjust')}"
-        check_complete(cells[rows].astype(np.float64), what)
+        # A filled-in confounder leaves its effect in, and the columns that follow it are found.
+        check_complete(cells[rows].astype(np.float64), what, "drop those rows")
 
 
 def _named_columns(source: Source, options: Options) -> set[int]:

@@ -15,6 +15,7 @@ from fuzzyrough._base.types import Floats, Indices
 
 #: What a column's numbers count. Dates, times and durations are seconds; "UTC dates" had a zone.
 Unit: TypeAlias = Literal["numbers", "dates", "UTC dates", "times", "durations"]
+DATES = ("dates", "UTC dates")
 _EPOCH = dt.datetime(1970, 1, 1)
 #: From here on, floats skip whole numbers.
 INEXACT = 2**53
@@ -105,6 +106,24 @@ def as_categories(cells: Cells, what: str) -> Categories:
     return Categories(np.argsort(order)[codes], labels)
 
 
+def flags_as_numbers(cells: Cells) -> Cells:
+    """True and False as 1 and 0. Any other cells stay as they are."""
+    if isinstance(cells, Categories) and all(
+        isinstance(label, bool | np.bool_ | None) for label in cells.labels
+    ):
+        return np.array(cells.labels, dtype=np.float64)[cells.codes]
+    return cells
+
+
+def wall_clock(seconds: Floats, zone: dt.tzinfo) -> Floats:
+    """Instants as the zone's clocks show them, so that hours and weekdays are the local ones."""
+    import pandas as pd
+
+    instants = pd.DatetimeIndex(np.floor(seconds).astype("datetime64[s]"))
+    local = instants.tz_localize("UTC").tz_convert(zone).tz_localize(None)
+    return seconds + np.asarray((local - instants).total_seconds(), dtype=np.float64)
+
+
 def unit_of(cell: Any) -> Unit:
     if isinstance(cell, dt.timedelta | np.timedelta64):
         return "durations"
@@ -113,6 +132,10 @@ def unit_of(cell: Any) -> Unit:
     if isinstance(cell, dt.time):
         return "times"
     return "UTC dates" if getattr(cell, "tzinfo", None) else "dates"
+
+
+def has_fractions(numbers: Any) -> bool:
+    return numbers.dtype.kind == "f" and bool((np.floor(numbers) < numbers).any())
 
 
 def check_finite(numbers: NDArray[Any], what: str) -> None:

@@ -1,5 +1,6 @@
 """The typed columns of a table, and which of them the options refer to."""
 
+import datetime as dt
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
@@ -15,12 +16,24 @@ from fuzzyrough._base.types import Floats, Indices, Name, Names
 from fuzzyrough._settings.methods import Needs
 from fuzzyrough._settings.options import Options
 from fuzzyrough._settings.relations import Similarity
-from fuzzyrough._table.cells import Categories, as_categories, check_finite
+from fuzzyrough._table.cells import (
+    DATES,
+    Categories,
+    Cells,
+    as_categories,
+    check_finite,
+    flags_as_numbers,
+    has_fractions,
+    wall_clock,
+)
 from fuzzyrough._table.sources import Source
 from fuzzyrough._table.sparse import Matrix, Sparse
 
 #: The kinds of column, as the extension numbers them.
 NUMERIC, NOMINAL, UNUSED = 0, 1, 2
+#: Whole numbers to adjust for are categories with so many rows for each value, and up to so many
+#: values, which the sample of a streamed table still lists.
+_ROWS_PER_LEVEL, _MOST_LEVELS = 20, 2000
 
 
 @dataclass(frozen=True)
@@ -36,6 +49,10 @@ class Columns:
     numbers_as_text: list[int] = field(default_factory=list)
     #: The columns that are compared in a way of their own.
     similarities: dict[int, Similarity] = field(default_factory=dict)
+    #: The numeric columns that hold dates, as seconds since 1970.
+    dates: list[int] = field(default_factory=list)
+    #: For those of them that are read off a time zone's clocks, and not off UTC's: that zone.
+    zones: dict[int, dt.tzinfo] = field(default_factory=dict)
 
     @property
     def is_sparse(self) -> bool:
@@ -170,9 +187,10 @@ def build_columns(
         nominal = list(range(len(source.names)))
     else:
         nominal = layout.attributes(options.nominal, "nominal")
+        nominal += [column for column in covariates if _are_levels(source.cells(column))]
     memberships = [remaining[name] for name in fuzzy if name in remaining]
     unread = [column for column in excluded if column not in covariates]
-    columns = _read_columns(source, nominal, unread, memberships, needs.takes_sparse)
+    columns = _read_columns(source, nominal, unread, memberships, needs)
     exceptions = options.relation.columns if options.relation else {}
     similarities = {
         column: similarity
@@ -198,7 +216,7 @@ def _read_columns(
     nominal: Collection[int],
     excluded: Sequence[int],
     fuzzy: list[list[int]],
-    takes_sparse: bool,
+    needs: Needs,
 ) -> Columns:
     kinds = np.full(len(source.names), NUMERIC, dtype=np.uint8)
     memberships = {column for members in fuzzy for column in members}
@@ -209,7 +227,7 @@ def _read_columns(
         values, lacking = source.sparse[0], [k for k in source.sparse[1] if k not in excluded]
         pending = [*dict.fromkeys([*lacking, *np.flatnonzero(kinds == NOMINAL).tolist()])]
         # Codes are seldom 0.
-        is_kept = takes_sparse and 2 * len(pending) < len(kinds)
+        is_kept = needs.takes_sparse and 2 * len(pending) < len(kinds)
         values = values if is_kept else values.dense()
     elif source.matrix is None:
         values = np.zeros((source.n_rows, len(kinds)), order="F")
@@ -219,21 +237,40 @@ def _read_columns(
         values = np.require(source.matrix, np.float64, "A")
         values = values.copy(order="F") if pending else values
 
-    numbers_as_text, replaced = [], {}
+    numbers_as_text, replaced, dates, zones = [], {}, [], {}
     for column in pending:
         cells, what = source.cells(column), f"column {source.names[column]!r}"
+        if "flags" in needs.repairs and kinds[column] == NUMERIC:
+            cells = flags_as_numbers(cells)
         if isinstance(cells, Categories) and column in memberships:
             raise ValueError(f"{what} is part of a fuzzy-valued attribute, but holds no numbers")
         if isinstance(cells, Categories) and kinds[column] == NUMERIC and _spell_numbers(cells):
             numbers_as_text.append(column)
         if isinstance(cells, Categories) or kinds[column] == NOMINAL:
             kinds[column], cells = NOMINAL, as_categories(cells, what).codes
+        elif source.unit(column, cells) in DATES:
+            dates.append(column)
+            if "zones" in needs.repairs and (zone := source.zone(column, cells)):
+                zones[column], cells = zone, wall_clock(cells, zone)
         if isinstance(values, Sparse):
             replaced[column] = cells.astype(np.float64)
         else:
             values[:, column] = cells
     values = values.with_columns(replaced) if replaced else values
-    return Columns(source.names, values, kinds, fuzzy, numbers_as_text)
+    return Columns(source.names, values, kinds, fuzzy, numbers_as_text, dates=dates, zones=zones)
+
+
+def _are_levels(cells: Cells) -> bool:
+    """Whether they are whole numbers with so few values that each can have a mean of its own.
+
+    That removes an adjuster's effect whatever its shape, and whether or not the numbers are codes.
+    """
+    if isinstance(cells, Categories) or cells.dtype == object or has_fractions(cells):
+        return False
+    distinct = np.unique(cells)
+    return bool(np.isfinite(distinct).all()) and len(distinct) <= min(
+        _MOST_LEVELS, len(cells) / _ROWS_PER_LEVEL
+    )
 
 
 def _spell_numbers(categories: Categories) -> bool:

@@ -2,7 +2,7 @@
 
 import datetime as dt
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -11,13 +11,16 @@ import numpy as np
 
 from fuzzyrough._base.types import Floats, Indices, Name
 from fuzzyrough._table.cells import (
+    DATES,
     Categories,
     Cells,
     Unit,
     as_categories,
     check_finite,
+    flags_as_numbers,
     from_objects,
     unit_of,
+    wall_clock,
 )
 from fuzzyrough._table.columns import NOMINAL, UNUSED, Columns
 from fuzzyrough._table.sources import Source, open_table
@@ -37,6 +40,13 @@ class Schema:
     units: list[Unit | None]
     #: The categories of each nominal column, by position, with None for a gap.
     labels: dict[int, list[Any]]
+    #: As in `Columns`. New rows are read off these zones' clocks, whichever zone they come in.
+    zones: dict[int, dt.tzinfo] = field(default_factory=dict)
+
+    @property
+    def dates(self) -> list[int]:
+        """As in `Columns`."""
+        return [column for column in self.numeric if self.units[column] in DATES]
 
     @property
     def numeric(self) -> list[int]:
@@ -64,6 +74,8 @@ class Schema:
                 values[:, column] = _codes(as_categories(cells, what), self.labels[column], what)
             elif trained:
                 values[:, column] = _numbers(cells, trained, what)
+        for column, zone in self.zones.items():
+            values[:, column] = wall_clock(values[:, column], zone)
         return values if is_lenient else _finite(values, self.names)
 
     def _check_names(self, names: list[Name]) -> None:
@@ -96,10 +108,13 @@ def schema_of(source: Source, columns: Columns) -> Schema:
     units: list[Unit | None] = [None if kind == UNUSED else "numbers" for kind in kinds.tolist()]
     labels, is_plain = {}, source.matrix is not None or source.sparse is not None
     for column in np.flatnonzero(kinds == NOMINAL if is_plain else kinds != UNUSED).tolist():
-        units[column] = source.unit(column, cells := source.cells(column))
+        cells = source.cells(column)
+        units[column] = source.unit(
+            column, cells if kinds[column] == NOMINAL else flags_as_numbers(cells)
+        )
         if kinds[column] == NOMINAL:
             labels[column] = as_categories(cells, f"column {source.names[column]!r}").labels
-    return Schema([*source.names], units, labels)
+    return Schema([*source.names], units, labels, columns.zones)
 
 
 def sorted_schema(source: Source, columns: Columns) -> tuple[Schema, Floats]:
@@ -133,6 +148,7 @@ def _finite(values: Floats, names: list[Name]) -> Floats:
 
 
 def _numbers(cells: Cells, unit: Unit, what: str) -> Floats:
+    cells = flags_as_numbers(cells) if unit == "numbers" else cells
     if isinstance(cells, Categories):
         # A category column may hold numbers, or only gaps.
         for label in cells.labels:

@@ -1,5 +1,6 @@
 """Arrays, sparse matrices and frames, behind one small interface."""
 
+import datetime as dt
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -52,6 +53,13 @@ class Source:
         original = self.originals(column)
         return unit_of(original(int(present.argmax()))) if original else "numbers"
 
+    def zone(self, column: int, cells: NDArray[Any]) -> dt.tzinfo | None:
+        """That of a column of dates, by its first one."""
+        original = self.originals(column)
+        return (
+            getattr(original(int((cells == cells).argmax())), "tzinfo", None) if original else None
+        )
+
     def cell_reader(self, column: int) -> Callable[[int], object]:
         """Gives a row's cell as its owner would recognise it, with None for a gap."""
         cells = self.cells(column)
@@ -89,7 +97,7 @@ def open_table(X: Any) -> Source:
         X = as_frame(X)
         frame = nw.from_native(X, pass_through=True)
         if isinstance(frame, nw.LazyFrame):
-            raise ValueError("X is a lazy frame: collect it first")
+            raise ValueError("X is a lazy frame: collect it first, or compute it if it is Dask's")
         if isinstance(frame, nw.DataFrame):
             names = frame.columns
             return Source(
@@ -139,23 +147,16 @@ def batches(X: Any, size: int) -> Iterator[Any]:
 
 def check_order(X: Any, **passed: Any) -> None:
     """Refuses a series with the labels of X's index in another order, which pairs in two ways."""
-
-    def differs(values: Any) -> bool:
-        ours, theirs = getattr(X, "index", None), getattr(values, "index", None)
-        if (
-            ours is None
-            or theirs is None
-            or not (hasattr(ours, "isin") and hasattr(theirs, "isin"))
-        ):
-            return False
+    for name, values in passed.items():
+        if not all(_is_instance(each, "pandas", "DataFrame", "Series") for each in (X, values)):
+            continue
+        ours, theirs = X.index, values.index
         is_alike = len(ours) == len(theirs) and ours.nlevels == theirs.nlevels
-        return is_alike and not ours.equals(theirs) and theirs.isin(ours).all()
-
-    for name in (name for name, values in passed.items() if differs(values)):
-        raise ValueError(
-            f"the index of {name} is that of X in another order: pass {name}.loc[X.index] to pair "
-            f"the rows by label, or {name}.to_numpy() to pair them by position"
-        )
+        if is_alike and not ours.equals(theirs) and theirs.isin(ours).all():
+            raise ValueError(
+                f"the index of {name} is that of X in another order: pass {name}.loc[X.index] to "
+                f"pair the rows by label, or {name}.to_numpy() to pair them by position"
+            )
 
 
 def open_vector(values: Any, what: str) -> Cells:
@@ -259,7 +260,7 @@ def _is_categorical(dtype: Any) -> bool:
 
 def _is_sparse(dtype: Any) -> bool:
     is_sparse = isinstance(dtype, sys.modules["pandas"].SparseDtype)
-    return is_sparse and dtype.kind in "iuf" and bool(dtype.fill_value == 0)
+    return is_sparse and dtype.kind in "biuf" and bool(dtype.fill_value == 0)
 
 
 def _sparse_columns(frame: Any) -> tuple[Sparse, list[int]]:

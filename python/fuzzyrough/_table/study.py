@@ -119,7 +119,7 @@ def _column_or_values(source: Source, given: Any, option: str) -> tuple[Cells, l
         position = Lookup(source.names).one(given, option)
         return source.cells(position), [position]
     if column_names_in(source, given):
-        raise ValueError(f"{option} takes one column, not a list: join them into one first")
+        raise ValueError(f"{option} takes one column, not a list")
     cells = open_vector(given, option)
     if (count := len(cells.codes if isinstance(cells, Categories) else cells)) != source.n_rows:
         raise ValueError(f"{option} has {count:,} values, but X has {source.n_rows:,} rows")
@@ -160,12 +160,12 @@ def _numbers(cells: Cells, option: str) -> Floats:
     )
 
 
-def check_complete(values: Floats, what: str) -> None:
+def check_complete(
+    values: Floats, what: str, advice: str = "fill it in, or drop those rows"
+) -> None:
     if gaps := int((~np.isfinite(values)).reshape(len(values), -1).any(axis=1).sum()):
         kind = "infinite" if np.isinf(values).any() else "missing"
-        raise ValueError(
-            f"{what} is {kind} in {gaps:,} of the rows: fill it in, or drop those rows"
-        )
+        raise ValueError(f"{what} is {kind} in {gaps:,} of the rows: {advice}")
 
 
 def check_study(study: Study, target: Floats, title: str) -> None:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from fuzzyrough._base.checks import spell
 from fuzzyrough._base.types import Floats, Indices, Name, Task
 from fuzzyrough._core import MAX_CLASSES
-from fuzzyrough._table.cells import Categories, Cells, as_categories, check_finite
+from fuzzyrough._table.cells import Categories, Cells, as_categories, check_finite, has_fractions
 from fuzzyrough._table.columns import Lookup
 from fuzzyrough._table.sources import Source, open_table, open_vector
 
@@ -172,10 +172,6 @@ def check_target(target: Target) -> None:
             f"if it is a quantity, set {spell('task', 'regression')}; if it is an id, choose "
             "another target"
         )
-
-
-def has_fractions(numbers: Any) -> bool:
-    return numbers.dtype.kind == "f" and bool((np.floor(numbers) < numbers).any())
 
 
 def as_array(labels: list[Any]) -> NDArray[Any]:

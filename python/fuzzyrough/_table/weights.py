@@ -8,7 +8,7 @@ import numpy as np
 from fuzzyrough._base.checks import listing, spell
 from fuzzyrough._base.types import Floats, Indices
 from fuzzyrough._settings.class_weights import ClassWeight, MinorityShare
-from fuzzyrough._table.cells import Categories
+from fuzzyrough._table.cells import Categories, flags_as_numbers
 from fuzzyrough._table.sources import open_vector
 from fuzzyrough._table.target import Target
 
@@ -19,11 +19,9 @@ def read_weights(sample_weight: Any, n_rows: int) -> Floats:
         return np.ones(n_rows)
     if isinstance(sample_weight, str):
         raise ValueError(f"sample_weight takes a number for each row, not {sample_weight!r}")
-    cells = open_vector(sample_weight, "sample_weight")
+    cells = flags_as_numbers(open_vector(sample_weight, "sample_weight"))
     if isinstance(cells, Categories):
-        if not all(isinstance(label, bool) for label in cells.labels):
-            raise ValueError("sample_weight must hold numbers")
-        cells = np.array(cells.labels)[cells.codes]
+        raise ValueError("sample_weight must hold numbers")
     weights = cells.astype(np.float64)
     if len(weights) != n_rows:
         raise ValueError(f"sample_weight has {len(weights):,} values for {n_rows:,} rows")

@@ -7,9 +7,8 @@ import numpy as np
 from fuzzyrough._base.checks import listing, spell
 from fuzzyrough._base.types import Indices, Mask
 from fuzzyrough._settings.methods import Needs
-from fuzzyrough._table.cells import Categories, Cells
+from fuzzyrough._table.cells import Categories, Cells, has_fractions
 from fuzzyrough._table.table import Table
-from fuzzyrough._table.target import has_fractions
 
 #: Whole numbers are classes up to so many distinct values. Up to the second limit they are if each
 #: has a few rows, and they count up from 0 or 1 or are scattered, as codes are.

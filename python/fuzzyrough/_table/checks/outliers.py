@@ -185,7 +185,8 @@ def _wild_target(table: Table) -> Wild | None:
 
 def _describe_wild_columns(found: dict[int, Wild], table: Table) -> str:
     names, wild = [table.columns.names[column] for column in found], next(iter(found.values()))
-    return f"{about(names, 'has', 'have')} {_outliers(wild, sum(each.count for each in found.values()))}"
+    count = sum(each.count for each in found.values())
+    return f"{about(names, 'has', 'have')} {_outliers(wild, count)}"
 
 
 def _describe_wild_target(wild: Wild, table: Table) -> str:
