@@ -87,8 +87,8 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         """X in batches, which bounds the memory. It warns of columns that are mostly unseen."""
         check_is_fitted(self)
         X, schema, rows = as_frame(X), self._schema, 0
-        if not hasattr(X, "shape") or len(X.shape) != 2:
-            # Its message for a wrong shape is clearer than scikit-learn's.
+        if not hasattr(X, "shape") or len(X.shape) != 2 or hasattr(X, "compute"):
+            # Its message for a wrong shape or a lazy frame is clearer than scikit-learn's.
             open_table(
                 X := X if hasattr(X, "__getitem__") or hasattr(X, "collect") else np.asarray(X)
             )

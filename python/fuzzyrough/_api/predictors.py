@@ -1,5 +1,7 @@
 """The scikit-learn classifier and regressor."""
 
+import warnings
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -14,6 +16,7 @@ from fuzzyrough._api.run import issue
 from fuzzyrough._base.checks import check_count
 from fuzzyrough._base.control import Runner, control_for, one_blas_thread, thread_count
 from fuzzyrough._base.types import Floats, Indices, Names, Task
+from fuzzyrough._base.warnings import FuzzyRoughWarning
 from fuzzyrough._core import TOLERANCE
 from fuzzyrough._models.learned.classifier import classifier_of
 from fuzzyrough._models.learned.predictor import Neighbours, Predictor, constant
@@ -26,8 +29,10 @@ from fuzzyrough._settings.logic import MOST, AnyQuantifier
 from fuzzyrough._settings.methods import OF_TARGET, Learned
 from fuzzyrough._settings.options import Options
 from fuzzyrough._table.building import prepared, read_rows, read_unrepaired
+from fuzzyrough._table.checks.outliers import far_limits
+from fuzzyrough._table.columns import about
 from fuzzyrough._table.schema import UNSEEN, Schema, schema_of, sorted_schema
-from fuzzyrough._table.sources import as_frame, open_vector
+from fuzzyrough._table.sources import as_frame, open_table, open_vector
 from fuzzyrough._table.table import Table
 from fuzzyrough._table.target import as_times, time_type
 
@@ -36,6 +41,10 @@ if TYPE_CHECKING:
 
 _NEEDS = replace(Learned().needs, repairs=Learned().needs.repairs - {"time"}, weighs_copies=True)
 _NEEDS_OF_CLASSES = replace(_NEEDS, repairs=_NEEDS.repairs - OF_TARGET)
+#: So many rows of each batch are held against the training range.
+_PROBE_ROWS = 64
+#: A column decides if it has this share of the explanations.
+_DECIDING_SHARE = 0.1
 
 
 class _Predictor(TableEstimator):
@@ -63,14 +72,20 @@ class _Predictor(TableEstimator):
 
         The frame has a column for each of X's, and "baseline": the prediction without any. A row
         adds up to the predicted number, with times in seconds; to the probability of the second of
-        two classes; or to that of the predicted one of more.
+        two classes; or to that of the predicted one of more. Beside a feature of that name, the
+        last column is "baseline_".
         """
         import pandas as pd
 
         if isinstance(model := self._model, Published):
             raise ValueError(f"explain needs method 'learned', not {self._method!r}")
+        if sparse := open_table(X := as_frame(X)).sparse:
+            sparse[0].check_dense("explain gives", "explain fewer rows at a time")
         shares = [model.explain(batch, self._runner) for batch in self._encoded(X, is_lenient=True)]
-        names = pd.Index([*self._schema.names, "baseline"], tupleize_cols=False)
+        baseline = "baseline"
+        while baseline in self._schema.names:
+            baseline += "_"
+        names = pd.Index([*self._schema.names, baseline], tupleize_cols=False)
         return pd.DataFrame(
             np.vstack(shares), X.index if isinstance(X, pd.DataFrame) else None, names
         )
@@ -94,9 +109,15 @@ class _Predictor(TableEstimator):
         return table
 
     def _store(
-        self, X: Any, schema: Schema, model: Predictor | Published, parameters: dict[str, Any]
+        self,
+        X: Any,
+        table: Table,
+        schema: Schema,
+        model: Predictor | Published,
+        parameters: dict[str, Any],
     ) -> None:
         self._remember(X, schema)
+        self._limits = far_limits(table.columns)
         self._method, self._parameters, self._fitted = self.method, parameters, vars(model)
         self.__dict__.pop("widths_", None)
         if isinstance(model, Predictor):
@@ -132,8 +153,30 @@ class _Predictor(TableEstimator):
             parameters["k"],
             parameters["distance"],
         )
-        self._store(X, schema, model, parameters)
+        self._store(X, table, schema, model, parameters)
         self._rows = rows
+
+    def _encoded(self, X: Any, *, is_lenient: bool = False) -> Iterator[Any]:
+        """It also warns of deciding columns that are mostly far out of their range."""
+        # A model that was stored without limits has none.
+        low, high = getattr(self, "_limits", (np.nan, np.nan))
+        counts, n_rows, example = np.zeros(1), 0, np.zeros((0, 0))
+        for batch in super()._encoded(X, is_lenient=is_lenient):
+            yield batch
+            probe = batch[:: (step := -(-len(batch) // _PROBE_ROWS))]
+            is_far = np.isfinite(probe) & ((probe < low) | (probe > high))
+            counts, n_rows = counts + step * is_far.sum(axis=0), n_rows + step * len(probe)
+            example = probe if is_far.any() else example
+        is_named = counts > n_rows / 2
+        if is_named.any() and isinstance(model := self._model, Predictor):
+            shares = np.abs(model.explain(example, self._runner)[:, :-1]).sum(axis=0)
+            is_named &= shares > _DECIDING_SHARE * shares.sum()
+        if names := [self._schema.names[k] for k in np.flatnonzero(is_named)]:
+            message = (
+                f"{about(names, 'is', 'are')} far outside the training range in most rows, where "
+                "the model knows nothing. Check the units."
+            )
+            warnings.warn(message, FuzzyRoughWarning, stacklevel=4)
 
     def _outputs(self, model: Predictor, X: Any) -> Floats:
         batches = self._encoded(X, is_lenient=True)
@@ -244,7 +287,7 @@ class FuzzyRoughClassifier(ClassifierMixin, _Predictor):  # type: ignore[misc]
             with one_blas_thread():
                 parts = classifier_of(Training(table, control_for(self.n_jobs)), codes)
                 model = parts.predictor(parts.mixed()[0])
-            self._store(X, schema_of(table.source, table.columns), model, parameters)
+            self._store(X, table, schema_of(table.source, table.columns), model, parameters)
         else:
             self._fit_published(X, table, places, parameters, sample_weight)
         self.classes_ = labels[present]
@@ -338,7 +381,7 @@ class FuzzyRoughRegressor(RegressorMixin, _Predictor):  # type: ignore[misc]
                 table = self._prepared(table)
                 with one_blas_thread():
                     model = regressor_of(Training(table, control_for(self.n_jobs)))
-            self._store(X, schema_of(table.source, table.columns), model, parameters)
+            self._store(X, table, schema_of(table.source, table.columns), model, parameters)
         self._time_type = time_type(y)
         return self
 

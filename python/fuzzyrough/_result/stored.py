@@ -3,9 +3,11 @@
 import datetime as dt
 import json
 import math
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from decimal import Decimal
 from typing import Any, Self
 
 import numpy as np
@@ -84,7 +86,7 @@ def migrated(state: dict[str, Any], version: int) -> dict[str, Any]:
 def intact(what: str) -> Iterator[None]:
     try:
         yield
-    except (KeyError, TypeError, ValueError, RecursionError) as error:
+    except (KeyError, TypeError, ValueError, ArithmeticError, RecursionError) as error:
         problem = f"{error} is missing" if isinstance(error, KeyError) else error
         raise ValueError(f"this saved {what} is damaged: {problem}") from None
 
@@ -125,6 +127,18 @@ def encode(value: Any) -> Any:
             "type": "datetime" if isinstance(value, dt.datetime) else "date",
             "iso": value.isoformat(),
         }
+    if isinstance(value, dt.time):
+        return {"type": "time", "iso": value.isoformat()}
+    if isinstance(value, dt.timedelta):
+        return {"type": "timedelta", "microseconds": value // dt.timedelta(microseconds=1)}
+    if isinstance(value, Decimal):
+        return {"type": "decimal", "text": str(value)}
+    if (pandas := sys.modules.get("pandas")) and isinstance(value, pandas.Period):
+        return {"type": "period", "ordinal": value.ordinal, "freq": value.freqstr}
+    if pandas and isinstance(value, pandas.Interval):
+        # As text, an infinite end could not be told from a name.
+        ends = [None if end in (-math.inf, math.inf) else end for end in (value.left, value.right)]
+        return {"type": "interval", "ends": encode(ends), "closed": value.closed}
     if isinstance(value, Iterable) and not isinstance(value, bytes):
         return [encode(item) for item in value]
     # A user's measure is known by its name.
@@ -148,5 +162,25 @@ def decode(value: Any) -> Any:
             return dt.date.fromisoformat(fields["iso"])
         case "datetime":
             return dt.datetime.fromisoformat(fields["iso"])
+        case "time":
+            return dt.time.fromisoformat(fields["iso"])
+        case "timedelta":
+            return dt.timedelta(**fields)
+        case "decimal":
+            return Decimal(fields["text"])
+        case "period":
+            import pandas as pd
+
+            return pd.Period(**fields)
+        case "interval":
+            return _interval(*fields["ends"], closed=fields["closed"])
         case name:
             return _VALUE_TYPES[name](**fields)
+
+
+def _interval(left: Any, right: Any, *, closed: Any) -> Any:
+    import pandas as pd
+
+    # pandas takes only its own types of times as ends.
+    ends = pd.Index([-math.inf if left is None else left, math.inf if right is None else right])
+    return pd.Interval(ends[0], ends[1], closed)

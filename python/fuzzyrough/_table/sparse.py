@@ -82,13 +82,20 @@ class Sparse:
         added = csc_array(np.column_stack([*replaced.values()]))
         return Sparse(hstack([self.matrix, added], format="csc")).only(order)
 
-    def dense(self) -> Floats:
+    def ends(self) -> tuple[Floats, Floats]:
+        """Each column's lowest and highest cell."""
+        return self.matrix.nanmin(0).toarray().ravel(), self.matrix.nanmax(0).toarray().ravel()
+
+    def check_dense(self, use: str, advice: str) -> None:
         if (size := 8 * self.shape[0] * self.shape[1]) > MAX_DENSE_BYTES:
             raise ValueError(
-                f"X is sparse, and would take {size / 2**30:,.1f} GiB as the dense array that this "
-                f"method needs, past the limit of {MAX_DENSE_BYTES // 2**30} GiB: use the method "
-                "'learned', fewer rows or columns, or X.toarray() if it fits"
+                f"X is sparse, and would take {size / 2**30:,.1f} GiB as the dense array that "
+                f"{use}, past the limit of {MAX_DENSE_BYTES // 2**30} GiB: {advice}"
             )
+
+    def dense(self) -> Floats:
+        advice = "use the method 'learned', fewer rows or columns, or X.toarray() if it fits"
+        self.check_dense("this method needs", advice)
         return np.asarray(self.matrix.toarray(order="F"))
 
 

@@ -78,6 +78,14 @@ def _ends(values: Floats) -> tuple[Floats, Floats]:
     return np.fmin.reduce(low), np.fmax.reduce(high)
 
 
+@np.errstate(all="ignore")
+def far_limits(columns: Columns) -> tuple[Floats, Floats]:
+    """Each column's range, widened by itself on both sides; NaN unless it has varying numbers."""
+    low, high = columns.values.ends() if columns.is_sparse else _ends(columns.values)
+    span = np.where((columns.kinds == NUMERIC) & (low < high), high - low, np.nan)
+    return low - span, high + span
+
+
 def find_wild(cells: Floats) -> Wild | None:
     ordered = _ordered(cells)
     count = len(ordered)
