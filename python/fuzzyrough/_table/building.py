@@ -57,6 +57,7 @@ def read_unrepaired(
     return read_rows(X, y, sample_weight, options, Needs(repairs=frozenset()))
 
 
+@np.errstate(all="ignore")
 def read_rows(X: Any, y: Any, sample_weight: Any, options: Options, needs: Needs) -> Table:
     """Every row of the input, even one without a target or a weight."""
     if sample_weight is not None and options.preset.needs.targets == "none":
@@ -103,6 +104,7 @@ def read_rows(X: Any, y: Any, sample_weight: Any, options: Options, needs: Needs
     )
 
 
+@np.errstate(all="ignore")
 def prepared(table: Table, options: Options, needs: Needs) -> Table:
     """The rows that count, repaired, weighted and binned as the method needs them."""
     class_weight = _class_weight(options.class_weight, needs, table.targets)

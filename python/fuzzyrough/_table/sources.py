@@ -89,6 +89,8 @@ class Source:
 def open_table(X: Any) -> Source:
     if _is_instance(X, "pandas", "DataFrame"):
         return _from_pandas(X)
+    if _is_instance(X, "dask.dataframe", "DataFrame"):
+        raise ValueError("X is a Dask dataframe, which only rank and select take: pass X.compute()")
     if (sparse := sys.modules.get("scipy.sparse")) and sparse.issparse(X):
         return _from_sparse(X)
     if not isinstance(X, np.ndarray | list | tuple):
@@ -97,7 +99,7 @@ def open_table(X: Any) -> Source:
         X = as_frame(X)
         frame = nw.from_native(X, pass_through=True)
         if isinstance(frame, nw.LazyFrame):
-            raise ValueError("X is a lazy frame: collect it first, or compute it if it is Dask's")
+            raise ValueError("X is a lazy frame: collect it first")
         if isinstance(frame, nw.DataFrame):
             names = frame.columns
             return Source(

@@ -1,6 +1,7 @@
 """What would mislead a method or its user. Each module finds one kind of fault.
 
 The builder repairs those that the method's `Needs` list, and `diagnose` words the others.
+Numpy's warnings are off in them: an infinite or huge cell only makes a check pass it over.
 """
 
 from collections.abc import Iterable
@@ -24,7 +25,6 @@ _PROBE_ROWS = 64
 _UNEVEN = 0.1
 
 
-# An infinite cell is a gap to some methods, and the others have refused it by now.
 @np.errstate(all="ignore")
 def diagnose(table: Table, needs: Needs, varying: Indices) -> list[str]:
     """What holds whichever columns are chosen. `varying` lists those that are not constant."""

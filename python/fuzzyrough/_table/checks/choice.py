@@ -22,6 +22,7 @@ _NEAR_COPY = 0.994
 _LEVEL, _PROBE_ROWS = 0.05, 64
 
 
+@np.errstate(all="ignore")
 def about_choice(table: Table, varying: Indices, chosen: list[int]) -> list[str]:
     if len(table.rows) < _FEWEST_ROWS:
         return []

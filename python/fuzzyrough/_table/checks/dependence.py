@@ -68,6 +68,7 @@ def with_inferred_time(table: Table) -> Table:
     return replace(table, study=study, notes=[*table.notes, note])
 
 
+@np.errstate(all="ignore")
 def about_dependence(
     table: Table, varying: Indices, chosen: list[int], takes_time: bool
 ) -> list[str]:
@@ -78,9 +79,7 @@ def about_dependence(
         return []
     is_large = len(table.rows) >= _FEWEST_ROWS
     harm = "Rows that belong together vouch for each other, so useless columns may be chosen"
-    with np.errstate(invalid="ignore", over="ignore"):
-        column = _id_of_groups(table, varying) if is_large else None
-    if column is not None:
+    if is_large and (column := _id_of_groups(table, varying)) is not None:
         name = table.columns.names[column]
         return [f"The rows look grouped by {name!r}. {harm}: set {spell('row_groups', name)}."]
     if not chosen or study.times is not None:

@@ -86,6 +86,7 @@ def far_limits(columns: Columns) -> tuple[Floats, Floats]:
     return low - span, high + span
 
 
+@np.errstate(all="ignore")
 def find_wild(cells: Floats) -> Wild | None:
     ordered = _ordered(cells)
     count = len(ordered)
