@@ -134,5 +134,6 @@ def test_an_id_is_never_chosen_unless_it_is_kept(method):
     frame = frame.assign(row=frame.index + 1, name=[f"n{k}" for k in range(600)])
     selection = fr.select(frame.sample(frac=1, random_state=0), "y", method)
     assert not {"row", "name"} & {*selection.features}
-    assert "'row', 'name' look like ids" in selection.warnings[0]
+    assert "'row' looks like an id" in selection.warnings[0]
+    assert "'name' holds text" in selection.warnings[1]
     assert "row" in fr.select(frame, "y", method, keep="row").features

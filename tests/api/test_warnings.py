@@ -16,7 +16,7 @@ GAPS = X.c.where(X.index > 0)
     ("extra", "y", "options", "message"),
     [
         (_rng.permutation(80), Y, {}, "'extra' looks like an id"),
-        ([f"person {k}" for k in range(80)], Y, {}, "'extra' looks like an id"),
+        ([f"person {k}" for k in range(80)], Y, {}, "'extra' holds text, with a value"),
         (Y + X.c / 2, Y, {}, "'extra' alone predicts the target"),
         (Y.map({0: "no", 1: "yes"}), Y, {}, "'extra' alone predicts the target"),
         (-np.exp(X.a + X.b), X.a + X.b, {}, "'extra' alone predicts the target"),

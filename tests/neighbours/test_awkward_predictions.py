@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from scipy import sparse
 from sklearn.datasets import load_breast_cancer
 from sklearn.metrics import roc_auc_score
 
@@ -157,3 +158,44 @@ def test_a_predictor_takes_a_record_batch_reader_as_select_does():
     X = pa.table({"a": [0.0, 1.0, 0.1, 0.9]})
     model = fr.FuzzyRoughClassifier("frnn", k=1).fit(X.to_reader(), FOUR_CLASSES)
     assert model.predict(X.to_reader()).tolist() == FOUR_CLASSES
+
+
+@pytest.mark.parametrize("method", ["learned", "frnn"])
+def test_a_deciding_column_in_other_units_gets_a_warning(method, recwarn):
+    X, _, quantity = table()
+    model = pickle.loads(pickle.dumps(fr.FuzzyRoughRegressor(method).fit(X, quantity)))
+    model.predict(X.assign(a=X["a"].mask(X.index < 100, 1000)))
+    if method == "learned":
+        model.predict(X.assign(d=1000 * X["d"]))
+    assert not recwarn
+    with pytest.warns(fr.FuzzyRoughWarning, match="'a' is far outside the training range"):
+        model.predict(X.assign(a=1000 * X["a"]))
+
+
+def test_a_feature_named_baseline_keeps_its_name():
+    X, _, quantity = table()
+    X.columns = ["baseline", "b", "c", "d"]
+    shares = fr.FuzzyRoughRegressor().fit(X, quantity).explain(X)
+    assert [*shares] == [*X, "baseline_"]
+    assert shares["baseline_"].std() < 1e-6 < shares["baseline"].std()
+
+
+def test_sparse_flags_are_predicted_dense():
+    X = np.random.default_rng(0).random((200, 3)) < 0.3
+    assert fr.FuzzyRoughClassifier().fit(sparse.csr_array(X), X[:, 0]).score(X, X[:, 0]) == 1
+
+
+def test_explain_refuses_a_huge_sparse_table():
+    X = sparse.random(100, 2000, 0.01, random_state=0)
+    model = fr.FuzzyRoughRegressor().fit(X, np.arange(100.0) % 7)
+    with pytest.raises(ValueError, match=r"14\.9 GiB.*explain fewer rows"):
+        model.explain(sparse.csr_array((10**6, 2000)))
+
+
+def test_a_dask_frame_is_refused_in_words():
+    X, _, quantity = table()
+    lazy = pytest.importorskip("dask.dataframe").from_pandas(X, npartitions=2)
+    model = fr.FuzzyRoughRegressor().fit(X, quantity)
+    for call in (model.predict, model.explain, lambda X: model.fit(X, quantity)):
+        with pytest.raises(ValueError, match=r"pass X\.compute"):
+            call(lazy)

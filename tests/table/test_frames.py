@@ -1,6 +1,7 @@
 """Frames of every library give what a plain table gives."""
 
 import datetime as dt
+from decimal import Decimal
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -10,6 +11,9 @@ import pyarrow as pa
 import pytest
 
 import fuzzyrough as fr
+from fuzzyrough._settings.options import Options
+from fuzzyrough._table.building import read_selectable
+from fuzzyrough._table.schema import schema_of
 
 X = pd.DataFrame(np.random.default_rng(0).random((60, 4)), columns=[*"abcd"])
 Y = (X.a > 0.5).astype(int)
@@ -33,7 +37,7 @@ DELAYS = pl.Series("at", [100, 900] * 15).cast(pl.Duration("ns"))
     ids=range(7),
 )
 def test_different_times_stay_apart(frame):
-    assert fr.select(frame, [0, 1] * 15).features == ["at"]
+    assert fr.select(frame, [0, 1] * 15, "loo").features == ["at"]
 
 
 def test_a_record_batch_keeps_its_column_names():
@@ -78,3 +82,38 @@ def test_row_numbers_from_a_file_are_left_out_unless_kept(tmp_path):
     assert "'column_1'" in selection.notes[0]
     assert "column_1" not in fr.rank(frame, "y").table.index
     assert fr.select(frame, "y", keep="column_1").features[0] == "column_1"
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas, pa.table])
+def test_learned_reads_dates_off_their_own_clocks(convert):
+    noons = pd.Series(pd.date_range("2024-01-01 12:00", periods=12, freq="MS")).mask(
+        lambda x: x.index == 0
+    )
+    frame = pd.DataFrame(
+        {"naive": noons, "wait": noons - noons[1], "zoned": noons.dt.tz_localize("Europe/Oslo")}
+    )
+    table = read_selectable(convert(frame), np.arange(12.0) / 2, None, Options.among({}))
+    seconds = (noons - pd.Timestamp(0)).dt.total_seconds()
+    np.testing.assert_array_equal(table.columns.values[:, [0, 2]].T, [seconds, seconds])
+    schema = schema_of(table.source, table.columns)
+    assert table.columns.dates == schema.dates == [0, 2]
+    elsewhere = convert(frame.assign(zoned=frame.zoned.dt.tz_convert("Asia/Tokyo")))
+    np.testing.assert_array_equal(schema.encode(elsewhere), table.columns.values)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        pd.period_range("2024-01", periods=3, freq="M"),
+        pd.period_range("2024", periods=3, freq="Q-MAR"),
+        pd.IntervalIndex.from_breaks([-np.inf, 0, 1.5, np.inf]),
+        pd.interval_range(pd.Timestamp("2024"), periods=3),
+        pd.to_timedelta([1, 2, 3], unit="h"),
+        [dt.time(hour) for hour in (6, 12, 18)],
+        [Decimal(text) for text in ("0.1", "0.2", "0.3")],
+    ],
+)
+def test_the_names_that_a_pivot_gives_survive_json(names):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 3)), columns=names)
+    ranking = fr.Ranking.from_json(fr.rank(X, X.sum(axis=1)).to_json())
+    assert {*ranking.relevant} == {*ranking.selection.features} == {*names}
