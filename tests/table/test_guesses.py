@@ -198,3 +198,8 @@ def test_the_largest_floats_give_no_warning_of_numpy(rng, method, recwarn):
     X = cases.normal(rng, 80, 3)
     assert fr.select(X, np.tanh(X.x0) * 1.7e308, method).features[0] == "x0"
     assert {warning.category for warning in recwarn} <= {fr.FuzzyRoughWarning}
+
+
+def test_short_walks_are_still_guarded():
+    walks = np.random.default_rng(0).normal(size=(20, 100, 9)).cumsum(axis=1)
+    assert all(table_of(each[:, 1:], each[:, 0]).study.times is not None for each in walks)

@@ -21,8 +21,9 @@ _FEWEST_TIMES = 0.6
 _FEWEST_ROWS, _MOST_ROWS, _MOST_COLUMNS = 60, 2048, 24
 #: The order is judged in tables of at least so many rows, by at most so many columns.
 _FEWEST_IN_SERIES, _SERIES_COLUMNS = 30, 64
-#: A row follows the one before from this z-score on.
-_CLEAR = 4.0
+#: A row follows the one before from this z-score on. For the residuals of a target that does, the
+#: 1% level is enough: a fit on other series takes much of a short one's memory away.
+_CLEAR, _STILL_CLEAR = 4.0, 2.33
 #: Numbers have few ties if two rows are equal by at most this chance.
 _FEW_TIES = 0.05
 #: Numbers are sorted if fewer than this share of their steps go the other way.
@@ -263,7 +264,7 @@ def _is_series(table: Table, *, is_sure: bool = False) -> bool:
     columns = sorted(
         zip(cells, is_nominal, strict=True), key=lambda x: -association(x[0], x[1], target)[0]
     )
-    return bool(_serial_z(ranked[None], _basis(columns, len(rows)))[0] >= _CLEAR)
+    return bool(_serial_z(ranked[None], _basis(columns, len(rows)))[0] >= _STILL_CLEAR)
 
 
 def _has_few_ties(values: Floats) -> bool:
