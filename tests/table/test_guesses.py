@@ -6,8 +6,10 @@ import pytest
 
 import cases
 import fuzzyrough as fr
+from fuzzyrough._settings.methods import Learned
 from fuzzyrough._settings.options import Options
 from fuzzyrough._table.building import read_selectable
+from fuzzyrough._table.checks import diagnose
 from fuzzyrough._table.checks.outliers import find_wild
 
 
@@ -203,3 +205,20 @@ def test_the_largest_floats_give_no_warning_of_numpy(rng, method, recwarn):
 def test_short_walks_are_still_guarded():
     walks = np.random.default_rng(0).normal(size=(20, 100, 9)).cumsum(axis=1)
     assert all(table_of(each[:, 1:], each[:, 0]).study.times is not None for each in walks)
+
+
+@pytest.mark.parametrize("first", ["size", "kind"])
+def test_rows_with_some_of_several_targets_stay(rng, first):
+    X, y = cases.plain(rng, 300, 3)
+    Y = pd.DataFrame({"size": y, "kind": np.where(y > 0, "a", "b")}).mask(
+        rng.random((300, 2)) < 0.3
+    )
+    Y = Y[sorted(Y, key=lambda name: name != first)]
+    table, kept = table_of(pd.concat([X, X]), pd.concat([Y, Y])), Y.dropna(how="all")
+    assert table.rows.tolist() == kept.index.tolist()
+    assert np.array_equal(np.isnan([target.values for target in table.targets]).T, kept.isna())
+    said = diagnose(table, Learned().needs, np.arange(3))
+    assert said[1:] == [f"{2 * (300 - len(kept))} rows were dropped for a missing target."]
+    assert len(table.sampled(50, rng).rows) == 50
+    with pytest.raises(ValueError, match="'kind' is missing in every row"):
+        table_of(X, Y.assign(kind=np.nan))

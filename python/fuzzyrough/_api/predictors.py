@@ -133,7 +133,7 @@ class _Predictor(TableEstimator):
         sample_weight: Any,
     ) -> None:
         schema, values = sorted_schema(table.source, table.columns)
-        has_target = ~np.isnan(table.target.values)
+        has_target = table.target.is_known
         # A gap is 0 from every cell, so a row of gaps would be everybody's nearest.
         is_gap = np.isnan(values)
         for column, labels in schema.labels.items():
@@ -369,7 +369,7 @@ class FuzzyRoughRegressor(RegressorMixin, _Predictor):  # type: ignore[misc]
         self._check_target(y)
         table = self._read(X, y, sample_weight, "regression", row_groups=row_groups, time=time)
         targets = table.target.values
-        has_target = ~np.isnan(targets)
+        has_target = table.target.is_known
         if self.method != "learned":
             shares, ends = to_shares(np.where(has_target, targets, targets[has_target][0]))
             self._fit_published(X, table, shares, parameters, sample_weight)

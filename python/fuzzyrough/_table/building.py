@@ -87,8 +87,9 @@ def read_rows(X: Any, y: Any, sample_weight: Any, options: Options, needs: Needs
     targets = [_read_target(*each, task, options, needs, notes, warnings) for each in given]
     if (count := len(targets[0].values)) != source.n_rows:
         raise ValueError(f"y has {count:,} values, but X has {source.n_rows:,} rows")
-    if not (has_target := _has_target(targets)).any():
-        raise ValueError(f"{targets[0].title} is missing in every row")
+    for target in targets:
+        if not target.is_known.any():
+            raise ValueError(f"{target.title} is missing in every row")
     return Table(
         source=source,
         columns=columns,
@@ -98,7 +99,7 @@ def read_rows(X: Any, y: Any, sample_weight: Any, options: Options, needs: Needs
         study=replace(study, covariates=covariates),
         rows=np.arange(source.n_rows),
         n_input_rows=source.n_rows,
-        n_missing_targets=int((~has_target).sum()),
+        n_missing_targets=int((~_has_any_target(targets)).sum()),
         notes=notes,
         warnings=warnings,
     )
@@ -138,13 +139,14 @@ def _split(source: Source, y: Any, needs: Needs) -> tuple[Source, list[tuple[Nam
     return source, given
 
 
-def _has_target(targets: list[Target]) -> Mask:
-    return np.asarray(~np.isnan([target.values for target in targets]).any(axis=0))
+def _has_any_target(targets: list[Target]) -> Mask:
+    """A row with only some of several targets stays in the table, with NaN for the others."""
+    return np.asarray(np.any([target.is_known for target in targets], axis=0))
 
 
 def _rows_that_count(table: Table, class_weight: ClassWeight, needs: Needs) -> Table:
     """Those with a target, and with a weight and any exposure above 0."""
-    has_target, weights, study = _has_target(table.targets), table.weights.copy(), table.study
+    has_target, weights, study = _has_any_target(table.targets), table.weights.copy(), table.study
     if isinstance(class_weight, Mapping):
         classes = table.target.values[has_target].astype(np.intp)
         weights[has_target] *= class_factors(class_weight, table.target)[classes]

@@ -134,11 +134,11 @@ def sorted_classes(target: Target) -> tuple[list[Any], Indices]:
             f"Unknown label type: {target.title} is continuous, but classes are needed; "
             "cut it into bands, or pass its values as text"
         )
-    check_target(target.take(np.flatnonzero(~np.isnan(target.values))))
+    check_target(target)
     classes = sorted((label for label in target.labels if label is not None), key=label_order)
     positions = {label: position for position, label in enumerate(classes)}
     recoded = np.array([*(positions.get(label, UNSEEN) for label in target.labels), UNSEEN])
-    return classes, recoded[np.nan_to_num(target.values, nan=-1).astype(np.intp)]
+    return classes, recoded[target.classes]
 
 
 def _finite(values: Floats, names: list[Name]) -> Floats:

@@ -24,7 +24,7 @@ class Table:
     source: Source
     columns: Columns
     layout: Layout
-    #: Only the learned method takes more than one.
+    #: Only the learned method takes more than one. A row may then lack all but one of them.
     targets: list[Target]
     weights: Floats
     study: Study
@@ -58,6 +58,10 @@ class Table:
             study=self.study.take(rows),
             rows=self.rows[rows],
         )
+
+    def with_first_target(self) -> "Table":
+        """The rows that have it, by which the checks judge a table."""
+        return self.take(np.flatnonzero(self.target.is_known))
 
     def sampled(self, size: int, rng: np.random.Generator) -> "Table":
         """A stratified sample in which every class keeps its total weight."""

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fuzzyrough._base.checks import spell
-from fuzzyrough._base.types import Floats, Indices, Name, Task
+from fuzzyrough._base.types import Floats, Indices, Mask, Name, Task
 from fuzzyrough._core import MAX_CLASSES
 from fuzzyrough._table.cells import Categories, Cells, as_categories, check_finite, has_fractions
 from fuzzyrough._table.columns import Lookup
@@ -40,19 +40,31 @@ class Target:
         return "regression" if self.labels is None else "classification"
 
     @property
+    def is_known(self) -> Mask:
+        return ~np.isnan(self.values)
+
+    @property
     def classes(self) -> Indices:
-        """Each row's class code. A continuous target has all rows in one class."""
-        return (np.zeros(len(self.values)) if self.labels is None else self.values).astype(np.intp)
+        """Each row's class code; a continuous target has one. Rows without a class get the next."""
+        if self.labels is None:
+            return np.zeros(len(self.values), dtype=np.intp)
+        return np.where(self.is_known, self.values, len(self.labels)).astype(np.intp)
 
     @property
     def cells(self) -> NDArray[Any]:
         """Each row's label or number."""
-        return self.values.copy() if self.labels is None else as_array(self.labels)[self.classes]
+        return (
+            self.values.copy()
+            if self.labels is None
+            else as_array(self.labels if self.is_known.all() else [*self.labels, None])[
+                self.classes
+            ]
+        )
 
     @property
     def n_classes(self) -> int:
         """The classes that these rows have, which may be fewer than `labels`."""
-        return int(np.count_nonzero(np.bincount(self.classes)))
+        return int(np.count_nonzero(np.bincount(self.classes[self.is_known])))
 
     def take(self, rows: Indices) -> "Target":
         return replace(self, values=self.values[rows])
@@ -160,7 +172,7 @@ def read_target(cells: Cells, task: Task | None, what: str) -> Target:
 
 def check_target(target: Target) -> None:
     """Of the rows that count."""
-    what = target.title
+    what, target = target.title, target.take(np.flatnonzero(target.is_known))
     if not len(target.values):
         raise ValueError("no row has both a target and a weight above 0")
     if target.values.min() == target.values.max():

@@ -28,7 +28,9 @@ _UNEVEN = 0.1
 @np.errstate(all="ignore")
 def diagnose(table: Table, needs: Needs, varying: Indices) -> list[str]:
     """What holds whichever columns are chosen. `varying` lists those that are not constant."""
-    found = [*table.warnings, *_about_columns(table, varying), *about_leaks(table, varying)]
+    found = [*table.warnings, *_about_columns(table, varying)]
+    table = table.with_first_target()
+    found += about_leaks(table, varying)
     if count := table.n_missing_targets:
         rows = "1 row was" if count == 1 else f"{count:,} rows were"
         found.append(f"{rows} dropped for a missing target.")

@@ -110,7 +110,7 @@ def surplus_rows(table: Table, needs: Needs) -> Indices:
 def _misleading_repeats(table: Table, needs: Needs, left_out: Sequence[int]) -> Indices:
     repeats = _find_repeats(table.columns)
     if len(repeats.rows) < _FEWEST_COPIES or (
-        needs.has_tests and _are_trials(repeats, table.target.values)
+        needs.has_tests and _are_trials(repeats, np.nan_to_num(table.target.values, nan=np.inf))
     ):
         return repeats.rows[:0]
     copies = repeats.surplus(_keys(table, left_out))
@@ -131,7 +131,8 @@ def _keys(table: Table, left_out: Sequence[int]) -> Floats:
         # A column may have been excluded because it cannot be read.
         with suppress(TypeError, ValueError):
             keys.append(as_categories(table.source.cells(column), "").codes[table.rows])
-    return np.column_stack(keys)
+    # Equal gaps must compare as equal.
+    return np.nan_to_num(np.column_stack(keys), nan=np.inf)
 
 
 def originals_of(table: Table, copies: Indices) -> Indices:

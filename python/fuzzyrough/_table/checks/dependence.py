@@ -59,7 +59,7 @@ def with_inferred_time(table: Table) -> Table:
     """Only where the order can hardly mean anything else. `about_dependence` words the rest."""
     target, study = table.target, table.study
     may_be_series = target.labels is None and study.events is None and not study.is_dependent
-    if not (may_be_series and _is_series(table, is_sure=True)):
+    if not (may_be_series and _is_series(table.with_first_target(), is_sure=True)):
         return table
     note = (
         "Neighbouring rows are alike, so their order is taken as time. "
@@ -78,6 +78,7 @@ def about_dependence(
         return _too_few_groups(table, bool(chosen)) + _tied_times(table, bool(chosen))
     if study.groups is not None:
         return []
+    table = table.with_first_target()
     is_large = len(table.rows) >= _FEWEST_ROWS
     harm = "Rows that belong together vouch for each other, so useless columns may be chosen"
     if is_large and (column := _id_of_groups(table, varying)) is not None:
