@@ -63,8 +63,8 @@ class _Predictor(TableEstimator):
         if isinstance(model := self._model, Published):
             rows, similarities = model.nearest(self._encode(X), k, self._runner)
             return self._rows[rows], similarities
-        neighbours, batches = Neighbours(**model.neighbours), self._encoded(X, is_lenient=True)
-        found = [neighbours.nearest(batch, k, self._runner) for batch in batches]
+        batches = self._encoded(X, is_lenient=True)
+        found = [model.nearest(batch, k, self._runner) for batch in batches]
         return np.vstack([rows for rows, _ in found]), np.vstack([related for _, related in found])
 
     def explain(self, X: Any) -> "pd.DataFrame":
@@ -121,8 +121,7 @@ class _Predictor(TableEstimator):
         self._method, self._parameters, self._fitted = self.method, parameters, vars(model)
         self.__dict__.pop("widths_", None)
         if isinstance(model, Predictor):
-            self.widths_ = np.full(len(schema.names), np.inf)
-            self.widths_[model.neighbours["columns"]] = 1 / model.neighbours["weights"]
+            self.widths_ = model.widths(len(schema.names))
 
     def _fit_published(
         self,

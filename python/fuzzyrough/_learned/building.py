@@ -17,6 +17,7 @@ from fuzzyrough._learned.nuisance import MOST_LEVELS, adjusted, adjusters_of
 from fuzzyrough._learned.whitening import codes_of
 from fuzzyrough._table.cells import Categories
 from fuzzyrough._table.columns import NOMINAL, NUMERIC, UNUSED
+from fuzzyrough._table.dates import PARTS, sources, with_calendar
 from fuzzyrough._table.schema import label_order
 from fuzzyrough._table.table import Table, items_of
 
@@ -27,26 +28,26 @@ _TIEBREAKING_COLUMNS = 3
 def designed(table: Table, runner: Runner) -> Design:
     """With all that is adjusted for, but without a whitening."""
     columns, study, everyone = table.columns, table.study, np.arange(len(table.rows))
-    features, adjusters = (
-        np.flatnonzero(columns.kinds != UNUSED),
-        np.array([*study.covariates], int),
-    )
+    cells, origins = with_calendar(columns.values, columns.dates), sources(len(columns.names), columns.dates)
+    kinds = np.r_[columns.kinds, np.full(len(origins) - len(columns.kinds), NOMINAL)]
+    features = np.flatnonzero(columns.kinds[origins] != UNUSED)
+    used = np.r_[features, [*study.covariates]].astype(np.intp)
+    items = items_of(table, origins[features].tolist()) + [ADJUSTER] * len(study.covariates)
 
     def tiebreak() -> Floats:
-        cells = columns.lines(columns.of_kind(NUMERIC)[:_TIEBREAKING_COLUMNS], everyone)
-        return np.asarray(sum(map(codes_of, cells), 0 * everyone), dtype=np.float64)
+        some = columns.lines(columns.of_kind(NUMERIC)[:_TIEBREAKING_COLUMNS], everyone)
+        return np.asarray(sum(map(codes_of, some), 0 * everyone), dtype=np.float64)
 
     is_absorbed = (
         is_nominal and len(np.unique(columns.lines(np.array([k]), everyone))) > MOST_LEVELS
         for k, is_nominal in study.covariates.items()
     )
     data = Data(
-        cells=columns.values,
-        columns=np.r_[features, adjusters],
-        is_nominal=np.r_[columns.kinds[features] == NOMINAL, [*study.covariates.values()]] > 0,
-        items=np.array(
-            [*items_of(table, features.tolist()), *[ADJUSTER] * len(adjusters)], np.intp
-        ),
+        cells=cells,
+        columns=used,
+        is_nominal=np.r_[kinds[features] == NOMINAL, [*study.covariates.values()]] > 0,
+        positions=origins[used],
+        items=np.array(items, dtype=np.intp),
         families=families_of(table, tiebreak),
         titles=[target.title for target in table.targets],
         study=study,
@@ -71,12 +72,15 @@ def levels_of(table: Table, design: Design) -> Levels:
         return table.source.cell_reader(position), {x: k for k, x in enumerate(order or ())}
 
     def level(column: int, row: int) -> Level:
+        at = design.terms.columns[column]
+        value = design.cells[design.rows[[row]], at].item()
+        if (part := at - len(table.columns.names)) >= 0:
+            return Level(PARTS[part % len(PARTS)][int(value)], value)
         cell_at, order = of_column(column)
         cell = cell_at(int(table.rows[design.rows[row]]))
-        if not design.terms.is_nominal[column] and isinstance(cell, Real | str):
-            # A row may stand for the mean of a group.
-            value = design.cells[design.rows[[row]], design.terms.columns[column]].item()
-            cell = cell if cell == value else value if np.isfinite(value) else None
+        if not design.terms.is_nominal[column] and isinstance(cell, Real) and cell != value:
+            # The row stands for the mean of a group.
+            cell = value if np.isfinite(value) else None
         return Level(cell, order.get(cell, len(order)) if order else label_order(cell))
 
     return level

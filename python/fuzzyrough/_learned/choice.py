@@ -61,14 +61,14 @@ def choice_of(
         score=scores[len(moves)],
         score_se=float(np.interp(len(moves), curve.sizes, curve.errors)),
         stop_reason=ending.reason or fit.stopped or size[1],
-        varying=design.terms.columns[design.terms.varies & design.is_feature],
+        varying=np.unique(design.positions[design.terms.varies & design.is_feature]),
         curve=curve,
     )
 
 
 def notes_on(table: Table, design: Design) -> list[str]:
     names, notes, study = table.columns.names, [], table.study
-    if infinite := [names[k] for k in design.terms.columns[design.terms.has_infinite]]:
+    if infinite := [names[k] for k in design.positions[design.terms.has_infinite]]:
         notes.append(f"Infinite cells are taken as gaps, in {listing(infinite)}.")
     if design.is_sampled:
         count = effective_rows(design.weights)

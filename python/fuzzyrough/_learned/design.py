@@ -41,7 +41,9 @@ class Whitening:
 class Design:
     cells: Matrix
     terms: Terms
-    #: For each of the terms' columns: what it is chosen as. See `_table/table.py`.
+    #: For each of the terms' columns: the table's column that it comes from, and what it is chosen
+    #: as. See `_table/table.py`.
+    positions: Indices
     items: Indices
     #: The coded rows, without a whitening.
     blocks: list[Block]
@@ -187,6 +189,7 @@ class Data:
     cells: Matrix
     columns: Indices
     is_nominal: Mask
+    positions: Indices
     items: Indices
     families: list[Family]
     titles: list[str]
@@ -217,6 +220,7 @@ def design_of(data: Data, runner: Runner) -> Design:
     return Design(
         cells=data.cells,
         terms=terms,
+        positions=data.positions,
         items=data.items,
         blocks=[terms.block(data.cells, *part, runner) for part in parts],
         is_sampled=data.is_sampled,

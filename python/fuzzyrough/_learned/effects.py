@@ -291,7 +291,7 @@ class _Column:
         if self.is_nominal:
             most = _MOST_PARTS - (len(rows) > _MOST_PARTS)
             shown = np.lexsort((rows, -counts))[:most].tolist()
-            shown.sort(key=lambda k: levels(self.column, rows[k]).key)
+            shown.sort(key=lambda k: levels(self.column, int(rows[k])).key)
             numbers = np.full(len(rows), len(shown))
             numbers[shown] = range(len(shown))
         else:

@@ -15,7 +15,7 @@ from fuzzyrough._learned.effects import Effects, effects_of
 from fuzzyrough._learned.groups import between_groups, within_groups
 from fuzzyrough._learned.inference import Evidence, Tests, evidence_of, similarities
 from fuzzyrough._learned.path import Fit, fit_path
-from fuzzyrough._learned.pvalues import q_values
+from fuzzyrough._learned.pvalues import cauchy_by, q_values
 from fuzzyrough._table.table import Table
 
 #: With groups, the share of the level that goes to the tests within them.
@@ -75,10 +75,16 @@ def tested(
 
 def _verdicts(table: Table, design: Design, tests: Tests) -> Verdicts:
     count, at = len(table.columns.names), np.flatnonzero(design.is_feature)
-    marginal, p, conditional, q, q_conditional = np.ones((5, count))
-    positions = design.terms.columns[at]
-    marginal[positions], p[positions] = tests.marginal[at], tests.related[at]
-    conditional[positions] = tests.conditional[at]
+
+    def joined(p: Floats) -> Floats:
+        """A date has several columns."""
+        positions = design.positions[at]
+        own, is_single = np.ones(count), np.bincount(positions, minlength=count) < 2
+        own[positions] = p[at]
+        return np.where(is_single, own, np.nan_to_num(cauchy_by(positions, count, p[at]), nan=1))
+
+    marginal, p, conditional = (np.nan_to_num(joined(x), nan=1) for x in tests)
+    q, q_conditional = np.ones((2, count))
     listed = np.delete(np.arange(count), table.layout.excluded)
     q[listed] = q_values(p[listed])
     # A column that adds to all the others is related to the target.
@@ -107,10 +113,13 @@ def effects_in(
     table: Table, design: Design, found: Tested, chosen: list[int], fdr: float
 ) -> Effects:
     """Of the `chosen` columns, and of the needed ones."""
-    positions, fit = design.terms.columns, found.fit
+    positions, fit = design.positions, found.fit
     is_needed = design.is_feature & (found.verdicts.q_conditional[positions] <= fdr)
     columns = [*dict.fromkeys([*chosen, *np.flatnonzero(is_needed).tolist()])]
-    columns = [column for column in columns if design.terms.sizes[column]]
+    # A part of the calendar counts only if it has a term in the model.
+    is_shown = design.terms.columns == positions
+    is_shown[design.columns_of(fit.least_squares.terms)] = True
+    columns = [column for column in columns if design.terms.sizes[column] and is_shown[column]]
     own = found.whitened.adjusted
     if design.study.groups is not None:
         own = whiten(design, design.study, []).adjusted
@@ -121,10 +130,11 @@ def effects_in(
     is_joint &= np.fmin.reduce(found.evidence.tests) > tuning.INTERACTION_LEVEL
     joint = _partners(design, fit, [k for k in columns if is_joint[k]])
     at = positions.tolist()
+    partners = joint | effects.partners
     return Effects(
         [replace(each, column=at[each.column]) for each in effects.contrasts],
         {at[k]: shape for k, shape in effects.shapes.items() if k not in joint},
-        {at[k]: at[other] for k, other in (joint | effects.partners).items()},
+        {at[k]: at[other] for k, other in partners.items() if at[k] != at[other]},
         [
             replace(each, column=at[each.column])
             for each in effects.pictures
@@ -148,8 +158,8 @@ def _partners(design: Design, fit: Fit, columns: list[int]) -> dict[int, int]:
 def overlaps_in(
     design: Design, chosen: list[int], relevant: Indices
 ) -> dict[int, tuple[int, float]]:
-    positions, among = design.terms.columns, chosen[:_MOST_OVERLAPPED]
-    others = np.setdiff1d(np.flatnonzero(np.isin(positions, relevant)), chosen)
+    positions, among = design.positions, chosen[:_MOST_OVERLAPPED]
+    others = np.flatnonzero(np.isin(design.terms.columns, np.setdiff1d(relevant, positions[chosen])))
     if not among or not others.size:
         return {}
     alike = similarities(design, among)[others]

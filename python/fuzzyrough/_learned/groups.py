@@ -55,6 +55,7 @@ def between_groups(design: Design, groups: Indices, scale: list[int]) -> Design 
         cells=cells,
         columns=np.arange(len(terms.columns)),
         is_nominal=is_nominal,
+        positions=design.positions,
         items=design.items,
         families=families,
         titles=["a mean"] * len(families),
@@ -86,24 +87,12 @@ def by_group_means(table: Table) -> Table:
     steady += [x for x in (table.study.events, table.study.exposures) if x is not None]
     if len(sizes) == len(groups) or any((x != x[firsts][codes]).any() for x in steady):
         return table
-    values, kinds = table.columns.values, table.columns.kinds.copy()
+    values, kinds = table.columns.values, table.columns.kinds
     is_nominal = kinds == NOMINAL
     is_nominal[[*table.study.covariates]] = [*table.study.covariates.values()]
     means = np.zeros((len(sizes), len(kinds)), order="F")
     for column in [*np.flatnonzero(kinds != UNUSED).tolist(), *table.study.covariates]:
-        cells = values[:, column]
-        is_steady = (cells == cells[firsts][codes]).all()
-        if kinds[column] == NOMINAL and cells.max() == 1 and not is_steady:
-            # A flag counts by its share of the group's rows, that of the later label.
-            labels = [
-                *map(
-                    table.source.cell_reader(column),
-                    table.rows[[cells.argmin(), cells.argmax()]].tolist(),
-                )
-            ]
-            cells = cells if label_order(labels[0]) < label_order(labels[1]) else 1 - cells
-            kinds[column], is_nominal[column] = NUMERIC, False
-        means[:, column] = (_modes if is_nominal[column] else _means)(cells, codes)
+        means[:, column] = (_modes if is_nominal[column] else _means)(values[:, column], codes)
     first = table.take(firsts)
     note = (
         f"The target is the same throughout each group, so each of the {len(sizes):,} groups "
@@ -111,7 +100,7 @@ def by_group_means(table: Table) -> Table:
     )
     return replace(
         first,
-        columns=replace(table.columns, values=means, kinds=kinds),
+        columns=replace(table.columns, values=means),
         weights=_means(table.weights, codes),
         study=replace(first.study, groups=None),
         notes=[*table.notes, note],

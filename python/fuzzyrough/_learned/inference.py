@@ -1,7 +1,7 @@
 """Each column's p-values: by itself, for any relation to the target, and beside all other columns."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -45,14 +45,13 @@ class Evidence:
     products: Indices
 
 
-@dataclass(frozen=True)
-class Tests:
+class Tests(NamedTuple):
     marginal: Floats
     related: Floats
     conditional: Floats
 
     @classmethod
-    def of(cls, strata: list[tuple[Evidence, float]]) -> Self:
+    def of(cls, strata: list[tuple[Evidence, float]]) -> "Tests":
         """From the evidence within groups and between them, each with its share of the level."""
         tests = np.vstack([evidence.tests for evidence, _ in strata])
         prior = np.concatenate([share * _PRIOR for _, share in strata])
@@ -61,13 +60,8 @@ class Tests:
         conditional = cauchy([x.conditional for x, _ in strata], [share for _, share in strata])
         if len(strata) == 1:
             conditional = strata[0][0].conditional
-        return cls(
-            np.nan_to_num(cauchy(tests[is_marginal], prior[is_marginal]), nan=1),
-            np.nan_to_num(
-                _with_interactions(cauchy(tests, _learned(tests, prior)), 2 * joint), nan=1
-            ),
-            np.nan_to_num(conditional, nan=1),
-        )
+        related = _with_interactions(cauchy(tests, _learned(tests, prior)), 2 * joint)
+        return cls(cauchy(tests[is_marginal], prior[is_marginal]), related, conditional)
 
 
 def _learned(tests: Floats, prior: Floats) -> Floats:

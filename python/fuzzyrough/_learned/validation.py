@@ -91,7 +91,7 @@ def curve_of(design: Design, folds: list[Fold], sizes: Indices) -> Curve:
         losses.append(loss.astype(np.float32))
         if sizes[number].item().bit_count() == 1 or number == len(sizes) - 1:
             mixes.append(plain)
-    shares, errors = ratios(np.array(losses), total, held.clusterings)
+    shares, errors = ratios(np.array(losses, dtype=np.float64), total, held.clusterings)
     best = 1 + int(shares[1:].argmin()) if len(sizes) > 1 else 0
     _, paired = ratios(np.array(losses) - losses[best], total, held.clusterings)
     # A pair of rows is in the losses of both.

@@ -61,6 +61,7 @@ class Classifier:
             sum=vars(summed) if summed else None,
             neighbours=vars(replace(self.neighbours, lines=lines[: count * (1 + bool(slopes[3]))])),
             shares=self.shares,
+            dates=self.training.table.columns.dates,
             floor=_FLOOR,
             power=float(mix.slopes[2]),
         )

@@ -1,6 +1,6 @@
 """A fitted predictor. Its fields are plain data, and are stored in pickles."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +13,7 @@ from fuzzyrough._learned.kernel import Points, Scale, predicted
 from fuzzyrough._learned.terms import Terms
 from fuzzyrough._models.neighbours import Pairs
 from fuzzyrough._table.columns import lines_of
+from fuzzyrough._table.dates import sources, with_calendar
 from fuzzyrough._table.schema import UNSEEN
 from fuzzyrough._table.sparse import Matrix
 
@@ -132,14 +133,26 @@ class Predictor:
     power: float = 0
     #: For a number: some scores, and halves of the numbers that they stand for.
     link: tuple[Floats, Floats] | None = None
+    #: The columns whose calendar parts follow the table's own.
+    dates: Sequence[int] = ()
 
     def predict(self, cells: Matrix, runner: Runner) -> Floats:
         """A line for each class's probability, or one for the number."""
+        cells = with_calendar(cells, self.dates)
         scores = (
             self.constants[:, None]
             + self._of_neighbours(Neighbours(**self.neighbours)(cells, runner))[0]
         )
         return self.output(scores + Sum(**self.sum)(cells, runner) if self.sum else scores)
+
+    def nearest(self, cells: Matrix, k: int | None, runner: Runner) -> tuple[Indices, Floats]:
+        return Neighbours(**self.neighbours).nearest(with_calendar(cells, self.dates), k, runner)
+
+    def widths(self, n_columns: int) -> Floats:
+        """A date has the least of its parts'."""
+        widths, origins = np.full(n_columns, np.inf), sources(n_columns, self.dates)
+        np.minimum.at(widths, origins[self.neighbours["columns"]], 1 / self.neighbours["weights"])
+        return widths
 
     def output(self, scores: Floats) -> Floats:
         return 2 * np.interp(scores, *self.link) if self.link else softmax(scores)
@@ -160,11 +173,12 @@ class Predictor:
         is shared out along the straight path of the scores.
         """
         parts, neighbours = dict[int, Floats](), Neighbours(**self.neighbours)
-        for column, part in Sum(**self.sum).by_column(cells, runner) if self.sum else ():
+        extended, origins = with_calendar(cells, self.dates), sources(cells.shape[1], self.dates)
+        for column, part in Sum(**self.sum).by_column(extended, runner) if self.sum else ():
             parts[column] = parts.get(column, 0) + part
         ranks = np.argsort(np.argsort(-neighbours.weights, kind="stable"))
         for order in (ranks, len(ranks) - 1 - ranks) if len(ranks) else ():
-            means = neighbours(cells, runner, np.arange(len(ranks))[:, None] >= order)
+            means = neighbours(extended, runner, np.arange(len(ranks))[:, None] >= order)
             steps = np.diff(self._of_neighbours(means), axis=0, prepend=0)
             for column, step in zip(neighbours.columns, steps[order], strict=True):
                 parts[column] = parts.get(column, 0) + step / 2
@@ -180,7 +194,7 @@ class Predictor:
             slopes += p[which, rows] * ((np.arange(len(p))[:, None] == which) - p) / _PATH_STEPS
         shares = np.zeros((len(rows), cells.shape[1] + 1))
         for column, part in parts.items():
-            shares[:, column] = (slopes * part).sum(axis=0)
+            shares[:, origins[column]] += (slopes * part).sum(axis=0)
         # What rounding and the path's steps have left over.
         sizes, left = np.abs(shares), outputs[which, rows] - baseline - shares.sum(axis=1)
         shares += sizes * (left / (sizes.sum(axis=1) + 1e-300))[:, None]

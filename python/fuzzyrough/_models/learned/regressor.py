@@ -43,6 +43,7 @@ def regressor_of(training: Training) -> Predictor:
         constants=mix.constants + constants[k],
         sum=vars(replace(summed, slopes=summed.slopes[k : k + 1])) if summed else None,
         neighbours=vars(replace(neighbours, lines=mixed)),
+        dates=training.table.columns.dates,
         link=(scores, low + shares * (high - low)),
     )
 
