@@ -19,7 +19,7 @@ from fuzzyrough._base.types import Floats, Indices, Names, Task
 from fuzzyrough._base.warnings import FuzzyRoughWarning
 from fuzzyrough._core import TOLERANCE
 from fuzzyrough._models.learned.classifier import classifier_of
-from fuzzyrough._models.learned.predictor import Neighbours, Predictor, constant
+from fuzzyrough._models.learned.predictor import Predictor, constant
 from fuzzyrough._models.learned.regressor import regressor_of
 from fuzzyrough._models.learned.training import Training
 from fuzzyrough._models.neighbours import Distance, Owa, Published, from_shares, to_shares

@@ -28,7 +28,10 @@ _TIEBREAKING_COLUMNS = 3
 def designed(table: Table, runner: Runner) -> Design:
     """With all that is adjusted for, but without a whitening."""
     columns, study, everyone = table.columns, table.study, np.arange(len(table.rows))
-    cells, origins = with_calendar(columns.values, columns.dates), sources(len(columns.names), columns.dates)
+    cells, origins = (
+        with_calendar(columns.values, columns.dates),
+        sources(len(columns.names), columns.dates),
+    )
     kinds = np.r_[columns.kinds, np.full(len(origins) - len(columns.kinds), NOMINAL)]
     features = np.flatnonzero(columns.kinds[origins] != UNUSED)
     used = np.r_[features, [*study.covariates]].astype(np.intp)

@@ -159,7 +159,9 @@ def overlaps_in(
     design: Design, chosen: list[int], relevant: Indices
 ) -> dict[int, tuple[int, float]]:
     positions, among = design.positions, chosen[:_MOST_OVERLAPPED]
-    others = np.flatnonzero(np.isin(design.terms.columns, np.setdiff1d(relevant, positions[chosen])))
+    others = np.flatnonzero(
+        np.isin(design.terms.columns, np.setdiff1d(relevant, positions[chosen]))
+    )
     if not among or not others.size:
         return {}
     alike = similarities(design, among)[others]

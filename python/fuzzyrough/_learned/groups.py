@@ -9,8 +9,7 @@ from fuzzyrough._learned.design import Data, Design, design_of
 from fuzzyrough._learned.families import Family, Gaussian
 from fuzzyrough._learned.nuisance import Adjuster, adjusted, adjusters_of
 from fuzzyrough._learned.whitening import codes_of, means_by, variance_components
-from fuzzyrough._table.columns import NOMINAL, NUMERIC, UNUSED, lines_of
-from fuzzyrough._table.schema import label_order
+from fuzzyrough._table.columns import NOMINAL, UNUSED, lines_of
 from fuzzyrough._table.study import Study
 from fuzzyrough._table.table import Table
 

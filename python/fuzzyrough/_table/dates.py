@@ -37,5 +37,9 @@ def _codes(seconds: Floats) -> Floats:
     is_known = np.isfinite(seconds)
     hours = (np.where(is_known, seconds, 0) // 3600).astype(np.int64)
     # 1970 began on a Thursday.
-    codes = (hours // 24 + 3) % 7, hours.astype("M8[h]").astype("M8[M]").astype(int) % 12, hours % 24
+    codes = (
+        (hours // 24 + 3) % 7,
+        hours.astype("M8[h]").astype("M8[M]").astype(int) % 12,
+        hours % 24,
+    )
     return np.where(is_known, codes, [[len(labels) - 1.0] for labels in PARTS])
