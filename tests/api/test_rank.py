@@ -10,6 +10,7 @@ import pytest
 from matplotlib.figure import Figure
 from scipy.stats import false_discovery_control
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from statsmodels.formula.api import ols
 
 import cases
 import fuzzyrough as fr
@@ -42,12 +43,13 @@ def test_the_table(ranking):
         "effect",
         "partner",
         "overlaps",
+        "p_marginal",
     ]
     assert sorted(table.index) == sorted(X)
     assert [*table.index[:4]] == ranking.relevant == ["x0", "x1", HOSTILE, "echo"]
     assert [*table.verdict] == ["chosen"] * 3 + ["relevant"] + ["no evidence"] * 5
     assert table.overlaps.dropna().to_dict() == {"echo": "x1"}
-    assert [*table.effect[:5]] == ["rises", "rises", "by category", "rises", None]
+    assert [*table.effect[:5]] == ["rises", "rises", "by category", None, None]
     assert ranking.needed == ["x0", "x1", HOSTILE]
     assert table.importance.is_monotonic_decreasing
     assert table.q_value.to_numpy() == pytest.approx(false_discovery_control(table.p_value))
@@ -83,13 +85,22 @@ def test_names_stay_text_in_every_view(ranking):
     assert [bar.get_width() for bar in ax.patches] == [*ranking.table.importance]
 
 
-def test_a_picture_holds_the_mean_target_of_each_part(ranking):
+def test_a_picture_holds_the_adjusted_mean_of_each_part(ranking):
     rising, _, categories = ranking.to_dict()["effects"]
     assert rising["counts"] == [60] * 10
-    means = Y.groupby(pd.qcut(X.x0, 10), observed=True).mean()
-    assert rising["lines"]["mean target"] == pytest.approx([*means])
-    expected = Y.groupby(X[HOSTILE].fillna("(missing)")).mean()[categories["parts"]]
-    assert categories["lines"]["mean target"] == pytest.approx([*expected])
+    assert categories["parts"] == [HOSTILE, "b", "(missing)"]
+    frame = pd.DataFrame({"y": Y, "x0": X.x0, "x1": X.x1, "kind": X[HOSTILE].fillna("(missing)")})
+    frame["tenth"] = pd.qcut(X.x0, 10, labels=False)
+    for picture, name, parts, others in [
+        (rising, "tenth", range(10), "kind"),
+        (categories, "kind", categories["parts"], "x0"),
+    ]:
+        model = ols(f"y ~ C({name}) + x1 + {others}", frame).fit()
+        expected = [model.predict(frame.assign(**{name: part})).mean() for part in parts]
+        assert picture["lines"]["mean target"] == pytest.approx(expected, abs=1e-3)
+        low, high = picture["intervals"]["mean target"]
+        assert (np.array(low) < expected).all()
+        assert (np.array(high) - low < 0.4).all()
     assert ranking.to_html().count("<figure>") == 3
 
 

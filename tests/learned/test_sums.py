@@ -1,7 +1,5 @@
 """The regression's sums in Rust, against naive twins in numpy."""
 
-import itertools
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,11 +9,11 @@ from scipy.spatial.distance import cdist
 
 import fuzzyrough as fr
 from fuzzyrough import _core
-from fuzzyrough._base.control import Control
-from fuzzyrough._learned import chance, score_test
-from fuzzyrough._learned.filters import Dependence
-from fuzzyrough._learned.regression import Regression
-from fuzzyrough._learned.study import study_of
+from fuzzyrough._learned import pvalues, tuning
+from fuzzyrough._learned.building import designed
+from fuzzyrough._learned.regression import singly
+from fuzzyrough._learned.score_test import Hypothesis, ScoreTest, screen
+from fuzzyrough._learned.whitening import Means, absorbing, whitened
 from fuzzyrough._settings.options import Options
 from fuzzyrough._table.building import read_selectable
 from fuzzyrough._table.sparse import Sparse
@@ -33,7 +31,7 @@ each_design = pytest.mark.parametrize("design", DESIGNS)
 
 
 def posed(seed, design):
-    """A regression on mixed columns, and its lines as a filter and weights should leave them."""
+    """A design of mixed columns, and its regressors as the whitening and weights should leave them."""
     rng = np.random.default_rng(seed)
     n = int(rng.integers(150, 700))
     X = pd.DataFrame({"a": rng.normal(size=n), "few": rng.integers(4, size=n) ** 2})
@@ -43,14 +41,26 @@ def posed(seed, design):
     y = X.a + 0.3 * rng.normal(size=n).cumsum() + rng.normal(size=n)
     options = {"time": False} | DESIGNS[design](rng, n)
     table = read_selectable(X, y, options.pop("sample_weight", None), Options(**options))
-    study = study_of(table, Control(threads=2), RUNNER)
-    [part] = study.rows.local
-    lines = np.vstack([part.block.plain(range(len(study.terms.owners))), study.fixed(part)])
-    stages, _ = Dependence(part.structure, study.hashes, RUNNER).fit(part.targets - y.mean())
-    lines = lines.astype(float)
-    for stage in stages:
-        lines = stage(lines)
-    return Regression(study, study.rows.refiltered(stages)), lines * part.roots, X.iloc[part.rows]
+    found = designed(table, RUNNER)
+    if found.study.is_dependent:
+        found, _ = found.whitened(found.study, found.responses.values[:1].astype(float))
+    return found, regressors_of(found), X.iloc[found.rows]
+
+
+def regressors_of(design):
+    terms = design.values(singly(range(len(design.terms))))
+    values = np.vstack([terms, design.responses.values, design.nuisance], dtype=float)
+    for stage in design.stages:
+        if isinstance(stage, Means):
+            sums = np.array([np.bincount(stage.groups, row * stage.masses) for row in values])
+            values = values - mixed(stage.taken, sums)[:, stage.groups]
+        else:
+            values = mixed(stage, values)
+    return values * design.roots
+
+
+def mixed(stage, values):
+    return (values[:, stage.rows] * stage.weights).sum(axis=2)
 
 
 def residuals(values, given):
@@ -59,8 +69,8 @@ def residuals(values, given):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_terms_span_the_polynomials_of_the_rank_and_the_categories(seed):
-    regression, lines, X = posed(seed, "plain")
-    terms = regression.study.terms
+    design, lines, X = posed(seed, "plain")
+    terms = design.terms
     a, few, gaps, _, kind = (lines[terms.of([k])] for k in range(5))
     levels = np.floor((stats.rankdata(X.a) - 0.5) / len(X) * 64 + 1e-7)
     polynomials = np.linalg.qr(np.vander(levels / 32 - 1, 6, increasing=True))[0].T[1:]
@@ -75,62 +85,95 @@ def test_terms_span_the_polynomials_of_the_rank_and_the_categories(seed):
 
 @each_design
 @pytest.mark.parametrize("seed", range(2))
-def test_sums_of_products_by_fold_and_the_screen(seed, design):
-    regression, lines, _ = posed(seed, design)
-    count, bounds = len(regression.study.terms.owners), regression.rows.local[0].bounds
-    for pool in np.array_split(np.random.default_rng(seed).permutation(count), 3):
-        regression.include(pool.tolist())
-    every, rest = [*range(len(lines))], np.delete(lines, np.s_[bounds[2] : bounds[4]], axis=1)
-    assert_allclose(regression.sums.among(every), lines @ lines.T, atol=0.02)
-    assert_allclose(regression.without([2, 3]).among(every), rest @ rest.T, atol=0.02)
+def test_sums_of_products_and_the_screen(seed, design, monkeypatch):
+    monkeypatch.setattr(tuning, "BLOCK_ROWS", 100)
+    whole, _, _ = posed(seed, design)
+    for found in (whole, whole.take(next(whole.splits())[0])):
+        lines, count = regressors_of(found), len(found.terms)
+        for pool in np.array_split(np.random.default_rng(seed).permutation(count), 3):
+            found.regression.include(pool.tolist())
+        assert_allclose(found.regression.gram([*range(len(lines))]), lines @ lines.T, atol=0.02)
 
-    given, [goal] = [*regression.fixed, 0, 7], regression.tested
-    a, e = residuals(lines[:count], lines[given]), residuals(lines[goal], lines[given])
-    freedom = lines.shape[1] - np.linalg.matrix_rank(lines[given], 1e-3)
-    z = a @ e / np.sqrt(np.square(a).sum(axis=1) * (e @ e) / freedom + 1e-9)
-    found = score_test.screen(regression, given)[0]
-    assert np.isnan(found[[0, 7]]).all()
-    assert_allclose(found[np.isfinite(found)], z[np.isfinite(found)], atol=5e-3)
-    assert np.isfinite(found).sum() >= count - 3
+        given = [*found.nuisance_regressors, 0, 7]
+        a, e = residuals(lines[:count], lines[given]), residuals(lines[count], lines[given])
+        freedom = lines.shape[1] - np.linalg.matrix_rank(lines[given], 1e-3)
+        z = a @ e / np.sqrt(np.square(a).sum(axis=1) * (e @ e) / freedom + 1e-9)
+        ours = screen(found, [count], given)
+        is_told = np.isfinite(ours.z[0])
+        assert np.isnan(ours.z[0, [0, 7]]).all()
+        assert_allclose(ours.z[0, is_told], z[is_told], atol=5e-3)
+        assert is_told.sum() >= count - 3
+        ratios = lines[:count] ** 2 @ e**2 / (lines[:count] ** 2).sum(axis=1) / np.mean(e**2)
+        assert_allclose(ours.inflations, ((1 + ratios) / 2).clip(min=1), rtol=1e-3)
+
+
+def test_a_fold_holds_its_rows_of_every_term():
+    whole, _, _ = posed(0, "plain")
+    rows, terms = next(whole.splits())[0], singly(range(len(whole.terms)))
+    assert (whole.take(rows).values(terms) == whole.values(terms)[:, rows]).all()
 
 
 @each_design
 @pytest.mark.parametrize("seed", range(3))
-def test_the_deviates_near_the_middle_are_the_sum_over_its_largest_error(seed, design):
-    regression, lines, _ = posed(seed, design)
-    [part], [goal], given = regression.rows.local, regression.tested, [*regression.fixed, 1]
-    regression.include(given)
-    tested, n = [*range(2, len(regression.study.terms.owners))], lines.shape[1]
-    question = score_test.Question([*given, goal], regression.sums.among([*given, goal]), tested)
-    fitted = (lines[goal] - residuals(lines[goal], lines[given])) / part.roots
-    strata = np.searchsorted(part.block.cuts([question], RUNNER)[0], np.trunc(fitted * 1e4))
-    design = np.vstack([lines[given], (np.unique(strata)[:, None] == strata) * part.roots])
-    a, e = residuals(lines[tested], design), residuals(lines[goal], design)
-    freedom, sums = n - np.linalg.matrix_rank(design, 1e-3), a @ e
+def test_the_statistic_is_the_sum_over_its_largest_error(seed, design):
+    found, lines, _ = posed(seed, design)
+    count, n = len(found.terms), len(found)
+    given, tested = [*found.nuisance_regressors, 1], [*range(2, count)]
+    fitted = np.trunc((lines[count] - residuals(lines[count], lines[given])) / found.roots * 1e4)
+    n_strata = min(8, n // 40)
+    strata = np.searchsorted(np.sort(fitted)[np.arange(1, n_strata) * n // n_strata], fitted)
+    model = np.vstack([lines[given], (np.unique(strata)[:, None] == strata) * found.roots])
+    a, e = residuals(lines[tested], model), residuals(lines[count], model)
+    freedom, sums = n - np.linalg.matrix_rank(model, 1e-3), a @ e
     own = a * (e - a * (sums / np.square(a).sum(axis=1))[:, None])
-    shuffled = np.square(a) @ (np.bincount(strata, e**2) / np.bincount(strata))[strata]
-    z = np.abs(sums) / np.sqrt(np.maximum(shuffled, np.square(own).sum(axis=1)) * n / freedom)
-    is_middle = z < 1.9
-    for clusters in part.clusterings:
+    drawn = found.roots if found.is_sampled else 1
+    noise = np.bincount(strata, (e * drawn) ** 2) / np.bincount(strata)
+    variances = np.maximum(np.square(a / drawn) @ noise[strata], np.square(own).sum(axis=1))
+    _, t, *clustered = ScoreTest(found).statistics([Hypothesis(0, count, given, tested)])
+    is_told = ~np.isnan(t)
+    assert is_told.sum() >= len(tested) - 2
+    assert_allclose(t[is_told], (sums / np.sqrt(variances * n / freedom))[is_told], atol=0.01)
+    for k, clusters in enumerate(found.clusterings):
         members = 1.0 * (np.unique(clusters)[:, None] == clusters)
         sizes = np.square(a) @ members.T
         degrees = sizes.sum(axis=1) ** 2 / np.square(sizes).sum(axis=1) - 1
-        variances = np.square(own @ members.T).sum(axis=1) * (1 + 1 / degrees) * n / freedom
-        z = np.minimum(z, stats.norm.isf(stats.t.sf(np.abs(sums) / np.sqrt(variances), degrees)))
-        is_middle &= degrees > 3
-    [found] = score_test.test(regression, [(goal, given, tested)])
-    assert is_middle.sum() > 10
-    assert_allclose(found[is_middle], (np.sign(sums) * z)[is_middle], atol=0.03)
+        ratios = np.square(own @ members.T).sum(axis=1) * (1 + 1 / degrees) / variances
+        assert_allclose(
+            np.array(clustered[2 * k : 2 * k + 2])[:, is_told],
+            np.array([ratios, degrees])[:, is_told],
+            rtol=0.02,
+        )
+
+
+def test_blocks_change_no_statistic(monkeypatch):
+    def statistics():
+        found, _, _ = posed(1, "weights")
+        asked = Hypothesis(0, len(found.terms), found.nuisance_regressors, range(len(found.terms)))
+        return len(found.blocks), ScoreTest(found).statistics([asked])
+
+    _, whole = statistics()
+    monkeypatch.setattr(tuning, "BLOCK_ROWS", 100)
+    count, split = statistics()
+    assert count > 2
+    assert_allclose(split, whole, atol=1e-6)
+
+
+@pytest.mark.parametrize("n_factors", [1, 2, 3])
+def test_absorbing_factors_is_a_regression_on_their_indicators(n_factors):
+    rng = np.random.default_rng(n_factors)
+    factors = [rng.integers(size, size=400) for size in (150, 30, 7)[:n_factors]]
+    values, weights = rng.normal(size=(3, 400)), rng.random(400) + 0.1
+    members = np.vstack([np.unique(codes)[:, None] == codes for codes in factors])
+    expected = residuals(values * weights**0.5, members * weights**0.5) / weights**0.5
+    assert_allclose(whitened(absorbing(factors, weights), values), expected, atol=0.005)
 
 
 @pytest.mark.parametrize(("flagged", "hits"), [(4, 2), (10, 3), (10, 6), (40, 8), (200, 25)])
 def test_the_tail_of_a_rare_flag_in_a_rare_class_is_near_the_exact_one(flagged, hits):
     y, flag = np.arange(2000) < 80, np.zeros(2000)
     flag[80 - hits :][:flagged] = 1
-    table = read_selectable(flag[:, None], y, None, Options(time=False))
-    study = study_of(table, Control(threads=1), RUNNER)
-    regression = Regression(study, study.rows)
-    [[found]] = score_test.test(regression, [(regression.tested[0], regression.fixed, [0])])
+    design = designed(read_selectable(flag[:, None], y, None, Options(time=False)), RUNNER)
+    [[found]] = ScoreTest(design)([Hypothesis(0, 1, design.nuisance_regressors, [0])])
     # The normal curve would be off by factors of a thousand and more.
     at_least, more = stats.hypergeom.sf([hits - 1, hits], 2000, 80, flagged)
     assert (at_least + more) / 4 < stats.norm.sf(found) < 2 * at_least
@@ -161,7 +204,7 @@ def test_forward_selection_and_the_costs_of_dropping(seed):
     assert_allclose(
         _core.drop_costs(gram, owners, 4), [*np.subtract(left[:4], left[4]), left[4]], atol=1e-6
     )
-    axes = _core.orthonormaliser(np.ascontiguousarray(gram[:12, :12])) @ X
+    axes = _core.inverse_cholesky(np.ascontiguousarray(gram[:12, :12])) @ X
     assert_allclose(axes @ axes.T, np.diag(np.arange(12) < 11), atol=1e-9)
 
 
@@ -179,16 +222,20 @@ def test_earlier_neighbours_and_their_kriging_weights(seed):
         assert_allclose(weights[row, [*range(len(others)), 5]], precision / precision[-1] ** 0.5)
 
 
-def test_chances_are_those_of_scipy():
+def test_p_values_are_those_of_scipy():
     z, p = np.linspace(-9, 9, 31), np.random.default_rng(0).random((3, 50)) ** 4 * 0.9
-    assert_allclose(chance.p_values(z), 2 * stats.norm.sf(np.abs(z)))
-    assert_allclose(chance.q_values(p[0]), stats.false_discovery_control(p[0]))
-    assert_allclose(chance.cauchy(p), stats.cauchy.sf(stats.cauchy.isf(p).mean(axis=0)))
-    for level, freedom in itertools.product([0.01, 1e-5], [1, 2, 5, 30]):
-        exact = stats.chi2.isf(level, freedom)
-        assert chance.chi_squared_at(level, freedom) == pytest.approx(1.02 * exact, rel=0.021)
-        tail = chance.chi_squared_tail(np.array([exact]), np.array([max(2, freedom)]))
-        assert freedom == 1 or level * 0.95 < tail[0] < level * 2.5
+    assert_allclose(pvalues.p_values(z), 2 * stats.norm.sf(np.abs(z)))
+    assert_allclose(pvalues.q_values(p[0]), stats.false_discovery_control(p[0]))
+    weighted = np.average(stats.cauchy.isf(p), axis=0, weights=[3, 1, 2])
+    assert_allclose(pvalues.cauchy(p, [3, 1, 2]), stats.cauchy.sf(weighted))
+    assert_allclose(stats.norm.cdf(pvalues.z_of_student(z, 5)), stats.t.cdf(z, 5))
+    assert pvalues.chi_squared_at(1e-8, 2) == pytest.approx(stats.chi2.isf(1e-8, 2))
+
+
+@pytest.mark.parametrize(("freedom", "scale"), [(200, 1), (4, 2)])
+def test_the_prior_of_the_variance_ratios_is_found(freedom, scale):
+    ratios = scale * np.random.default_rng(0).f(6, freedom, 20_000)
+    assert pvalues.variance_prior(ratios, np.full(20_000, 6.0)) == (freedom, scale)
 
 
 def test_the_concordance_is_harrells():

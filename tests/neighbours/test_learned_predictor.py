@@ -10,7 +10,7 @@ from sklearn.model_selection import GroupKFold, cross_val_score
 
 import cases
 import fuzzyrough as fr
-from fuzzyrough._models.learned import ridge, stacking
+from fuzzyrough._models.learned import doubts, ridge, stacking
 
 
 def table(rows=800, seed=0):
@@ -128,9 +128,10 @@ def test_the_mix_finds_planted_slopes_and_the_rate_of_wrong_labels():
     mix = stacking.mix_classes(parts, np.eye(3)[classes].T, np.ones(6000), usual)
     assert_allclose(mix.slopes, [4, 1, 0], atol=0.25)
     changed = (classes + (rng.random(6000) < 0.1) * rng.integers(1, 3, 6000)) % 3
-    assert stacking.with_wrong_labels(parts, changed, np.ones(6000), mix, usual)[
-        1
-    ] == pytest.approx(0.1, abs=0.02)
+    changed = np.where(classes == 2, classes, changed)
+    mix = stacking.mix_classes(parts, np.eye(3)[changed].T, np.ones(6000), usual)
+    _, rates = doubts.with_wrong_labels(parts, changed, np.ones(6000), mix, usual)
+    assert_allclose(rates, [0.1, 0.1, 0], atol=0.025)
 
 
 def test_predictions_of_rare_large_claims_have_the_right_mean():

@@ -55,7 +55,7 @@ def test_threads_batches_and_pickles_change_no_bit(model):
     assert np.array_equal(outputs(three, X), expected)
     assert np.array_equal(outputs(one, X[3:9]), expected[3:9])
     assert np.array_equal(outputs(PlainData(io.BytesIO(pickle.dumps(one))).load(), X), expected)
-    assert one.__getstate__()["format_version"] == 2
+    assert one.__getstate__()["format_version"] == 3
 
 
 @each_model

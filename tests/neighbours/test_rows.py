@@ -54,3 +54,28 @@ def test_the_command_lists_doubtful_rows_and_writes_the_rest_unchanged(tmp_path,
     lines = capsys.readouterr().out.splitlines()
     assert lines[1].split()[1] == "0.722"
     assert lines[-1] == "Kept 3 of 7 rows; 3 doubtful, and 1 without a label. --top lists more."
+
+
+@pytest.mark.parametrize("slope", [0, 0.5, 1])
+def test_clean_labels_stay_however_little_the_columns_say(slope):
+    kept = []
+    for rng in map(np.random.default_rng, range(5)):
+        X = rng.normal(size=(600, 5))
+        kept.append(len(fr.select_rows(X, slope * X[:, 0] + rng.logistic(size=600) > 0)))
+    assert np.mean(kept) >= 0.97 * 600
+
+
+def test_labels_that_are_wrong_in_one_direction_are_doubted():
+    rng = np.random.default_rng(0)
+    truth, X = rng.random(1000) < 0.5, rng.normal(size=(1000, 6))
+    X[:, 0] += 5 * truth
+    is_wrong = truth & (rng.random(1000) < 0.15)
+    is_doubted = ~np.isin(range(1000), fr.select_rows(X, truth & ~is_wrong))
+    assert is_doubted[is_wrong].mean() > 0.9
+    assert is_doubted[~is_wrong].mean() < 0.02
+
+
+def test_amounts_are_no_classes():
+    x = np.random.default_rng(0).normal(size=300)
+    with pytest.raises(ValueError, match="needs classes"):
+        fr.select_rows(x[:, None], (500 + 100 * x).astype(int))

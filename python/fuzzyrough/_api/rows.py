@@ -92,7 +92,10 @@ def options_of(method: str, roles: Mapping[str, Any]) -> Options:
 def reader_of(method: str) -> Callable[..., Table]:
     """Every row gets a verdict, so none is dropped as a copy."""
     return (
-        partial(read_selectable, repairs=frozenset({"flags", "zones", "marks", "ids", "gap codes"}))
+        partial(
+            read_selectable,
+            repairs=frozenset({"flags", "zones", "marks", "ids", "gap codes", "quantities"}),
+        )
         if method in METHODS
         else read_features
     )
@@ -121,7 +124,7 @@ def judge_rows(table: Table, method: str, given: Mapping[str, Any], n_jobs: int 
     if table.target.labels is None:
         raise ValueError(
             f"{table.target.title} is continuous, but selecting rows needs classes: "
-            "cut it into bands, or choose another target"
+            "cut it into bands, give its classes as text, or choose another target"
         )
     if (table.columns.kinds == UNUSED).all():
         raise ValueError("every column is excluded, so rows cannot be compared")

@@ -107,13 +107,13 @@ class ScoreTest:
         """With the priors that these tests suggest."""
         if not self.design.clusterings:
             return self
-        z, _, *clustered = self._statistics(hypotheses)
+        z, _, *clustered = self.statistics(hypotheses)
         pairs = np.reshape(clustered, (len(clustered) // 2, 2, -1))[..., ~np.isnan(z)]
         return replace(self, priors=[variance_prior(*pair) for pair in pairs])
 
     def __call__(self, hypotheses: Sequence[Hypothesis]) -> list[Floats]:
         """For each, the z-scores of its tested regressors."""
-        z, t, *clustered = self._statistics(hypotheses)
+        z, t, *clustered = self.statistics(hypotheses)
         sizes = [len(each.tested) for each in hypotheses]
         freedom = self.design.regression.freedom - np.array([len(x.given) for x in hypotheses])
         freedom = np.repeat(freedom, sizes).clip(min=2)
@@ -129,7 +129,7 @@ class ScoreTest:
         at = np.flatnonzero(is_continuous & (z > 0))
         z[at] = np.maximum(z[at], z_of_student(student(np.minimum(z, t))[at], freedom[at] - 1))
         for k, prior in enumerate(self.priors):
-            ratios, own = moderated(clustered[2 * k], clustered[2 * k + 1], prior)
+            ratios, own = moderated(*np.nan_to_num(clustered[2 * k : 2 * k + 2], posinf=1), prior)
             z = np.minimum(z, z_of_student(student(t) / np.sqrt(ratios), own))
         return np.split(signs * z, np.cumsum(sizes))[:-1]
 
@@ -149,7 +149,8 @@ class ScoreTest:
             row[some] = answer
         return found
 
-    def _statistics(self, hypotheses: Sequence[Hypothesis]) -> Floats:
+    def statistics(self, hypotheses: Sequence[Hypothesis]) -> Floats:
+        """Rows of z and t, and for each clustering of a ratio of variances and its freedom."""
         design, regression = self.design, self.design.regression
         clusterings = [clusters.astype(np.uint32) for clusters in design.clusterings]
         is_plain = not design.stages and not design.clusterings and not design.is_sampled

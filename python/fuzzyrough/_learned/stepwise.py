@@ -222,7 +222,7 @@ def _with_products(
     is_feature = design.is_feature[owners]
     z *= (owners[:, None] != owners[:count]) & (is_feature[:, None] | is_feature[:count])
     partners = np.where(np.arange(len(factors)) < count, len(factors), count)
-    n_tried = 1.0 + np.bincount(owners, partners, len(terms.columns))
+    n_tried = 1 + np.bincount(owners, partners, len(terms.columns)).astype(np.float64)
 
     # Each term's best partner, and each partner's best term.
     pairs = np.c_[

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fuzzyrough._base.types import Floats, Indices
+from fuzzyrough._base.types import Floats, Indices, Singles
 from fuzzyrough._learned.design import Design
 from fuzzyrough._learned.path import Fit, Linear
 from fuzzyrough._learned.pvalues import cauchy, special
@@ -68,7 +68,8 @@ def curve_of(design: Design, folds: list[Fold], sizes: Indices) -> Curve:
     numbers = np.repeat(np.arange(len(folds)), [*map(len, places)])[back]
     own_losses = held.family.losses(numbers, held.weights)
 
-    total, losses, mixes = np.square(target).sum(axis=0), [], []
+    total: Floats = np.square(target).sum(axis=0)
+    losses, mixes = list[Singles](), list[Floats]()
     for number in range(len(sizes)):
         plain = np.concatenate([next(stream) for stream in streams], axis=2)[..., back]
         # No prediction lies beyond the target's range. The relation's is already white.
@@ -91,7 +92,7 @@ def curve_of(design: Design, folds: list[Fold], sizes: Indices) -> Curve:
         losses.append(loss.astype(np.float32))
         if sizes[number].item().bit_count() == 1 or number == len(sizes) - 1:
             mixes.append(plain)
-    shares, errors = ratios(np.array(losses, dtype=np.float64), total, held.clusterings)
+    shares, errors = ratios(np.array(losses), total, held.clusterings)
     best = 1 + int(shares[1:].argmin()) if len(sizes) > 1 else 0
     _, paired = ratios(np.array(losses) - losses[best], total, held.clusterings)
     # A pair of rows is in the losses of both.
@@ -145,7 +146,9 @@ def nonnegative(gram: Floats, products: Floats) -> Floats:
     return coef
 
 
-def ratios(tops: Floats, bottom: Floats, clusterings: list[Indices]) -> tuple[Floats, Floats]:
+def ratios(
+    tops: Floats | Singles, bottom: Floats, clusterings: list[Indices]
+) -> tuple[Floats, Floats]:
     """Each sum over that of `bottom`; and its standard error by the delta method, over the rows or
     over whichever clusters give more.
     """

@@ -30,7 +30,7 @@ def with_calendar(cells: Matrix, dates: Sequence[int]) -> Matrix:
 
 def sources(n_columns: int, dates: Sequence[int]) -> Indices:
     """For each column `with_calendar`, the table's own that it comes from."""
-    return np.r_[np.arange(n_columns), np.repeat(dates, len(PARTS))].astype(np.intp)
+    return np.append(np.arange(n_columns), np.repeat(dates, len(PARTS))).astype(np.intp)
 
 
 def _codes(seconds: Floats) -> Floats:

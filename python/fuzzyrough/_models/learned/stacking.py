@@ -10,11 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from fuzzyrough._base.types import Floats, Indices, Mask
+from fuzzyrough._learned.validation import nonnegative
 from fuzzyrough._models.learned.predictor import softmax
 
-_NEWTON_STEPS, _EM_STEPS = 25, 3
-#: The shares of wrong labels that are tried. Their errors are about even on this scale.
-_RATES = np.linspace(0.02, 0.66, 41) ** 2
+_NEWTON_STEPS = 25
 
 
 class Mix(NamedTuple):
@@ -42,24 +41,17 @@ def mix_numbers(parts: Floats, target: Floats, masses: Floats, usual: Floats) ->
     centred = parts[:, 0] - means[:, None]
     sums, crosses = (centred * masses) @ centred.T, centred @ (masses * (target - level))
     force = sums.diagonal().max() / masses.sum() + 1e-9
-
-    def fit(is_used: Mask) -> Mix:
-        matrix = sums[np.ix_(is_used, is_used)] + force * np.eye(is_used.sum())
-        slopes = np.linalg.solve(matrix, (crosses + force * usual)[is_used])
-        return Mix(np.array([level - slopes @ means[is_used]]), slopes)
-
-    return _without_negatives(fit, len(parts))
+    slopes = nonnegative(sums + force * np.eye(len(sums)), crosses + force * usual)
+    return Mix(np.array([level - slopes @ means]), slopes)
 
 
-def mix_classes(
-    parts: Floats, members: Floats, masses: Floats, usual: Mix, start: Mix | None = None
-) -> Mix:
+def mix_classes(parts: Floats, members: Floats, masses: Floats, usual: Mix) -> Mix:
     """A multinomial logit, drawn towards the `usual` one by a unit normal prior."""
-    start, count = start or usual, len(members)
+    count = len(members)
 
     def fit(is_used: Mask) -> Mix:
         used = parts[is_used]
-        centre, point = (np.r_[mix.constants, mix.slopes[is_used]] for mix in (usual, start))
+        point = centre = np.r_[usual.constants, usual.slopes[is_used]]
 
         def loss(at: Floats) -> tuple[float, Floats]:
             p = softmax(Mix(at[:count], at[count:]).scores(used))
@@ -87,32 +79,3 @@ def mix_classes(
         return Mix(point[:count], point[count:])
 
     return _without_negatives(fit, len(parts))
-
-
-def with_wrong_labels(
-    parts: Floats, classes: Indices, masses: Floats, mix: Mix, usual: Mix
-) -> tuple[Mix, float]:
-    """The mix for the true classes, and the share of labels that were changed at random.
-
-    A flatter mix explains wrong labels nearly as well, so EM would crawl. The rate's profile
-    likelihood is traced instead, and the highest rate within one standard error of its peak wins.
-    """
-    found, best, rows = (mix, 0.0), -np.inf, np.arange(len(classes))
-    for rate in _RATES.tolist():
-        for _ in range(_EM_STEPS):
-            members = true_classes(softmax(mix.scores(parts)), classes, rate)
-            mix = mix_classes(parts, members, masses, usual, mix)
-        own = softmax(mix.scores(parts))[classes, rows]
-        likelihood = np.log(own * (1 - rate) + (1 - own) * rate / (len(members) - 1)) @ masses
-        if likelihood >= (best := max(best, likelihood)) - 0.5:
-            found = mix, rate
-        elif likelihood < best - 3:
-            break
-    return found
-
-
-def true_classes(p: Floats, classes: Indices, rate: float) -> Floats:
-    """By Bayes' rule, each class's chance given a row's label, which is wrong at this `rate`."""
-    joint = p * np.where(np.arange(len(p))[:, None] == classes, 1 - rate, rate / (len(p) - 1))
-    chances: Floats = joint / joint.sum(axis=0)
-    return chances
