@@ -138,7 +138,6 @@ def test_text_that_a_sheet_cannot_hold_is_refused(loaded, tmp_path, text):
 def test_any_parquet_column_that_is_read_can_be_written(tmp_path, suffix):
     pytest.importorskip(LIBRARIES.get(suffix, "csv"))
     # Older versions cannot write the types of this file.
-    pytest.importorskip("pyarrow", "21")
     key = UUID(int=2**127)
     columns = {
         "view": pa.array(["text", None], pa.string_view()),

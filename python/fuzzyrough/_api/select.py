@@ -88,7 +88,7 @@ def select(
         look for a shortest subset that reaches the degree or, without one, for the best score less
         `min_gain` for each column.
     fdr : float
-        For "learned": the false discovery rate, as in `rank`.
+        For "learned": the false discovery rate, as in `rank`. It does not change the choice.
     task : {"classification", "regression"}, optional
         By default a float target with any fractional value is continuous, and any other is classes.
         "loo" and "learned" also take many distinct whole numbers or dates as continuous.

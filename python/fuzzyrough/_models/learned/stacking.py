@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzyrough._base.types import Floats, Indices, Mask
+from fuzzyrough._base.types import Floats, Mask
 from fuzzyrough._learned.validation import nonnegative
 from fuzzyrough._models.learned.predictor import softmax
 

@@ -35,7 +35,7 @@ def curve_of(selection: SelectionRecord) -> Curve:
     if selection._curve:
         points = [point for point in selection._curve if point.n_features <= 2 * len(steps) + 10]
         sizes = [point.n_features for point in points]
-        names = {size: f"{size}  {_label(step)}" for size, step in enumerate(steps, 1)}
+        names = {size: _label(step) for size, step in enumerate(steps, 1)}
         shown = range(0, len(sizes), math.ceil(len(sizes) / _MOST_LABELS))
         return Curve(
             [point.score for point in points],

@@ -42,7 +42,9 @@ def plot(selection: SelectionRecord, ax: Axes | None) -> Axes:
         usetex=False,
     )
     ax.set_xlabel(
-        "number of columns" if curve.errors else "column added or removed (−) at each step"
+        "the chosen columns, and further numbers of columns"
+        if curve.errors
+        else "column added or removed (−) at each step"
     )
     ax.set_ylabel(score_title(selection))
     ax.grid(axis="y", alpha=0.3)
