@@ -155,27 +155,22 @@ def million() -> None:
 
 
 def frlearn() -> None:
-    """fuzzy-rough-learn's FRFS, on a table where our call is long enough to hold steady."""
+    """fuzzy-rough-learn's FRFS with its defaults, which are OWA, on 1,500 rows of real tables."""
     from frlearn.feature_preprocessors import FRFS
 
-    X, y = synthetic(3_000, 16)
-    for name, (selector, measure) in {
-        "its defaults, which are OWA": (FRFS(), fr.OWA()),
-        "strict weights": (FRFS(owa_weights=lambda k: np.eye(1, k)[0]), None),
-    }.items():
-        ours, models = partial(fr.select, X, y, "quickreduct", measure=measure, n_jobs=1), []
-
-        def theirs(selector: Any = selector, models: list[Any] = models) -> float:
-            return seconds(lambda: models.append(selector(X, y)))
-
-        chosen = sorted(ours().indices)
+    ratios = []
+    for name in ("magic", "penbased", "segment", "vehicle", "wdbc"):
+        X, y = _keel(name)
+        rows = np.random.default_rng(0).permutation(len(y))[:1500]
+        X, y = X[rows][:, X[rows].std(axis=0) > 0], y[rows]
+        ours, models = partial(fr.select, X, y, "quickreduct", measure=fr.OWA(), n_jobs=1), []
+        theirs = partial(seconds, lambda X=X, y=y, models=models: models.append(FRFS()(X, y)))
         slow, fast = in_turns(theirs, partial(_median_seconds, ours), rounds=ROUNDS)
-        print(
-            f"3,000 x 16, fuzzy-rough-learn with {name}: {spread(slow / fast)}, "
-            f"{np.median(slow):.3g} s over {np.median(fast):.3g} s, "
-            f"same columns: {np.flatnonzero(models[0].selection).tolist() == chosen}",
-            flush=True,
-        )
+        is_same = np.flatnonzero(models[0].selection).tolist() == sorted(ours().indices)
+        print(f"{name}: {spread(slow / fast)}, same columns: {is_same}", flush=True)
+        ratios.append(np.median(slow / fast))
+    mean = np.exp(np.log(ratios).mean())
+    print(f"Geometric mean {mean:.3g}x, from {min(ratios):.3g} to {max(ratios):.3g}")
 
 
 def _median_seconds(work: Callable[[], object]) -> float:

@@ -191,11 +191,12 @@ LIMITS = [
 def summary(table):
     table = table.drop(LIMITS, errors="ignore")
     rates, powers = table[["fdr", "n_fdr"]], table[["power", "r_power"]].dropna()
+    is_weak = (powers.r_power >= 0.4) & (powers.power < powers.r_power / 2)
     return pd.Series({
         "mean FDR": rates.mean().max(),
         "cases with an FDR over 0.12": (rates.max(axis=1) > 0.12).sum(),
         "power over the plain tests'": powers.power.sum() / powers.r_power.sum(),
-        "cases under half their power": ((powers.r_power >= 0.4) & (powers.power < powers.r_power / 2)).sum(),
+        "cases under half their power": is_weak.sum(),
         "cases with wrong signs over 0.1": (table.sign > 0.1).sum(),
         "cases with false partners over 0.25": (table.partner > 0.25).sum(),
     })  # fmt: skip

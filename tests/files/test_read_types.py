@@ -96,9 +96,9 @@ def test_dates_of_any_century(column, form):
     assert (values, warnings) == ([pd.Timestamp(year, 3, 25) for year in years], [])
 
 
-def test_hundreds_of_columns_of_words_are_not_searched_for_numbers(loaded, monkeypatch):
-    monkeypatch.setattr("fuzzyrough._files.columns._parsed", None)
-    assert loaded(("AA,AG," * 200 + "GG\n") * 3, header=False).frame.shape == (3, 401)
+def test_hundreds_of_columns_of_words_stay_words(loaded):
+    frame = loaded(("AA,AG," * 200 + "GG\n") * 3, header=False).frame
+    assert frame.to_numpy().tolist() == [["AA", "AG"] * 200 + ["GG"]] * 3
 
 
 def test_much_text_among_numbers_keeps_the_column_text(column):

@@ -1,4 +1,4 @@
-"""`ranking.effect_sizes`, each family against statsmodels; and the words and partners beside them."""
+"""`ranking.effect_sizes`, each family against statsmodels; and the words beside them."""
 
 import numpy as np
 import pandas as pd

@@ -10,7 +10,12 @@ import fuzzyrough as fr
 SLOW = (cases.rare_class, cases.wide_noise, cases.wide_signal)
 
 
-@pytest.mark.parametrize("make", [c for c in cases.CASES if c is not cases.walks_classes])
+WEAK = pytest.mark.xfail(reason="a class that seldom changes gives little evidence", strict=True)
+
+
+@pytest.mark.parametrize(
+    "make", [pytest.param(c, marks=WEAK) if c is cases.walks_classes else c for c in cases.CASES]
+)
 def test_case(make):
     seeds, right = 1 if make in SLOW else 10, 0
     for seed in range(seeds):

@@ -31,7 +31,7 @@ each_design = pytest.mark.parametrize("design", DESIGNS)
 
 
 def posed(seed, design):
-    """A design of mixed columns, and its regressors as the whitening and weights should leave them."""
+    """A design of mixed columns, and its regressors as whitening and weights should leave them."""
     rng = np.random.default_rng(seed)
     n = int(rng.integers(150, 700))
     X = pd.DataFrame({"a": rng.normal(size=n), "few": rng.integers(4, size=n) ** 2})

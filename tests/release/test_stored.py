@@ -98,6 +98,8 @@ def test_results_of_format_2_open_whole_from_json_and_from_pickles():
         assert holds(result.to_dict(), json.loads(text))
         for shown in (repr(result), result.to_html()):
             assert getattr(result, "selection", result).features[0] in shown
+        assert getattr(result, "selection", result).curve is None
+        assert getattr(result, "effect_sizes", None) is None
 
 
 def holds(now, stored):

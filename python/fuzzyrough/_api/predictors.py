@@ -201,7 +201,7 @@ class FuzzyRoughClassifier(ClassifierMixin, _Predictor):  # type: ignore[misc]
     Parameters
     ----------
     method : {"learned", "frnn", "vqnn"}
-        "learned" mixes the terms and the relation of `rank` with a ridge regression. It takes none of
+        "learned" mixes the terms and relation of `rank` with a ridge regression. It takes none of
         the next five parameters. The others are fuzzy-rough and vaguely quantified nearest
         neighbours [1]_, on all columns.
     k : int, optional

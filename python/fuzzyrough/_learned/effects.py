@@ -205,7 +205,7 @@ class _Column:
     is_gap: Mask
     cells: Floats
     is_nominal: bool
-    #: Of a number, at evenly spaced quantiles; or of each category with a term, the commonest first.
+    #: At evenly spaced quantiles of a number; or in each category, the commonest first.
     rows: Indices
     #: The usual contrasts, each as two rows.
     pairs: list[tuple[int, int]]

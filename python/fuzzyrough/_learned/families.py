@@ -264,7 +264,7 @@ class Poisson(Family):
 
 @dataclass(frozen=True, kw_only=True)
 class Survival(Outcome):
-    """Cox's model with Breslow's ties: the events are counts, and the baseline is their exposure."""
+    """Cox's model with Breslow's ties: events are counts, and the baseline is their exposure."""
 
     events: Floats
 
@@ -331,7 +331,7 @@ class Cox(Family):
         return working
 
     def losses(self, folds: Indices, weights: Floats) -> Losses:
-        """Harrell's: of a row's pairs in its fold whose order is known, those that are put wrong."""
+        """Harrell's: of a row's pairs in its fold whose order is known, those put wrong."""
         times, events, pairs = self.outcome.y[:, None], self.outcome.events[:, None] > 0, []
         for rows in (np.flatnonzero(folds == fold) for fold in np.unique(folds)):
             others = rows[:: -(-len(rows) // _COMPARED_ROWS)]

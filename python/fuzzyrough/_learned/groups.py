@@ -31,7 +31,7 @@ def are_matched(design: Design, groups: Indices) -> bool:
 
 
 def between_groups(design: Design, groups: Indices, scale: list[int]) -> Design | None:
-    """A row for each group. Its columns are those of `design`, and its targets the responses' means."""
+    """A row for each group, with the means of the columns and of the responses."""
     groups, weights = codes_of(groups), np.square(design.roots, dtype=np.float64)
     values = design.responses.values[scale + design.responses.orders].astype(np.float64)
     means = means_by(groups, values, weights)

@@ -1,4 +1,4 @@
-"""Each column's p-values: by itself, for any relation to the target, and beside all other columns."""
+"""Each column's p-values: by itself, for any relation to the target, and beside all others."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -103,7 +103,7 @@ class Kernel:
         return np.concatenate(found, axis=-1)
 
     def losses(self, masks: Mask, runner: Runner) -> Floats:
-        """For each mask, the mean squared error on the references. It is about 1 without columns."""
+        """For each mask, the mean squared error on the references: about 1 without columns."""
         points, some = self.references, np.s_[:: -(-len(self.masses) // COMPARED_ROWS)]
         queries = points.cells[:, some], points.units[some]
         found = predicted(points, self.masses, self.weights * masks, queries, runner)

@@ -111,7 +111,7 @@ def _targets(design: Design, given: Regressors, responses: Regressors, drawn: Sa
 
 @dataclass(frozen=True)
 class Learner:
-    """A sample of the rows, as points. It takes and gives columns by their numbers among the terms."""
+    """A sample of the rows, as points. Columns go by their numbers among the terms."""
 
     places: dict[int, int]
     scales: list[Scale]

@@ -29,9 +29,9 @@ def methods_paragraph(table: Table, selection: Selection, found: Findings, n_tes
         "Each variable was tested by itself, beside the selected terms, and beside all other "
         "variables (their slopes where the rows allowed, and terms from double selection). The "
         "tests were score tests with saddlepoint approximations to a stratified resampling of the "
-        "residuals, joined by the Cauchy combination with weights learned from the other variables.",
-        f"The false discovery rate of each family of tests was set to {selection.settings['fdr']:g} "
-        "by the Benjamini–Hochberg procedure.",
+        "residuals, joined by the Cauchy combination with weights learned from the others.",
+        f"The false discovery rate of each family of tests was set to "
+        f"{selection.settings['fdr']:g} by the Benjamini–Hochberg procedure.",
     ]
     if selection.features:
         kind = selection.measure.split()[-1].replace(
@@ -93,7 +93,7 @@ def _design(table: Table, selection: Selection, found: Findings) -> Iterator[str
             "clusters of neighbouring times; each fold was predicted from earlier rows only."
         )
     if study.places is not None:
-        yield f"Dependence in space{named('place')} had a Matérn covariance, and regions as clusters."
+        yield f"Places{named('place')} had a Matérn covariance, and regions as clusters."
     if table.weights.min() < table.weights.max():
         yield f"Rows had sampling weights (effective number {effective_rows(table.weights):,.0f})."
     if kept := selection.settings.get("keep"):

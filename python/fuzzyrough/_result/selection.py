@@ -105,7 +105,7 @@ class Selection(SelectionRecord, Stored):
             return cls(**values)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the score at each size or step, on `ax` or on a new figure. Needs the extra `plot`."""
+        """Draw the score at each size or step, on `ax` or a new figure. Needs the extra `plot`."""
         return plot(self, ax)
 
     def to_html(self, X: Any = None, y: Any = None) -> str:

@@ -49,7 +49,7 @@ def regressor_of(training: Training) -> Predictor:
 
 
 def _smeared(scores: Floats, shares: Floats, residuals: Floats) -> tuple[Floats, Floats]:
-    """From normal scores to the target's shares, as the mean over the residuals: Duan's estimate."""
+    """From normal scores to the target's shares, by Duan's mean over the residuals."""
     places = ((np.arange(_SMEARED) + 0.5) * len(residuals) // _SMEARED).astype(np.intp)
     noise, (knots, rows) = np.sort(residuals)[places], np.unique(scores, return_index=True)
     points = np.linspace(knots[0] - noise[-1], knots[-1] - noise[0], _LINK_POINTS)

@@ -176,7 +176,7 @@ class Training:
 
 
 def _weights(design: Design, fit: Fit) -> Weights:
-    """A longer fit against more neighbours, of the relation's columns and those that screened well."""
+    """A longer fit, of the relation's columns and of those that screened well."""
     screen, terms, kernel = fit.selected.marginal, design.terms, fit.learned_kernel
     strengths = screen.of_columns(terms)
     best = largest(strengths, MOST_ENTERING)
