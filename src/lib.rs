@@ -37,7 +37,7 @@ mod neighbours;
 mod nomination;
 #[cfg(feature = "python")]
 mod python;
-#[cfg(feature = "python")]
+#[cfg(any(feature = "python", test))]
 mod regression;
 mod relation;
 pub mod search;

@@ -130,15 +130,15 @@ class Basis:
 
 @final
 class Block:
-    def __new__(
-        cls,
+    @staticmethod
+    def of_parts(
         basis: Basis,
         cells: Matrix,
         columns: NDArray[np.uintp],
-        rows: _Rows,
-        roots: _Singles,
+        parts: Sequence[tuple[_Rows, _Singles]],
+        folder: str | None,
         runner: _Runner,
-    ) -> Self: ...
+    ) -> list[Block]: ...
     def whitened(self, specs: Sequence[Stage]) -> Block: ...
     def take(self, rows: _Rows, runner: _Runner) -> Block: ...
     def n_rows(self) -> int: ...
@@ -168,7 +168,7 @@ def score_test(
 ) -> _Floats: ...
 def forward(
     sums: _Floats,
-    goals: Sequence[int],
+    responses: Sequence[int],
     given: Sequence[int],
     candidates: tuple[NDArray[np.int64], _Floats],
     rows: float,

@@ -1,6 +1,7 @@
 //! The regression's sums, on arrays that Python owns. Only `fuzzyrough._learned` calls these, with
-//! lines and rows that exist.
+//! regressors and rows that exist.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use numpy::{PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2};
@@ -14,6 +15,7 @@ use crate::regression::cells::Cells;
 use crate::regression::kriging::Places;
 use crate::regression::least_squares::{self, Forward, Gram};
 use crate::regression::score_test::{Hypothesis, Outcome, Rows, test};
+use crate::regression::scratch::Scratch;
 use crate::regression::sums::LANES;
 use crate::regression::whitening::{self, Mixes, Stage};
 
@@ -77,7 +79,7 @@ impl Basis {
     }
 }
 
-/// A line of numbers for each column, the list of categories, and each row's hash.
+/// A row of numbers for each column, the list of categories, and each row's hash.
 #[pyfunction]
 pub(super) fn fit_basis<'py>(
     py: Python<'py>,
@@ -156,21 +158,26 @@ pub(super) struct Block(block::Block);
 
 #[pymethods]
 impl Block {
-    #[new]
-    fn new(
+    /// One for each of the `parts`: its rows, and the roots of their weights. With a `folder`, the
+    /// coded cells are held in a temporary file there.
+    #[staticmethod]
+    fn of_parts(
         py: Python,
         basis: &Basis,
         cells: CellsSpec,
         columns: Given<usize>,
-        rows: Given<u32>,
-        roots: Given<f32>,
+        parts: Vec<(Given<u32>, Given<f32>)>,
+        folder: Option<PathBuf>,
         runner: Runner,
-    ) -> PyResult<Self> {
-        let (picker, columns, roots) =
-            (cells.view()?.picker(rows.as_slice()?), columns.as_slice()?, roots.to_vec()?);
-        let build =
-            |cancel: &Cancel| block::Block::new(basis.0.clone(), &picker, columns, roots, cancel);
-        Ok(Self(runner.run(py, build)??))
+    ) -> PyResult<Vec<Self>> {
+        let rows = parts.iter().map(|part| part.0.as_slice()).collect::<Result<Vec<_>, _>>()?;
+        let roots = parts.iter().map(|part| part.1.to_vec()).collect::<Result<_, _>>()?;
+        let (picker, columns) = (cells.view()?.picker(&rows), columns.as_slice()?);
+        let scratch = folder.as_deref().map(Scratch::new).transpose()?;
+        let build = |cancel: &Cancel| {
+            block::Block::of_parts(&basis.0, &picker, columns, roots, scratch, cancel)
+        };
+        Ok(runner.run(py, build)??.into_iter().map(Self).collect())
     }
 
     fn whitened(&self, specs: Vec<StageSpec>) -> PyResult<Self> {
@@ -179,7 +186,7 @@ impl Block {
 
     fn take(&self, py: Python, rows: Given<u32>, runner: Runner) -> PyResult<Self> {
         let rows = rows.as_slice()?;
-        Ok(Self(runner.run(py, |_| self.0.take(rows))?))
+        Ok(Self(runner.run(py, |_| self.0.take(rows))??))
     }
 
     fn n_rows(&self) -> usize {
@@ -287,12 +294,12 @@ pub(super) fn score_test<'py>(
     matrix(py, numbers.collect(), [outcomes.len(), 2 + 2 * clusterings.len()])
 }
 
-/// `candidates` holds each line's owner, and its two penalties.
+/// `candidates` holds each variable's owner, and its two penalties.
 #[pyfunction]
 pub(super) fn forward(
     py: Python,
     sums: PyReadonlyArray2<f64>,
-    goals: Vec<usize>,
+    responses: Vec<usize>,
     given: Vec<usize>,
     candidates: (Given<i64>, PyReadonlyArray2<f64>),
     rows: f64,
@@ -301,7 +308,7 @@ pub(super) fn forward(
     let (gram, owners, penalties) =
         (gram(&sums)?, candidates.0.as_slice()?, candidates.1.as_slice()?.as_chunks().0);
     Ok(py.detach(|| {
-        Forward { gram, goals: &goals, given: &given, owners, penalties, rows, most }.run()
+        Forward { gram, responses: &responses, given: &given, owners, penalties, rows, most }.run()
     }))
 }
 

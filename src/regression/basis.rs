@@ -7,7 +7,7 @@
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
-use super::cells::{Cells, Picked, TILE};
+use super::cells::{Cells, Picked};
 use crate::{Cancel, Result};
 
 /// Ranks are rounded to so many levels.
@@ -131,21 +131,22 @@ impl Terms<'_> {
         (((1.0 - share) / deviation) as f32, (-share / deviation) as f32)
     }
 
-    /// Of a numeric column: by term, then by code. The value's line is 0.
+    /// Of a numeric column: by term, then by code. The value's row is 0.
     pub(crate) fn levels(&self) -> Vec<[f32; LEVELS + 1]> {
-        let (shape, mut lines) = (self.shape, Vec::with_capacity(self.len()));
+        let (shape, mut levels) = (self.shape, Vec::with_capacity(self.len()));
         let mut polynomials = Polynomials::new();
         for degree in 0..shape.degree as usize {
             polynomials.advance(shape.alphas[degree], |_| shape.betas[degree]);
-            lines.push(std::array::from_fn(|k| polynomials.last.get(k).map_or(0.0, |&x| x as f32)));
+            levels
+                .push(std::array::from_fn(|k| polynomials.last.get(k).map_or(0.0, |&x| x as f32)));
         }
         if let Some(term) = self.value_term() {
-            lines.insert(term, [0.0; LEVELS + 1]);
+            levels.insert(term, [0.0; LEVELS + 1]);
         }
         if shape.has_gap > 0.0 {
-            lines.push(std::array::from_fn(|code| f32::from(code == LEVELS)));
+            levels.push(std::array::from_fn(|code| f32::from(code == LEVELS)));
         }
-        lines
+        levels
     }
 }
 
@@ -192,12 +193,16 @@ pub(crate) fn fit(
     cancel: &Cancel,
 ) -> Result<Fitted> {
     let rows = Vec::from_iter(0..seeds.len() as u32);
-    let (picker, mut shapes) = (cells.picker(&rows), vec![Shape::zeroed(); columns.len()]);
-    let tiles = shapes.par_chunks_mut(TILE).zip(columns.par_chunks(TILE)).enumerate();
+    let whole = [&rows[..]];
+    let (picker, mut shapes) = (cells.picker(&whole), vec![Shape::zeroed(); columns.len()]);
+    let width = picker.tile();
+    let tiles = shapes.par_chunks_mut(width).zip(columns.par_chunks(width)).enumerate();
     let start = || (Hashes::new(rows.len()), Vec::new());
     let parts = tiles.try_fold(start, |(mut hashes, mut lists), (tile, (shapes, columns))| {
-        for (k, (shape, picked)) in shapes.iter_mut().zip(picker.pick(columns)).enumerate() {
-            let (index, mut list) = (TILE * tile + k, Vec::new());
+        let mut all = Vec::new();
+        picker.pick(columns, |_, picked| all = picked);
+        for (k, (shape, picked)) in shapes.iter_mut().zip(all).enumerate() {
+            let (index, mut list) = (width * tile + k, Vec::new());
             *shape = match is_nominal[index] {
                 true => of_categories(&picked, seeds, &mut list),
                 false => of_numbers(&picked, rows.len()),

@@ -1,13 +1,15 @@
 //! Some rows of a table, as regressors: the terms of the basis, and any that are added later.
 
 use std::borrow::Cow;
+use std::io;
 use std::sync::{Arc, OnceLock};
 
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use rayon::prelude::*;
 
 use super::basis::{Basis, Shape, Terms};
-use super::cells::{Picked, Picker, TILE};
+use super::cells::{Picked, Picker};
+use super::scratch::{Extent, Scratch};
 use super::sums::{LANES, combine, dots, widened};
 use super::whitening::{Stage, whiten};
 use crate::{Cancel, Result};
@@ -40,6 +42,7 @@ impl Shared {
 }
 
 /// One column's cells.
+#[derive(Clone)]
 struct Coded {
     codes: Vec<u8>,
     /// Empty if the value is no term.
@@ -85,9 +88,9 @@ impl Coded {
             (self.codes.iter().map(level).collect(), level(&terms.code(0.0)))
         };
         let Some(places) = &self.places else { return stored };
-        let mut line = vec![zero; rows];
-        places.iter().zip(stored).for_each(|(&place, cell)| line[place as usize] = cell);
-        line
+        let mut all = vec![zero; rows];
+        places.iter().zip(stored).for_each(|(&place, cell)| all[place as usize] = cell);
+        all
     }
 
     /// The sums of eight vectors by code, and their sums of products with the value to a `POWER`.
@@ -175,6 +178,43 @@ impl Coded {
     }
 }
 
+/// Where a block holds a column.
+enum Stored {
+    InMemory(Coded),
+    OnDisk { scratch: Arc<Scratch>, codes: Extent, values: Extent, places: Option<Extent> },
+}
+
+impl Stored {
+    fn new(coded: Coded, scratch: Option<&Arc<Scratch>>) -> io::Result<Self> {
+        let Some(scratch) = scratch else { return Ok(Self::InMemory(coded)) };
+        Ok(Self::OnDisk {
+            scratch: scratch.clone(),
+            codes: scratch.write(&coded.codes)?,
+            values: scratch.write(&coded.values)?,
+            places: coded.places.map(|places| scratch.write(&places)).transpose()?,
+        })
+    }
+
+    fn scratch(&self) -> Option<&Arc<Scratch>> {
+        match self {
+            Self::InMemory(_) => None,
+            Self::OnDisk { scratch, .. } => Some(scratch),
+        }
+    }
+
+    /// Without `with_values`, those may be left out.
+    fn read(&self, with_values: bool) -> Cow<'_, Coded> {
+        match self {
+            Self::InMemory(coded) => Cow::Borrowed(coded),
+            Self::OnDisk { scratch, codes, values, places } => Cow::Owned(Coded {
+                codes: scratch.read(*codes),
+                values: if with_values { scratch.read(*values) } else { Vec::new() },
+                places: places.map(|places| scratch.read(places)),
+            }),
+        }
+    }
+}
+
 /// Up to eight vectors side by side.
 struct Panel {
     rows: Vec<[f32; LANES]>,
@@ -197,7 +237,7 @@ impl Panel {
 /// Every regressor is whitened, and is then multiplied by the roots of the rows' weights.
 pub(crate) struct Block {
     shared: Arc<Shared>,
-    columns: Arc<Vec<Coded>>,
+    columns: Arc<Vec<Stored>>,
     roots: Vec<f32>,
     stages: Vec<Stage>,
     kept: Vec<OnceLock<Vec<f32>>>,
@@ -205,22 +245,38 @@ pub(crate) struct Block {
 }
 
 impl Block {
-    /// The basis is that of the `columns`.
-    pub(crate) fn new(
-        shared: Arc<Shared>,
+    fn new(shared: Arc<Shared>, columns: Vec<Stored>, roots: Vec<f32>) -> Self {
+        let (stages, kept, added) = Default::default();
+        Self { shared, columns: Arc::new(columns), roots, stages, kept, added }
+    }
+
+    /// A block for each of the picker's parts, with its `roots`, from one pass over each column.
+    /// The basis is that of the `columns`. With a `scratch`, their cells are held there.
+    pub(crate) fn of_parts(
+        shared: &Arc<Shared>,
         picker: &Picker,
         columns: &[usize],
-        roots: Vec<f32>,
+        roots: Vec<Vec<f32>>,
+        scratch: Option<Scratch>,
         cancel: &Cancel,
-    ) -> Result<Self> {
-        let coded = columns.par_chunks(TILE).enumerate().flat_map_iter(|(tile, columns)| {
-            let picked = if cancel.check().is_ok() { picker.pick(columns) } else { Vec::new() };
-            let basis = shared.basis();
-            (TILE * tile..).zip(picked).map(move |(k, picked)| Coded::new(basis.column(k), picked))
+    ) -> io::Result<Vec<Self>> {
+        let (width, basis, scratch) = (picker.tile(), shared.basis(), scratch.map(Arc::new));
+        let tiles = columns.par_chunks(width).enumerate().map(|(tile, columns)| {
+            cancel.check().map_err(io::Error::other)?;
+            let mut found = Vec::new();
+            picker.pick(columns, |part, picked| {
+                for (k, picked) in (width * tile..).zip(picked) {
+                    let coded = Coded::new(basis.column(k), picked);
+                    found.push(Stored::new(coded, scratch.as_ref()).map(|stored| (part, stored)));
+                }
+            });
+            found.into_iter().collect()
         });
-        let columns = Arc::new(coded.collect());
-        let (stages, kept, added) = Default::default();
-        cancel.check().map(|()| Self { shared, columns, roots, stages, kept, added })
+        let tiles: Vec<Vec<_>> = tiles.collect::<io::Result<_>>()?;
+        let mut parts = Vec::from_iter(roots.iter().map(|_| Vec::with_capacity(columns.len())));
+        tiles.into_iter().flatten().for_each(|(part, stored)| parts[part].push(stored));
+        let parts = parts.into_iter().zip(roots);
+        Ok(parts.map(|(columns, roots)| Self::new(shared.clone(), columns, roots)).collect())
     }
 
     /// The same cells under another whitening, without the added regressors.
@@ -231,15 +287,14 @@ impl Block {
         Self { shared, columns, roots, stages, kept, added: Vec::new() }
     }
 
-    /// These ascending rows, with the terms only.
-    pub(crate) fn take(&self, rows: &[u32]) -> Self {
+    /// These ascending rows, with the terms only. They are held where these are.
+    pub(crate) fn take(&self, rows: &[u32]) -> io::Result<Self> {
         let mut places = vec![None; self.n_rows()];
         rows.iter().zip(0..).for_each(|(&row, place)| places[row as usize] = Some(place));
-        let columns = self.columns.par_iter().with_min_len(64);
-        let columns = Arc::new(columns.map(|column| column.take(rows, &places)).collect());
-        let (stages, kept, added) = Default::default();
-        let (shared, roots) = (self.shared.clone(), gathered(&self.roots, rows));
-        Self { shared, columns, roots, stages, kept, added }
+        let taken = |old: &Stored| Stored::new(old.read(true).take(rows, &places), old.scratch());
+        let columns = self.columns.par_iter().with_min_len(64).map(taken);
+        let columns = columns.collect::<io::Result<_>>()?;
+        Ok(Self::new(self.shared.clone(), columns, gathered(&self.roots, rows)))
     }
 
     pub(crate) fn n_rows(&self) -> usize {
@@ -259,16 +314,16 @@ impl Block {
     }
 
     /// One that was made from whitened variables is not whitened again.
-    pub(crate) fn add(&mut self, mut lines: Vec<Vec<f32>>, is_white: bool) {
+    pub(crate) fn add(&mut self, mut variables: Vec<Vec<f32>>, is_white: bool) {
         let stages = if is_white { &[] } else { &self.stages[..] };
-        lines.par_chunks_mut(LANES).for_each(|lines| self.finish(stages, lines));
-        self.added.extend(lines);
+        variables.par_chunks_mut(LANES).for_each(|some| self.finish(stages, some));
+        self.added.extend(variables);
     }
 
-    fn finish(&self, stages: &[Stage], lines: &mut [Vec<f32>]) {
-        whiten(stages, lines);
-        for line in lines {
-            line.iter_mut().zip(&self.roots).for_each(|(cell, root)| *cell *= root);
+    fn finish(&self, stages: &[Stage], variables: &mut [Vec<f32>]) {
+        whiten(stages, variables);
+        for values in variables {
+            values.iter_mut().zip(&self.roots).for_each(|(cell, root)| *cell *= root);
         }
     }
 
@@ -276,40 +331,49 @@ impl Block {
     pub(crate) fn plain(&self, term: usize) -> Vec<f32> {
         let column = self.shared.starts.partition_point(|&start| start <= term) - 1;
         let terms = self.shared.basis().column(column);
-        self.columns[column].term(terms, term - self.shared.starts[column], self.n_rows())
+        let term = term - self.shared.starts[column];
+        self.columns[column].read(terms.value_term() == Some(term)).term(terms, term, self.n_rows())
     }
 
     /// On this thread. `will_recur` says that they are worth keeping.
-    pub(crate) fn some_regressors(&self, lines: &[usize], will_recur: bool) -> Vec<Cow<'_, [f32]>> {
-        let stored = |line: usize| match line.checked_sub(self.n_terms()) {
+    pub(crate) fn some_regressors(
+        &self,
+        regressors: &[usize],
+        will_recur: bool,
+    ) -> Vec<Cow<'_, [f32]>> {
+        let stored = |regressor: usize| match regressor.checked_sub(self.n_terms()) {
             Some(index) => Some(&self.added[index]),
-            None => self.kept.get(line).and_then(OnceLock::get),
+            None => self.kept.get(regressor).and_then(OnceLock::get),
         };
-        let mut found = Vec::from_iter(lines.iter().map(|&k| stored(k).map(|x| Cow::from(&x[..]))));
-        let missing = Vec::from_iter((0..lines.len()).filter(|&k| found[k].is_none()));
+        let mut found =
+            Vec::from_iter(regressors.iter().map(|&k| stored(k).map(|x| Cow::from(&x[..]))));
+        let missing = Vec::from_iter((0..regressors.len()).filter(|&k| found[k].is_none()));
         let keeps = will_recur || self.n_terms() * self.n_rows() <= KEPT_CELLS;
         for missing in missing.chunks(LANES) {
-            let mut made = Vec::from_iter(missing.iter().map(|&k| self.plain(lines[k])));
+            let mut made = Vec::from_iter(missing.iter().map(|&k| self.plain(regressors[k])));
             self.finish(&self.stages, &mut made);
-            for (&k, line) in missing.iter().zip(made) {
-                found[k] = Some(match self.kept.get(lines[k]).filter(|_| keeps) {
-                    Some(place) => Cow::from(&place.get_or_init(|| line)[..]),
-                    None => Cow::from(line),
+            for (&k, values) in missing.iter().zip(made) {
+                found[k] = Some(match self.kept.get(regressors[k]).filter(|_| keeps) {
+                    Some(place) => Cow::from(&place.get_or_init(|| values)[..]),
+                    None => Cow::from(values),
                 });
             }
         }
         found.into_iter().flatten().collect()
     }
 
-    pub(crate) fn regressors(&self, lines: &[usize]) -> Vec<Cow<'_, [f32]>> {
-        lines.par_chunks(LANES).flat_map_iter(|lines| self.some_regressors(lines, true)).collect()
+    pub(crate) fn regressors(&self, regressors: &[usize]) -> Vec<Cow<'_, [f32]>> {
+        regressors
+            .par_chunks(LANES)
+            .flat_map_iter(|regressors| self.some_regressors(regressors, true))
+            .collect()
     }
 
-    /// For each set of `slopes`, the sum of slope times line.
-    pub(crate) fn combine(&self, lines: &[usize], slopes: &[&[f64]]) -> Vec<Vec<f64>> {
-        let lines = self.regressors(lines);
-        let (lines, rows) = (slices(&lines), 0..self.n_rows());
-        slopes.par_chunks(4).flat_map_iter(|slopes| combine(&lines, slopes, rows.clone())).collect()
+    /// For each set of `coef`, the sum of coefficient times regressor.
+    pub(crate) fn combine(&self, regressors: &[usize], coef: &[&[f64]]) -> Vec<Vec<f64>> {
+        let regressors = self.regressors(regressors);
+        let (regressors, rows) = (slices(&regressors), 0..self.n_rows());
+        coef.par_chunks(4).flat_map_iter(|coef| combine(&regressors, coef, rows.clone())).collect()
     }
 
     /// For each of `all` after the `known` ones, its sum of products with every one up to itself.
@@ -370,7 +434,7 @@ impl Block {
             Vec::from_iter(sizes.map(|size| sums.split_off_mut(..size).unwrap_or_default()));
         parts.into_par_iter().enumerate().filter(|(_, out)| !out.is_empty()).try_for_each(
             |(k, out)| {
-                let (column, terms) = (&self.columns[k], basis.column(k));
+                let (column, terms) = (self.columns[k].read(true), basis.column(k));
                 dispatch!(Level::new(), simd => column.cross(simd, terms, &panels, &weights, out));
                 cancel.check()
             },
@@ -406,16 +470,16 @@ fn gathered<T: Copy>(cells: &[T], places: &[u32]) -> Vec<T> {
     places.iter().map(|&place| cells[place as usize]).collect()
 }
 
-pub(crate) fn slices<'a>(lines: &'a [Cow<[f32]>]) -> Vec<&'a [f32]> {
-    lines.iter().map(Cow::as_ref).collect()
+pub(crate) fn slices<'a>(regressors: &'a [Cow<[f32]>]) -> Vec<&'a [f32]> {
+    regressors.iter().map(Cow::as_ref).collect()
 }
 
-/// For each of `lines`: its sums of products with the `others`, and with itself.
-pub(crate) fn with_squares(lines: &[&[f32]], others: &[&[f32]]) -> Vec<f64> {
+/// For each of `regressors`: its sums of products with the `others`, and with itself.
+pub(crate) fn with_squares(regressors: &[&[f32]], others: &[&[f32]]) -> Vec<f64> {
     let mut sums = Vec::new();
-    for lines in lines.chunks(4) {
-        let (width, rows) = (others.len() + lines.len(), 0..lines[0].len());
-        let found = dots(lines, &[others, lines].concat(), rows);
+    for regressors in regressors.chunks(4) {
+        let (width, rows) = (others.len() + regressors.len(), 0..regressors[0].len());
+        let found = dots(regressors, &[others, regressors].concat(), rows);
         for (k, found) in found.chunks(width).enumerate() {
             sums.extend(found[..others.len()].iter().chain([&found[others.len() + k]]));
         }

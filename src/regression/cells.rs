@@ -1,9 +1,11 @@
 //! A table's cells, dense or sparse, read a few columns at a time.
 
-use numpy::ndarray::ArrayView2;
+use ndarray::ArrayView2;
 
 /// So many neighbouring columns of a row share a cache line.
-pub(crate) const TILE: usize = 8;
+const TILE: usize = 8;
+/// More rows of a tile of columns than this overflow the cache.
+const LONG: usize = 1 << 15;
 const ABSENT: u32 = u32::MAX;
 
 /// A cell that is not finite is a gap.
@@ -26,12 +28,12 @@ pub(crate) struct Picked {
     pub(crate) places: Option<Vec<u32>>,
 }
 
-/// Some rows of a table, in any order.
+/// Some parts of a table, each with its rows in any order. No row is in two.
 pub(crate) struct Picker<'a, 'r> {
     cells: Cells<'a>,
-    rows: &'r [u32],
-    /// For sparse cells, each row's place among `rows`.
-    places: Vec<u32>,
+    parts: &'r [&'r [u32]],
+    /// For sparse cells, each row's part and its place in that.
+    places: Vec<(u32, u32)>,
 }
 
 impl<'a> Cells<'a> {
@@ -42,59 +44,88 @@ impl<'a> Cells<'a> {
         }
     }
 
-    pub(crate) fn picker(self, rows: &[u32]) -> Picker<'a, '_> {
+    pub(crate) fn picker<'r>(self, parts: &'r [&'r [u32]]) -> Picker<'a, 'r> {
         let mut places = Vec::new();
-        if let Self::Sparse { n_rows, .. } = self {
-            places.resize(n_rows, ABSENT);
-            rows.iter().zip(0..).for_each(|(&row, place)| places[row as usize] = place);
+        if let Self::Sparse { .. } = self {
+            places.resize(self.shape().0, (ABSENT, 0));
+            for (rows, part) in parts.iter().zip(0..) {
+                rows.iter().zip(0..).for_each(|(&row, place)| places[row as usize] = (part, place));
+            }
         }
-        Picker { cells: self, rows, places }
+        Picker { cells: self, parts, places }
     }
 }
 
 impl Picker<'_, '_> {
-    pub(crate) fn pick(&self, columns: &[usize]) -> Vec<Picked> {
+    /// How many columns are best picked together. A long one that lies in one piece is read alone,
+    /// so that only it need be in memory.
+    pub(crate) fn tile(&self) -> usize {
+        match self.cells {
+            Cells::Dense(cells) if cells.strides()[0] == 1 && cells.nrows() > LONG => 1,
+            _ => TILE,
+        }
+    }
+
+    /// Gives `visit` each part's number, and its rows of the `columns`.
+    pub(crate) fn pick(&self, columns: &[usize], mut visit: impl FnMut(usize, Vec<Picked>)) {
         match self.cells {
             Cells::Dense(cells) => {
-                let mut lines = vec![vec![0.0; self.rows.len()]; columns.len()];
-                for (tile, rows) in self.rows.chunks(256).enumerate() {
-                    for (line, &column) in lines.iter_mut().zip(columns) {
-                        let (source, line) = (cells.column(column), &mut line[256 * tile..]);
-                        line.iter_mut().zip(rows).for_each(|(x, &row)| *x = source[row as usize]);
-                    }
+                for (part, rows) in self.parts.iter().enumerate() {
+                    let picked = gathered(cells, rows, columns);
+                    visit(part, picked.into_iter().map(Picked::of_all).collect());
                 }
-                lines.into_iter().map(|line| self.of_line(line)).collect()
             }
             Cells::Sparse { starts, rows, values, .. } => {
-                let stored = |&column: &usize| {
-                    let range = starts[column] as usize..starts[column + 1] as usize;
-                    let cells = range.map(|k| (self.places[rows[k] as usize], values[k]));
-                    self.of_stored(cells.filter(|&(at, x)| at != ABSENT && x != 0.0).collect())
-                };
-                columns.iter().map(stored).collect()
+                let mut stored = vec![vec![Vec::new(); columns.len()]; self.parts.len()];
+                for (index, &column) in columns.iter().enumerate() {
+                    for k in starts[column] as usize..starts[column + 1] as usize {
+                        let (part, place) = self.places[rows[k] as usize];
+                        if part != ABSENT && values[k] != 0.0 {
+                            stored[part as usize][index].push((place, values[k]));
+                        }
+                    }
+                }
+                for (part, stored) in stored.into_iter().enumerate() {
+                    let picked = |cells| Picked::of_stored(cells, self.parts[part].len());
+                    visit(part, stored.into_iter().map(picked).collect());
+                }
             }
         }
     }
+}
 
-    fn is_sparse(&self, stored: usize) -> bool {
-        4 * stored <= self.rows.len()
-    }
-
-    fn of_line(&self, values: Vec<f64>) -> Picked {
-        if !self.is_sparse(values.iter().filter(|&&x| x != 0.0).count()) {
-            return Picked { values, places: None };
+fn gathered(cells: ArrayView2<f64>, rows: &[u32], columns: &[usize]) -> Vec<Vec<f64>> {
+    let mut picked = vec![vec![0.0; rows.len()]; columns.len()];
+    for (tile, rows) in rows.chunks(256).enumerate() {
+        for (values, &column) in picked.iter_mut().zip(columns) {
+            let (source, values) = (cells.column(column), &mut values[256 * tile..]);
+            values.iter_mut().zip(rows).for_each(|(x, &row)| *x = source[row as usize]);
         }
-        self.of_stored((0..).zip(values).filter(|&(_, x)| x != 0.0).collect())
+    }
+    picked
+}
+
+fn is_sparse(n_stored: usize, n_rows: usize) -> bool {
+    4 * n_stored <= n_rows
+}
+
+impl Picked {
+    fn of_all(values: Vec<f64>) -> Self {
+        let n_rows = values.len();
+        if !is_sparse(values.iter().filter(|&&x| x != 0.0).count(), n_rows) {
+            return Self { values, places: None };
+        }
+        Self::of_stored((0..).zip(values).filter(|&(_, x)| x != 0.0).collect(), n_rows)
     }
 
-    fn of_stored(&self, mut stored: Vec<(u32, f64)>) -> Picked {
-        if self.is_sparse(stored.len()) {
+    fn of_stored(mut stored: Vec<(u32, f64)>, n_rows: usize) -> Self {
+        if is_sparse(stored.len(), n_rows) {
             stored.sort_unstable_by_key(|&(place, _)| place);
             let (places, values) = stored.into_iter().unzip();
-            return Picked { values, places: Some(places) };
+            return Self { values, places: Some(places) };
         }
-        let mut values = vec![0.0; self.rows.len()];
+        let mut values = vec![0.0; n_rows];
         stored.into_iter().for_each(|(place, x)| values[place as usize] = x);
-        Picked { values, places: None }
+        Self { values, places: None }
     }
 }

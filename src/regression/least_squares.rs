@@ -1,10 +1,10 @@
-//! Least squares and forward selection, from the sums of products of lines alone.
+//! Least squares and forward selection, from the sums of products of variables alone.
 
 use fearless_simd::{Level, dispatch};
 
 use super::sums::add_scaled;
 
-/// A line with a smaller share of its sum of squares left is explained by the others.
+/// A variable with a smaller share of its sum of squares left is explained by the others.
 pub(crate) const TINY: f64 = 1e-10;
 /// So many terms may enter on credit. Spectra need that: only the difference of two bands counts.
 const PATIENCE: usize = 3;
@@ -17,81 +17,81 @@ pub(crate) struct Gram<'a> {
 }
 
 impl Gram<'_> {
-    pub(crate) fn row(&self, line: usize) -> &[f64] {
-        &self.sums[line * self.size..][..self.size]
+    pub(crate) fn row(&self, variable: usize) -> &[f64] {
+        &self.sums[variable * self.size..][..self.size]
     }
 }
 
-/// Cholesky's factor, grown a line at a time. Row k holds each line's coordinate along what is new
-/// in the kth line that was taken.
+/// Cholesky's factor, grown a variable at a time. Row k holds each variable's coordinate along what is new
+/// in the kth variable that was taken.
 pub(crate) struct Factor<'a> {
     gram: Gram<'a>,
     pub(crate) taken: Vec<usize>,
     rows: Vec<Vec<f64>>,
-    /// Each line's sum of squares that the taken ones leave.
+    /// Each variable's sum of squares that the taken ones leave.
     pub(crate) left: Vec<f64>,
 }
 
 impl<'a> Factor<'a> {
     #[inline(always)]
-    pub(crate) fn of(gram: Gram<'a>, lines: impl IntoIterator<Item = usize>) -> Self {
-        let left = (0..gram.size).map(|line| gram.row(line)[line]).collect();
+    pub(crate) fn of(gram: Gram<'a>, variables: impl IntoIterator<Item = usize>) -> Self {
+        let left = (0..gram.size).map(|variable| gram.row(variable)[variable]).collect();
         let mut factor = Self { gram, taken: Vec::new(), rows: Vec::new(), left };
-        for line in lines {
-            factor.take(line);
+        for variable in variables {
+            factor.take(variable);
         }
         factor
     }
 
     #[inline(always)]
-    fn is_new(&self, line: usize) -> bool {
-        self.left[line] > TINY * self.gram.sums[line * (self.gram.size + 1)]
+    fn is_new(&self, variable: usize) -> bool {
+        self.left[variable] > TINY * self.gram.sums[variable * (self.gram.size + 1)]
     }
 
-    /// The sums of products of what is left of `line` with all lines.
+    /// The sums of products of what is left of `variable` with all variables.
     #[inline(always)]
-    fn residual(&self, line: usize) -> Vec<f64> {
-        let mut sums = self.gram.row(line).to_vec();
+    fn residual(&self, variable: usize) -> Vec<f64> {
+        let mut sums = self.gram.row(variable).to_vec();
         for row in &self.rows {
-            add_scaled(&mut sums, -row[line], row);
+            add_scaled(&mut sums, -row[variable], row);
         }
         sums
     }
 
-    /// Passes over a line that the taken ones explain.
+    /// Passes over a variable that the taken ones explain.
     #[inline(always)]
-    fn take(&mut self, line: usize) {
-        if self.is_new(line) {
-            let (mut row, scale) = (self.residual(line), self.left[line].sqrt().recip());
+    fn take(&mut self, variable: usize) {
+        if self.is_new(variable) {
+            let (mut row, scale) = (self.residual(variable), self.left[variable].sqrt().recip());
             for (cell, left) in row.iter_mut().zip(&mut self.left) {
                 *cell *= scale;
                 *left -= *cell * *cell;
             }
             self.rows.push(row);
-            self.taken.push(line);
+            self.taken.push(variable);
         }
     }
 
-    /// The slope of every line, for a line with these sums of products; and the sum of squares that
+    /// The coefficient of every variable, for a variable with these sums of products; and the sum of squares that
     /// they explain of it.
     pub(crate) fn solve(&self, sums: &[f64]) -> (Vec<f64>, f64) {
         let (mut left, mut along) = (sums.to_vec(), Vec::with_capacity(self.taken.len()));
-        for (row, &line) in self.rows.iter().zip(&self.taken) {
-            let coordinate = left[line] / row[line];
+        for (row, &variable) in self.rows.iter().zip(&self.taken) {
+            let coordinate = left[variable] / row[variable];
             add_scaled(&mut left, -coordinate, row);
             along.push(coordinate);
         }
-        let mut slopes = vec![0.0; self.gram.size];
-        for (k, (row, &line)) in self.rows.iter().zip(&self.taken).enumerate().rev() {
-            let later = self.taken[k + 1..].iter().map(|&other| row[other] * slopes[other]);
-            slopes[line] = (along[k] - later.sum::<f64>()) / row[line];
+        let mut coef = vec![0.0; self.gram.size];
+        for (k, (row, &variable)) in self.rows.iter().zip(&self.taken).enumerate().rev() {
+            let later = self.taken[k + 1..].iter().map(|&other| row[other] * coef[other]);
+            coef[variable] = (along[k] - later.sum::<f64>()) / row[variable];
         }
-        (slopes, along.iter().map(|x| x * x).sum())
+        (coef, along.iter().map(|x| x * x).sum())
     }
 }
 
-/// The inverse of Cholesky's factor: row k turns the lines into the kth orthonormal one. It is 0 if
-/// the earlier lines explain that one.
+/// The inverse of Cholesky's factor: row k turns the variables into the kth orthonormal one. It is 0 if
+/// the earlier variables explain that one.
 pub(crate) fn inverse_cholesky(gram: Gram) -> Vec<f64> {
     dispatch!(Level::new(), _simd => invert(gram))
 }
@@ -100,13 +100,13 @@ pub(crate) fn inverse_cholesky(gram: Gram) -> Vec<f64> {
 fn invert(gram: Gram) -> Vec<f64> {
     let (factor, size) = (Factor::of(gram, 0..gram.size), gram.size);
     let mut inverse = vec![0.0; size * size];
-    for (k, &line) in factor.taken.iter().enumerate() {
-        let (earlier, own) = inverse.split_at_mut(line * size);
-        own[line] = 1.0;
+    for (k, &variable) in factor.taken.iter().enumerate() {
+        let (earlier, own) = inverse.split_at_mut(variable * size);
+        own[variable] = 1.0;
         for (row, &other) in factor.rows.iter().zip(&factor.taken[..k]) {
-            add_scaled(own, -row[line], &earlier[other * size..][..=other]);
+            add_scaled(own, -row[variable], &earlier[other * size..][..=other]);
         }
-        own[..=line].iter_mut().for_each(|cell| *cell /= factor.rows[k][line]);
+        own[..=variable].iter_mut().for_each(|cell| *cell /= factor.rows[k][variable]);
     }
     inverse
 }
@@ -114,11 +114,11 @@ fn invert(gram: Gram) -> Vec<f64> {
 /// Forward selection.
 pub(crate) struct Forward<'a> {
     pub(crate) gram: Gram<'a>,
-    pub(crate) goals: &'a [usize],
+    pub(crate) responses: &'a [usize],
     pub(crate) given: &'a [usize],
-    /// For each line: its column, or any number that it shares with no other line.
+    /// For each variable: its column, or any number that it shares with no other variable.
     pub(crate) owners: &'a [i64],
-    /// What it must gain; and what it must if a line of its column is in, or gains that much at the
+    /// What it must gain; and what it must if a variable of its column is in, or gains that much at the
     /// start. Infinity bars it.
     pub(crate) penalties: &'a [[f64; 2]],
     pub(crate) rows: f64,
@@ -126,10 +126,10 @@ pub(crate) struct Forward<'a> {
 }
 
 impl Forward<'_> {
-    /// The lines that enter, in their order.
+    /// The variables that enter, in their order.
     ///
-    /// A line's gain is (rows − taken) c′E⁻¹c / |a|², where a and e are what is left of it and of
-    /// the goals, c = e′a and E = e′e. By chance it is chi-squared. The line with the highest gain
+    /// A variable's gain is (rows − taken) c′E⁻¹c / |a|², where a and e are what is left of it and of
+    /// the responses, c = e′a and E = e′e. By chance it is chi-squared. The variable with the highest gain
     /// less penalty comes next, and the result is the stretch over which these add up to most.
     pub(crate) fn run(&self) -> Vec<usize> {
         dispatch!(Level::new(), _simd => self.select())
@@ -138,27 +138,29 @@ impl Forward<'_> {
     #[inline(always)]
     fn select(&self) -> Vec<usize> {
         let mut factor = Factor::of(self.gram, self.given.iter().copied());
-        let mut residuals = Vec::from_iter(self.goals.iter().map(|&goal| factor.residual(goal)));
+        let mut residuals =
+            Vec::from_iter(self.responses.iter().map(|&response| factor.residual(response)));
         let mut penalties = Vec::from_iter(self.penalties.iter().map(|[first, _]| *first));
-        self.given.iter().for_each(|&line| self.admit(line, &mut penalties));
+        self.given.iter().for_each(|&variable| self.admit(variable, &mut penalties));
         let (start, mut kept, mut debt) = (factor.taken.len(), factor.taken.len(), 0.0);
         while factor.taken.len() < (kept + PATIENCE + 1).min(start + self.most) {
             let (shares, freedom) =
                 (self.shares(&residuals), self.rows - factor.taken.len() as f64);
-            let gain = |line: usize| freedom * shares[line] / factor.left[line];
+            let gain = |variable: usize| freedom * shares[variable] / factor.left[variable];
             if factor.taken.len() == start {
-                let passes =
-                    |&line: &usize| factor.is_new(line) && gain(line) > self.penalties[line][0];
+                let passes = |&variable: &usize| {
+                    factor.is_new(variable) && gain(variable) > self.penalties[variable][0]
+                };
                 (0..self.gram.size)
                     .filter(passes)
-                    .for_each(|line| self.admit(line, &mut penalties));
+                    .for_each(|variable| self.admit(variable, &mut penalties));
             }
             let mut best = (f64::NEG_INFINITY, 0);
-            for line in (0..self.gram.size).filter(|&line| factor.is_new(line)) {
-                let profit = gain(line) - penalties[line];
+            for variable in (0..self.gram.size).filter(|&variable| factor.is_new(variable)) {
+                let profit = gain(variable) - penalties[variable];
                 // The first of two copies wins, whatever the rounding.
-                if shares[line] > 0.0 && profit - 1e-7 * (freedom + 1.0) > best.0 {
-                    best = (profit, line);
+                if shares[variable] > 0.0 && profit - 1e-7 * (freedom + 1.0) > best.0 {
+                    best = (profit, variable);
                 }
             }
             if best.0 == f64::NEG_INFINITY {
@@ -167,8 +169,8 @@ impl Forward<'_> {
             factor.take(best.1);
             self.admit(best.1, &mut penalties);
             let row = &factor.rows[factor.rows.len() - 1];
-            for (residual, &goal) in residuals.iter_mut().zip(self.goals) {
-                add_scaled(residual, -row[goal], row);
+            for (residual, &response) in residuals.iter_mut().zip(self.responses) {
+                add_scaled(residual, -row[response], row);
             }
             debt -= best.0;
             if debt < 0.0 {
@@ -178,23 +180,25 @@ impl Forward<'_> {
         factor.taken[start..kept].to_vec()
     }
 
-    fn admit(&self, line: usize, penalties: &mut [f64]) {
-        for other in (0..self.gram.size).filter(|&other| self.owners[other] == self.owners[line]) {
+    fn admit(&self, variable: usize, penalties: &mut [f64]) {
+        for other in
+            (0..self.gram.size).filter(|&other| self.owners[other] == self.owners[variable])
+        {
             penalties[other] = self.penalties[other][1];
         }
     }
 
-    /// c′E⁻¹c for every line, by making the goals' residuals orthonormal.
+    /// c′E⁻¹c for every variable, by making the responses' residuals orthonormal.
     #[inline(always)]
     fn shares(&self, residuals: &[Vec<f64>]) -> Vec<f64> {
         let (mut shares, mut axes) = (vec![0.0; self.gram.size], Vec::<Vec<f64>>::new());
-        for (residual, &goal) in residuals.iter().zip(self.goals) {
+        for (residual, &response) in residuals.iter().zip(self.responses) {
             let mut axis = residual.clone();
             for other in &axes {
-                add_scaled(&mut axis, -other[goal], other);
+                add_scaled(&mut axis, -other[response], other);
             }
-            if axis[goal] > TINY * self.gram.row(goal)[goal] {
-                let scale = axis[goal].sqrt().recip();
+            if axis[response] > TINY * self.gram.row(response)[response] {
+                let scale = axis[response].sqrt().recip();
                 for (cell, share) in axis.iter_mut().zip(&mut shares) {
                     *cell *= scale;
                     *share += *cell * *cell;
@@ -206,26 +210,32 @@ impl Forward<'_> {
     }
 }
 
-/// For each of `count` items, the goals' sum of squares that comes without its lines; and then that
-/// with all lines. `owners` has two items for each line, and the rest of `gram` are the goals.
+/// For each of `count` items, the responses' sum of squares that comes without its variables; and then that
+/// with all variables. `owners` has two items for each variable, and the rest of `gram` are the responses.
 pub(crate) fn drop_costs(gram: Gram, owners: &[[i64; 2]], count: usize) -> Vec<f64> {
-    let (size, goals) = (owners.len(), owners.len()..gram.size);
-    let sums = Vec::from_iter((0..size).flat_map(|line| &gram.row(line)[..size]).copied());
+    let (size, responses) = (owners.len(), owners.len()..gram.size);
+    let sums = Vec::from_iter((0..size).flat_map(|variable| &gram.row(variable)[..size]).copied());
     let axes = inverse_cholesky(Gram { sums: &sums, size });
-    // The inverse of the lines' matrix, with the goals' slopes as further rows and columns.
+    // The inverse of the variables' matrix, with the responses' coefficients as further rows and columns.
     let (mut inverse, mut costs) = (vec![0.0; gram.size * gram.size], vec![0.0; count + 1]);
     for axis in axes.chunks(size) {
-        let along = |goal| axis.iter().zip(gram.row(goal)).map(|(a, b)| a * b).sum::<f64>();
-        let axis = Vec::from_iter(axis.iter().copied().chain(goals.clone().map(along)));
+        let along = |response| axis.iter().zip(gram.row(response)).map(|(a, b)| a * b).sum::<f64>();
+        let axis = Vec::from_iter(axis.iter().copied().chain(responses.clone().map(along)));
         for (row, &factor) in inverse.chunks_mut(gram.size).zip(&axis).filter(|(_, x)| **x != 0.0) {
             add_scaled(row, factor, &axis);
         }
     }
     let inverse = Gram { sums: &inverse, size: gram.size };
     for (item, cost) in (0..).zip(&mut costs[..count]) {
-        let without = Factor::of(inverse, (0..size).filter(|&line| owners[line].contains(&item)));
-        *cost = goals.clone().map(|goal| inverse.row(goal)[goal] - without.left[goal]).sum();
+        let without =
+            Factor::of(inverse, (0..size).filter(|&variable| owners[variable].contains(&item)));
+        *cost = responses
+            .clone()
+            .map(|response| inverse.row(response)[response] - without.left[response])
+            .sum();
     }
-    costs[count] = goals.map(|goal| gram.row(goal)[goal] - inverse.row(goal)[goal]).sum();
+    costs[count] = responses
+        .map(|response| gram.row(response)[response] - inverse.row(response)[response])
+        .sum();
     costs
 }

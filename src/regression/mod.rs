@@ -4,7 +4,7 @@
 //! block computes adds up over blocks, so only one need be spelled out at a time. Each sum
 //! is taken by one thread in a fixed order, so the number of threads cannot change a bit.
 //!
-//! The naive twins are in `tests/learned/test_sums.py`.
+//! The naive twins are in `tests.rs`, and in `tests/learned/test_sums.py` for the bindings.
 
 pub(crate) mod basis;
 pub(crate) mod block;
@@ -14,5 +14,8 @@ pub(crate) mod kriging;
 pub(crate) mod least_squares;
 mod saddlepoint;
 pub(crate) mod score_test;
+pub(crate) mod scratch;
 pub(crate) mod sums;
+#[cfg(test)]
+mod tests;
 pub(crate) mod whitening;

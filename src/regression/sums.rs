@@ -1,11 +1,11 @@
-//! Sums of products of lines. A line is held in single precision, and summed in double.
+//! Sums of products of variables. A variable is held in single precision, and summed in double.
 
 use std::ops::Range;
 
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 
 pub(crate) const LANES: usize = 8;
-/// So many rows of a few hundred lines stay in the cache.
+/// So many rows of a few hundred variables stay in the cache.
 const CHUNK: usize = 512;
 
 #[inline(always)]
@@ -84,26 +84,26 @@ fn add_tiles<S: Simd, const L: usize, const R: usize>(
     }
 }
 
-/// The last line stands in for those that a tile lacks.
+/// The last variable stands in for those that a tile lacks.
 #[inline(always)]
 fn vectors<'a, const N: usize>(
-    lines: &[&'a [f32]],
+    variables: &[&'a [f32]],
     start: usize,
     steps: usize,
 ) -> [&'a [[f32; LANES]]; N] {
-    std::array::from_fn(|k| &lines[k.min(lines.len() - 1)][start..].as_chunks().0[..steps])
+    std::array::from_fn(|k| &variables[k.min(variables.len() - 1)][start..].as_chunks().0[..steps])
 }
 
-/// For each set of `slopes`, one for each of `lines`: the sum of slope times line, in the `rows`.
-pub(crate) fn combine(lines: &[&[f32]], slopes: &[&[f64]], rows: Range<usize>) -> Vec<Vec<f64>> {
-    let mut found = vec![vec![0.0; rows.len()]; slopes.len()];
-    for (slopes, found) in slopes.chunks(4).zip(found.chunks_mut(4)) {
-        match slopes.len() {
+/// For each set of `coef`, one for each of `variables`: the sum of coefficient times variable, in the `rows`.
+pub(crate) fn combine(variables: &[&[f32]], coef: &[&[f64]], rows: Range<usize>) -> Vec<Vec<f64>> {
+    let mut found = vec![vec![0.0; rows.len()]; coef.len()];
+    for (coef, found) in coef.chunks(4).zip(found.chunks_mut(4)) {
+        match coef.len() {
             1 => {
-                dispatch!(Level::new(), simd => mix::<_, 1>(simd, lines, slopes, rows.clone(), found))
+                dispatch!(Level::new(), simd => mix::<_, 1>(simd, variables, coef, rows.clone(), found))
             }
             _ => {
-                dispatch!(Level::new(), simd => mix::<_, 4>(simd, lines, slopes, rows.clone(), found))
+                dispatch!(Level::new(), simd => mix::<_, 4>(simd, variables, coef, rows.clone(), found))
             }
         }
     }
@@ -113,23 +113,23 @@ pub(crate) fn combine(lines: &[&[f32]], slopes: &[&[f64]], rows: Range<usize>) -
 #[inline(always)]
 fn mix<S: Simd, const N: usize>(
     simd: S,
-    lines: &[&[f32]],
-    slopes: &[&[f64]],
+    variables: &[&[f32]],
+    coef: &[&[f64]],
     rows: Range<usize>,
     found: &mut [Vec<f64>],
 ) {
     const VECTORS: usize = 4;
     let factors =
-        |k: usize| -> [f64; N] { std::array::from_fn(|n| slopes[n.min(slopes.len() - 1)][k]) };
-    let used = (0..lines.len()).map(|k| (&lines[k][rows.clone()], factors(k)));
+        |k: usize| -> [f64; N] { std::array::from_fn(|n| coef[n.min(coef.len() - 1)][k]) };
+    let used = (0..variables.len()).map(|k| (&variables[k][rows.clone()], factors(k)));
     let used = Vec::from_iter(used.filter(|(_, factors)| factors.iter().any(|&x| x != 0.0)));
     for start in (0..rows.len()).step_by(VECTORS * LANES) {
         let count = (rows.len() - start).min(VECTORS * LANES);
         let (mut sums, mut padded) =
             ([[f64x8::splat(simd, 0.0); VECTORS]; N], [0.0; VECTORS * LANES]);
-        for (line, factors) in &used {
-            let cells = line[start..].first_chunk().unwrap_or_else(|| {
-                padded[..count].copy_from_slice(&line[start..]);
+        for (variable, factors) in &used {
+            let cells = variable[start..].first_chunk().unwrap_or_else(|| {
+                padded[..count].copy_from_slice(&variable[start..]);
                 &padded
             });
             for (v, cells) in cells.as_chunks().0.iter().enumerate() {
@@ -147,8 +147,8 @@ fn mix<S: Simd, const N: usize>(
     }
 }
 
-/// `line` += `factor` × `other`.
+/// `sums` += `factor` × `other`.
 #[inline(always)]
-pub(crate) fn add_scaled(line: &mut [f64], factor: f64, other: &[f64]) {
-    line.iter_mut().zip(other).for_each(|(ours, theirs)| *ours += factor * theirs);
+pub(crate) fn add_scaled(sums: &mut [f64], factor: f64, other: &[f64]) {
+    sums.iter_mut().zip(other).for_each(|(ours, theirs)| *ours += factor * theirs);
 }
