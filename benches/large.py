@@ -1,12 +1,13 @@
 """`rank` on tall, wide, sparse and streamed tables, on one thread unless said.
 
-Memory is the peak of a whole process. A fit is one of LightGBM, with 100 trees of 15 leaves.
+Memory is the peak of a whole process; private memory leaves out mapped files, and needs Linux.
+A fit is one of LightGBM, with 100 trees of 15 leaves.
 """
 
 import contextlib
 import io
-import json
 import tempfile
+import threading
 import time
 import warnings
 from pathlib import Path
@@ -17,7 +18,7 @@ import numpy as np
 import fuzzyrough as fr
 from sections import in_a_fresh_process, peak_megabytes, run, seconds, spread
 
-STREAMED_ROWS, GROUP_ROWS = 8_000_000, 500_000
+GROUP_ROWS = 500_000
 
 
 def dense(rows: int, columns: int, seed: int = 0) -> tuple[Any, Any]:
@@ -85,53 +86,85 @@ def growth() -> None:
         print(f"ten times the {name}, from {shapes[0]}: {spread(large / small)}")
 
 
-def _write(path: Path) -> None:
+def _write(path: Path, rows: int, columns: int) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    tables = (dense(GROUP_ROWS, 50, seed) for seed in range(STREAMED_ROWS // GROUP_ROWS))
-    names = [*(f"x{k}" for k in range(50)), "y"]
+    tables = (dense(GROUP_ROWS, columns, seed) for seed in range(rows // GROUP_ROWS))
+    names = [*(f"x{k}" for k in range(columns)), "y"]
     schema = pa.schema({name: pa.bool_() if name == "y" else pa.float64() for name in names})
     with pq.ParquetWriter(path, schema, use_dictionary=False) as writer:
         for X, y in tables:
             writer.write_table(pa.table([*X.T, y], schema=schema), GROUP_ROWS // 4)
 
 
-def _by_the_command(path: Path, *flags: str) -> str:
+def _measured(work: Any, *arguments: object) -> tuple[float, float]:
+    """The seconds, and the peak of private memory in MB. The system keeps no peak of that."""
+    sizes, status = [0], Path("/proc/self/status")
+
+    def watch() -> None:
+        while status.exists():
+            sizes.append(int(status.read_text().split("RssAnon:")[1].split()[0]))
+            time.sleep(0.01)
+
+    warnings.simplefilter("ignore")
+    threading.Thread(target=watch, daemon=True).start()
+    return seconds(lambda: work(*arguments)), max(sizes) * 1024 / 1e6
+
+
+def _from_the_path(path: Path) -> None:
+    fr.rank(path, "y", n_jobs=2)
+
+
+def _in_memory(path: Path) -> None:
+    import pandas as pd
+
+    fr.rank(pd.read_parquet(path), "y", n_jobs=2)
+
+
+def _by_the_command(path: Path) -> None:
     from fuzzyrough._cli import main
 
-    with contextlib.redirect_stdout(io.StringIO()) as printed:
-        taken = seconds(lambda: main(["rank", str(path), "--json", *flags]))
-    found = json.loads(printed.getvalue())["selection"]
-    answer = f"chose {found['features']}, skill {found['score']:.4f}"
-    return f"{taken:.0f} s, {peak_megabytes():.0f} MB, {answer}"
+    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+        assert main(["rank", str(path), "--n-jobs", "2"]) == 0
+
+
+def _on_workers(path: Path, address: str) -> None:
+    import dask.dataframe as dd
+    from distributed import Client
+
+    with Client(address) as client:
+        frame = dd.read_parquet(path, split_row_groups=True)
+        fr.rank(frame, "y", n_jobs=2, client=client)
+
+
+def _compare(ours: tuple[Any, ...], theirs: tuple[Any, ...], rounds: int) -> None:
+    calls = ours, theirs
+    runs = np.array([[in_a_fresh_process(_measured, *x) for x in calls] for _ in range(rounds)])
+    for (work, *_), (taken, peak) in zip(calls, np.median(runs, axis=0), strict=True):
+        print(f"{work.__name__.replace('_', ' ').strip()}: {taken:.1f} s, {peak:.0f} MB private")
+    print(f"the first over the second: {spread(runs[:, 0, 0] / runs[:, 1, 0])}\n", flush=True)
 
 
 def streamed() -> None:
-    """By the command: on two threads, and then on two Dask workers of 1.2 GB."""
-    from distributed import Client, LocalCluster
-
+    """2,000,000 × 40 on two threads, against reading it and ranking it in memory."""
     with tempfile.TemporaryDirectory() as folder:
-        in_a_fresh_process(_write, path := Path(folder) / "table.parquet")
-        print(
-            f"{path.stat().st_size / 1e9:.1f} GB:",
-            in_a_fresh_process(_by_the_command, path, "--n-jobs", "2"),
-            flush=True,
-        )
-        options = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": "1.2GB"}
-        with (
-            LocalCluster(host="127.0.0.1", dashboard_address=None, **options) as cluster,
-            Client(cluster) as client,
-        ):
-            print(
-                "on Dask:",
-                in_a_fresh_process(_by_the_command, path, "--scheduler", cluster.scheduler_address),
-            )
-            print(
-                "the workers' peaks, MB:",
-                [round(peak) for peak in client.run(peak_megabytes).values()],
-            )
+        in_a_fresh_process(_write, path := Path(folder) / "table.parquet", 2_000_000, 40)
+        _compare((_from_the_path, path), (_in_memory, path), rounds=3)
+
+
+def dask() -> None:
+    """8,000,000 × 50 as a Dask dataframe on two workers of 1.2 GB, against the command."""
+    from distributed import LocalCluster
+
+    options = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": "1.2GB"}
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        LocalCluster(host="127.0.0.1", dashboard_address=None, **options) as cluster,
+    ):
+        in_a_fresh_process(_write, path := Path(folder) / "table.parquet", 8_000_000, 50)
+        _compare((_on_workers, path, cluster.scheduler_address), (_by_the_command, path), rounds=1)
 
 
 if __name__ == "__main__":
-    run(__doc__, tall, wide, sparse, growth, streamed)
+    run(__doc__, tall, wide, sparse, growth, streamed, dask)

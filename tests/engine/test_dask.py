@@ -16,7 +16,6 @@ from distributed import Client, LocalCluster
 from sklearn import clone
 
 import fuzzyrough as fr
-from fuzzyrough._table import stream
 
 MEASURES = [
     fr.Dependency(),
@@ -167,15 +166,15 @@ def test_a_worker_that_joins_is_used(client):
     assert executed[joined] > 0
 
 
-def test_a_dask_frame_stays_on_the_workers_and_survives_the_loss_of_one(client, monkeypatch):
-    monkeypatch.setattr(stream, "SAMPLE_ROWS", 300)
+def test_a_dask_frame_survives_the_loss_of_a_worker(client):
     frame = dd.from_pandas(
         pd.DataFrame(X).add_prefix("x").assign(y=QUANTITY + WEIGHTS), npartitions=3
     )
     expected, (address, *others) = fr.rank(frame, "y", n_jobs=1), client.nthreads()
+    slow = frame.map_partitions(lambda part: time.sleep(1) or part, meta=frame)
     killer = threading.Timer(0.5, os.kill, (client.run(os.getpid)[address], signal.SIGKILL))
     killer.start()
-    assert fr.rank(frame, "y", client=client) == expected
+    assert fr.rank(slow, "y", client=client) == expected
     killer.join()
     assert sorted(expected.selection.features) == ["x1", "x3", "x4"]
     wait_until(lambda: address not in client.nthreads() and len(client.nthreads()) > len(others))

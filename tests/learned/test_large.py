@@ -1,20 +1,14 @@
-"""Sparse tables stay sparse, and large ones are streamed."""
+"""Sparse tables stay sparse, and rows add up over blocks."""
 
-import json
-import tempfile
 import tracemalloc
 
-import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
 
 import fuzzyrough as fr
-from fuzzyrough._api import large
-from fuzzyrough._cli import main
 from fuzzyrough._learned import tuning
-from fuzzyrough._table import stream
 from fuzzyrough._table.sparse import Sparse
 
 
@@ -51,9 +45,7 @@ def test_a_sparse_table_is_never_made_dense():
 
 
 @pytest.fixture
-def table(monkeypatch):
-    monkeypatch.setattr(large, "MOST_LOADED_CELLS", 1000)
-    monkeypatch.setattr(stream, "SAMPLE_ROWS", 3000)
+def table():
     rng, rows = np.random.default_rng(0), 12_000
     X = pd.DataFrame(rng.normal(size=(rows, 5))).add_prefix("x")
     X["kind"], X["flag"] = rng.choice([*"abc"], rows), 1.0 * (np.arange(rows) % 1499 == 7)
@@ -67,34 +59,6 @@ def test_parts_in_memory_add_up_to_the_whole(table, monkeypatch):
     parts = fr.rank(table, "y").table
     assert parts.verdict.to_dict() == whole.verdict.to_dict()
     assert parts.importance[whole.index].to_numpy() == pytest.approx(whole.importance, abs=0.005)
-
-
-def test_a_streamed_table_gives_the_answer_of_the_one_in_memory(
-    table, tmp_path, capsys, monkeypatch
-):
-    monkeypatch.setattr(tempfile, "tempdir", str(scratch := tmp_path / "scratch"))
-    scratch.mkdir()
-    table.to_parquet(file := tmp_path / "table.parquet")
-    table.to_parquet(tmp_path / "parts", partition_cols=["kind"])
-    expected = fr.rank(table, "y", adjust="x4")
-    assert main(["rank", str(file), "--adjust", "x4", "--json"]) == 0
-    found = [fr.Ranking.from_dict(json.loads(capsys.readouterr().out))]
-    found += [fr.rank(X, "y", adjust="x4") for X in (file, dd.from_pandas(table, npartitions=3))]
-    for ranking in [*found, fr.rank(tmp_path / "parts", "y", adjust="x4", time=False)]:
-        assert "streamed" in ranking.selection.notes[0]
-        assert ranking.table.verdict.to_dict() == expected.table.verdict.to_dict()
-        assert ranking.selection.n_rows_used == expected.selection.n_rows_used
-        assert ranking.selection.score == pytest.approx(expected.selection.score, abs=0.005)
-    assert not [*scratch.iterdir()]
-
-
-def test_what_needs_all_rows_is_loaded_or_refused(table, tmp_path):
-    table.to_parquet(file := tmp_path / "table.parquet")
-    assert fr.select(file, "y", time="x4") == fr.select(table, "y", time="x4")
-    small = table[:500]
-    assert fr.rank(dd.from_pandas(small, npartitions=2), "y") == fr.rank(small, "y")
-    with pytest.raises(ValueError, match=r"'time' needs all rows in memory: pass X\.compute"):
-        fr.rank(dd.from_pandas(table, npartitions=2), "y", time="x4")
 
 
 def test_the_warnings_read_few_columns_of_a_sparse_table_whole(monkeypatch):

@@ -1,59 +1,42 @@
-"""Files and Dask dataframes as X. One that is too large for memory is streamed."""
+"""Files and Dask dataframes as X. One that is too large for memory is mapped from scratch files."""
 
 import os
 import sys
-from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from fuzzyrough._base.checks import listing, spell
+from fuzzyrough._base.checks import spell
 from fuzzyrough._base.control import Control
-from fuzzyrough._settings.methods import SUPERVISED, Learned
+from fuzzyrough._settings.methods import DESIGN, SUPERVISED
 from fuzzyrough._settings.options import Options
 from fuzzyrough._table.building import read_selectable
-from fuzzyrough._table.columns import NOMINAL, NUMERIC
-from fuzzyrough._table.partitions import DaskFrame, Parquet, Partitions
-from fuzzyrough._table.schema import schema_of
-from fuzzyrough._table.stream import Reader, Sample, Stream, sample_of
+from fuzzyrough._table.scratch import mapped_frame, new_shelf
 from fuzzyrough._table.table import Table
 
-#: A Parquet table of more cells is streamed.
+if TYPE_CHECKING:
+    from fuzzyrough._files import LoadedTable
+
+#: A Parquet table of more cells is not loaded into memory.
 MOST_LOADED_CELLS = 2**26
-#: These options need all rows at once.
-_IN_MEMORY = ("row_groups", "time", "place", "event", "exposure", "n_resamples", "sample_weight")
 
 
 def table_of(X: Any, y: Any, sample_weight: Any, options: Options, control: Control) -> Table:
-    hindrances = hindering(vars(options) | {"sample_weight": sample_weight})
-    is_named = all(map(np.isscalar, y)) and len(y) < 100 if isinstance(y, list) else np.isscalar(y)
-    if (dask := sys.modules.get("dask.dataframe")) and isinstance(X, dask.DataFrame):
-        if hindrances or not is_named:
-            cause = (
-                f"{listing(hindrances)} needs"
-                if hindrances
-                else "a target that is not one of its columns needs"
-            )
-            raise ValueError(
-                f"X is a Dask dataframe, but {cause} all rows in memory: pass X.compute()"
-            )
-        sample = sample_of(DaskFrame(X, control.client), control)
-    elif not isinstance(X, str | os.PathLike):
-        return read_selectable(X, y, sample_weight, options)
-    elif is_named and not hindrances and (found := large_parquet(Path(X), control.client)):
-        sample = sample_of(found, control)
-    else:
-        return _table_of_file(X, y, sample_weight, options)
-    return streamed(read_selectable(sample.frame, y, None, options), sample.frame, sample)
+    if isinstance(X, str | os.PathLike):
+        return _table_of_file(X, y, sample_weight, options, control)
+    if _is_dask(X):
+        X, y, sample_weight = _computed_together(X, [y, sample_weight], options, control)
+    return read_selectable(X, y, sample_weight, options)
 
 
-def _table_of_file(path: Any, y: Any, sample_weight: Any, options: Options) -> Table:
+def _table_of_file(
+    path: Any, y: Any, sample_weight: Any, options: Options, control: Control
+) -> Table:
     """The rows are weighted as the file declares, unless the caller has another use for that."""
     from fuzzyrough._files import load
 
-    file = load(path)
+    file = large_parquet(path, control) or load(path)
     frame, given = file.hand_over(), (y, options.keep, options.exclude)
     lists = (each if isinstance(each, list | tuple | set) else [each] for each in given)
     named = {name for each in lists for name in each if isinstance(name, str)}
@@ -65,58 +48,67 @@ def _table_of_file(path: Any, y: Any, sample_weight: Any, options: Options) -> T
     return replace(table, notes=[*table.notes, note])
 
 
-def hindering(given: Mapping[str, Any]) -> list[str]:
-    """The options that keep a table from being streamed."""
-    found = [
-        spell(name)
-        for name in _IN_MEMORY
-        if (x := given.get(name)) is not None and not (np.isscalar(x) and not x)
-    ]
-    found += [spell("class_weight")] * (given.get("class_weight") not in ("auto", None))
-    return found + [spell("method", given["method"])] * (
-        not isinstance(Options.among(given).preset, Learned)
-    )
+def large_parquet(path: Any, control: Control) -> "LoadedTable | None":
+    """With its frame mapped; None for a small table, and for any other kind of file."""
+    from fuzzyrough._files.arrow import map_parquet
+
+    return map_parquet(Path(path), MOST_LOADED_CELLS, control)
 
 
-def large_parquet(path: Path, client: Any) -> Partitions | None:
-    if not path.is_dir() and not (path.is_file() and path.suffix.lower() in (".parquet", ".pq")):
-        return None
-    try:
-        found = Parquet(path)
-        is_large = found.shape[0] * found.shape[1] > MOST_LOADED_CELLS
-    except (ValueError, OSError, NotImplementedError):
-        # The reader of whole files explains what is wrong.
-        return None
-    from fuzzyrough._files.arrow import is_delta_table
-    from fuzzyrough._files.model import WEIGHT_KEY
+def _is_dask(value: Any) -> bool:
+    dask = sys.modules.get("dask.dataframe")
+    return dask is not None and isinstance(value, dask.DataFrame | dask.Series)
 
-    if not is_large or WEIGHT_KEY in (found.schema.metadata or {}) or is_delta_table(path):
-        return None
+
+def _computed_together(X: Any, others: list[Any], options: Options, control: Control) -> list[Any]:
+    """X, and those `others` that are Dask's, as mapped pandas objects.
+
+    A shuffle gives its rows in another order each time, so all come from one computation.
+    """
+    for name in DESIGN:
+        if _is_dask(getattr(options, name)):
+            raise ValueError(f"{spell(name)} is a Dask collection: give a column of X by its name")
+    lazy = [X, *filter(_is_dask, others)]
+    if any(each.npartitions != X.npartitions for each in lazy):
+        raise ValueError("y and sample_weight must have the partitions of X: take them from it")
+    parts = _partitions(lazy, control)
+    count = X.npartitions
+    found = (_joined(parts[start : start + count]) for start in range(0, len(parts), count))
+    return [next(found) if _is_dask(each) else each for each in (X, *others)]
+
+
+def _partitions(collections: list[Any], control: Control) -> list[Any]:
+    """Those of each collection in turn. They go to disk as they come."""
+    import dask
+
+    # Dask would rewrite each collection's graph by itself, and so compute what they share twice.
+    is_alone, client = len(collections) == 1, control.client
+    tasks = [part for each in collections for part in each.to_delayed(optimize_graph=is_alone)]
     if client is None:
-        return found
-    import dask.dataframe as dd
+        with suppress(ImportError, ValueError):
+            from distributed import default_client
 
-    path = path.resolve()
-    keys = {"partition_base_dir": (path if path.is_dir() else path.parent).as_posix()}
-    return DaskFrame(dd.read_parquet(path, blocksize="128MiB", dataset=keys), client)
+            client = default_client()  # type: ignore[no-untyped-call]
+    control.show("computing the Dask dataframe", None)
+    with new_shelf() as shelf:
+        if client is None:
+            put = dask.delayed(shelf.put, pure=False)  # type: ignore[attr-defined]
+            local = {"scheduler": "threads", "num_workers": control.threads}
+            return shelf.mapped(dask.compute(*map(put, tasks), **local))  # type: ignore[attr-defined,no-untyped-call]
+        from fuzzyrough._base.cluster import computed
+
+        stored = computed(client, tasks, shelf.put, control.poll)
+        return shelf.mapped(stored)
 
 
-def streamed(table: Table, X: Any, sample: Sample) -> Table:
-    """The sample's table, which was built from `X`, with the stream of all rows."""
-    if (n_rows := sample.partitions.shape[0]) == len(sample.frame):
-        return table
-    table = replace(table, n_input_rows=n_rows, n_missing_targets=0)
-    if table.study.is_inferred:
-        note = f"For that, only a sample of {len(table.rows):,} of the {n_rows:,} rows was used."
-        return replace(table, notes=[*table.notes, note])
-    kinds = table.columns.kinds.copy()
-    for column, is_nominal in table.study.covariates.items():
-        kinds[column] = NOMINAL if is_nominal else NUMERIC
-    schema = schema_of(table.source, replace(table.columns, kinds=kinds))
-    reader = Reader(schema, [target.take(table.rows[:0]) for target in table.targets])
-    note = (
-        f"The rows were streamed. A sample of {len(table.rows):,} gave the ranks, the "
-        "relation, the "
-        "pictures and the warnings; all rows gave the tests, the importances and the skill."
-    )
-    return replace(table, stream=Stream(sample, reader), notes=[*table.notes, note])
+def _joined(parts: list[Any]) -> Any:
+    """As `compute` joins them: with the categories of all."""
+    from dask.dataframe.dispatch import concat
+
+    if parts[0].ndim == 1:
+        return concat(parts)  # type: ignore[no-untyped-call]
+    names = parts[0].columns
+    pieces = ([part.iloc[:, k] for part in parts] for k in range(len(names)))
+    frame = mapped_frame(names, (concat(each, ignore_index=True) for each in pieces))  # type: ignore[no-untyped-call]
+    frame.index = parts[0].index.append([part.index for part in parts[1:]])
+    return frame

@@ -52,7 +52,7 @@ def run(
         control = replace(control, listener=lambda move: callback(step_of(whole, move)))
     if options.time_limit is not None:
         control = replace(control, deadline=time.monotonic() + options.time_limit)
-    with closing(control.progress), control.cleanup:
+    with closing(control.progress):
         rng = np.random.default_rng(options.random_state)
         table = _sampled(whole, options, rng)
         choice = _choose(table, options, control, rng, with_tests)

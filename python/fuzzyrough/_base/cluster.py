@@ -5,8 +5,7 @@ import threading
 import time
 import uuid
 import warnings
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -103,21 +102,20 @@ class Cluster:
         self._client.register_plugin(held, name=self._name)
 
 
-def computed(client: Any, tasks: Sequence[Any], poll: Callable[[], None]) -> Iterator[Any]:
-    """The results of delayed tasks in turn. Only a few are submitted ahead."""
-    ahead, futures = _TASKS_PER_THREAD * max(1, sum(client.nthreads().values())), deque[Any]()
+def computed(
+    client: Any, tasks: Sequence[Any], keep: Callable[[Any], T], poll: Callable[[], None]
+) -> list[T]:
+    """What `keep` makes of each delayed task's result. Each leaves the cluster once it is ready."""
+    pending, kept = dict(enumerate(client.compute(tasks))), {}
     try:
-        for task in tasks:
-            futures.append(client.compute(task))
-            if len(futures) > ahead:
-                yield _result(client, futures[0], poll)
-                futures.popleft().release()
-        while futures:
-            yield _result(client, futures[0], poll)
-            futures.popleft().release()
+        while pending:
+            index = next((k for k, future in pending.items() if future.done()), min(pending))
+            kept[index] = keep(_result(client, pending[index], poll))
+            pending.pop(index).release()
     finally:
-        for future in futures:
+        for future in pending.values():
             future.release()
+    return [kept[index] for index in range(len(tasks))]
 
 
 def _result(client: Any, future: Any, poll: Callable[[], None] | None) -> Any:

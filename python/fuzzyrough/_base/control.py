@@ -5,7 +5,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache
 from numbers import Integral
@@ -45,8 +45,6 @@ class Control:
     listener: Callable[[Move], object] | None = None
     #: Set for a repeat within a larger run, which has a progress text of its own.
     is_quiet: bool = False
-    #: What must be removed once the run has ended.
-    cleanup: ExitStack = field(default_factory=ExitStack)
 
     @property
     def runner(self) -> Runner:

@@ -122,11 +122,14 @@ def pose(
     weight = flags.sample_weight and find_column(flags.sample_weight, columns, "--sample-weight")
     if not weight and file.weight in left_out:
         left_out.remove(weight := file.weight)
-    X = frame.drop(columns=[*targets, *left_out, *([weight] if weight else [])])
+    # `drop` would copy every other column.
+    X = frame.copy(deep=False)
+    for name in {*targets, *left_out, *([weight] if weight else [])}:
+        del X[name]
     if not len(X.columns):
         besides = listing([*left_out, *targets])
         raise ValueError(f"the file has no column besides {besides}; is --delimiter needed?")
-    X.attrs = {}
+    X.attrs.pop("fuzzyrough", None)
     y: Any = frame[targets] if targets else None
     if len(targets) == 1:
         task = vars(flags)["task"]

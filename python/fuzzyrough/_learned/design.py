@@ -222,7 +222,7 @@ def design_of(data: Data, runner: Runner) -> Design:
         terms=terms,
         positions=data.positions,
         items=data.items,
-        blocks=[terms.block(data.cells, *part, runner) for part in parts],
+        blocks=terms.blocks(data.cells, parts, runner),
         is_sampled=data.is_sampled,
         runner=runner,
         rows=rows,

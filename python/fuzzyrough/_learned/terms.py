@@ -1,5 +1,7 @@
 """The terms of each column. `src/regression/basis.rs` computes them."""
 
+import tempfile
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -10,6 +12,7 @@ from fuzzyrough._base.control import Runner
 from fuzzyrough._base.lazy import lazy
 from fuzzyrough._base.types import Floats, Indices, Mask, Singles
 from fuzzyrough._core import Basis, Block, fit_basis
+from fuzzyrough._table.scratch import is_mapped
 from fuzzyrough._table.sparse import Matrix
 
 #: The first fields of `Shape` in `src/regression/basis.rs`.
@@ -50,8 +53,16 @@ class Terms:
         return Terms(self.columns[some], self.shapes[some], self.categories)
 
     def block(self, cells: Matrix, rows: Indices, roots: Singles, runner: Runner) -> Block:
-        places = self.columns.astype(np.uintp), rows.astype(np.uint32)
-        return Block(self._basis, cells, *places, roots, runner)
+        return self.blocks(cells, [(rows, roots)], runner)[0]
+
+    def blocks(
+        self, cells: Matrix, parts: Iterable[tuple[Indices, Singles]], runner: Runner
+    ) -> list[Block]:
+        """From each one's rows and roots. If the cells are on disk, so are the blocks."""
+        given = [(rows.astype(np.uint32), roots) for rows, roots in parts]
+        folder = tempfile.gettempdir() if is_mapped(cells) else None
+        columns = self.columns.astype(np.uintp)
+        return Block.of_parts(self._basis, cells, columns, given, folder, runner)
 
     @lazy
     def _basis(self) -> Basis:

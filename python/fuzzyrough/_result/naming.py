@@ -59,7 +59,7 @@ def selection_of(table: Table, options: Options, choice: Choice) -> Selection:
         task="unsupervised" if options.preset.needs.targets == "none" else task,
         target=targets[0] if len(targets) == 1 or None in targets else targets,
         n_rows=table.n_input_rows,
-        n_rows_used=choice.n_rows or len(table.rows),
+        n_rows_used=len(table.rows),
         n_features=len(names),
         nominal=[names[column] for column in table.layout.nominal],
         settings=options.settings,

@@ -232,7 +232,7 @@ def _read_target(
             f"{subject} {kind}, so it is taken as continuous. "
             f"If they are classes, set {spell('task', 'classification')}."
         )
-    return replace(read_target(cells, task, title), name=name, gap_code=code)
+    return replace(read_target(cells, task, title), name=name)
 
 
 def _class_weight(given: ClassWeight, needs: Needs, targets: list[Target]) -> ClassWeight:

@@ -26,13 +26,14 @@ from fuzzyrough._table.cells import (
     has_fractions,
     wall_clock,
 )
+from fuzzyrough._table.scratch import is_mapped, mapped_matrix
 from fuzzyrough._table.sources import Source
 from fuzzyrough._table.sparse import Matrix, Sparse
 
 #: The kinds of column, as the extension numbers them.
 NUMERIC, NOMINAL, UNUSED = 0, 1, 2
 #: Whole numbers to adjust for are categories with so many rows for each value, and up to so many
-#: values, which the sample of a streamed table still lists.
+#: values.
 _ROWS_PER_LEVEL, _MOST_LEVELS = 20, 2000
 
 
@@ -62,6 +63,9 @@ class Columns:
         return np.flatnonzero(self.kinds == kind)
 
     def take(self, rows: Indices) -> "Columns":
+        if is_mapped(self.values):
+            taken = enumerate(cells[rows] for cells in self.values.T)
+            return replace(self, values=mapped_matrix((len(rows), len(self.kinds)), taken))
         return replace(self, values=self.values.take(rows) if self.is_sparse else self.values[rows])
 
     def lines(self, columns: Indices, rows: Indices) -> Floats:
@@ -230,15 +234,16 @@ def _read_columns(
         is_kept = needs.takes_sparse and 2 * len(pending) < len(kinds)
         values = values if is_kept else values.dense()
     elif source.matrix is None:
-        values = np.zeros((source.n_rows, len(kinds)), order="F")
+        values = None if source.is_mapped else np.zeros((source.n_rows, len(kinds)), order="F")
         pending = [*np.flatnonzero(kinds != UNUSED).tolist(), *memberships]
     else:
         pending = np.flatnonzero(kinds == NOMINAL).tolist()
         values = np.require(source.matrix, np.float64, "A")
         values = values.copy(order="F") if pending else values
 
-    numbers_as_text, replaced, dates, zones = [], {}, [], {}
-    for column in pending:
+    numbers_as_text, dates, zones = [], [], {}
+
+    def read(column: int) -> tuple[int, NDArray[Any]]:
         cells, what = source.cells(column), f"column {source.names[column]!r}"
         if "flags" in needs.repairs and kinds[column] == NUMERIC:
             cells = flags_as_numbers(cells)
@@ -252,11 +257,15 @@ def _read_columns(
             dates.append(column)
             if "zones" in needs.repairs and (zone := source.zone(column, cells)):
                 zones[column], cells = zone, wall_clock(cells, zone)
-        if isinstance(values, Sparse):
-            replaced[column] = cells.astype(np.float64)
-        else:
+        return column, cells
+
+    if values is None:
+        values = mapped_matrix((source.n_rows, len(kinds)), map(read, pending))
+    elif not isinstance(values, Sparse):
+        for column, cells in map(read, pending):
             values[:, column] = cells
-    values = values.with_columns(replaced) if replaced else values
+    elif pending:
+        values = values.with_columns({k: x.astype(np.float64) for k, x in map(read, pending)})
     return Columns(source.names, values, kinds, fuzzy, numbers_as_text, dates=dates, zones=zones)
 
 

@@ -22,6 +22,7 @@ from fuzzyrough._table.cells import (
     from_objects,
     unit_of,
 )
+from fuzzyrough._table.scratch import MAPPED
 from fuzzyrough._table.sparse import Sparse
 
 
@@ -36,6 +37,8 @@ class Source:
     originals: Callable[[int], Callable[[int], object] | None] = lambda column: None
     #: The cells if most are 0, and the positions of any columns that it lacks, such as text.
     sparse: tuple[Sparse, list[int]] | None = None
+    #: Whether its cells lie in a scratch file. What is made of them then goes there too.
+    is_mapped: bool = False
 
     def check_size(self) -> None:
         if self.n_rows == 0:
@@ -83,6 +86,7 @@ class Source:
             matrix,
             lambda k: self.originals(k + (k >= position)),
             sparse,
+            self.is_mapped,
         )
 
 
@@ -243,6 +247,7 @@ def _from_pandas(frame: Any) -> Source:
     types, is_flat = frame.dtypes.tolist(), all(type(name) is str for name in names)
     dtypes = Counter(type(dtype) if _is_categorical(dtype) else dtype for dtype in types)
     is_plain = all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in dtypes)
+    is_mapped = MAPPED in frame.attrs
     is_sparse = 2 * sum(count for dtype, count in dtypes.items() if _is_sparse(dtype)) > len(names)
     return Source(
         names,
@@ -250,9 +255,10 @@ def _from_pandas(frame: Any) -> Source:
         lambda k: _pandas_cells(
             frame[names[k]] if is_flat else frame.iloc[:, k], f"column {names[k]!r}"
         ),
-        frame.to_numpy(np.float64) if is_plain else None,
+        frame.to_numpy(np.float64) if is_plain and not is_mapped else None,
         lambda k: frame.iloc[:, k].iloc.__getitem__ if types[k].kind in "mMO" else None,
         _sparse_columns(frame) if is_sparse else None,
+        is_mapped,
     )
 
 

@@ -12,7 +12,6 @@ from fuzzyrough._base.types import Floats, Indices, Move, StopReason
 from fuzzyrough._settings.options import Options
 from fuzzyrough._table.columns import Columns, Layout
 from fuzzyrough._table.sources import Source
-from fuzzyrough._table.stream import Stream
 from fuzzyrough._table.study import Study
 from fuzzyrough._table.target import Target
 from fuzzyrough._table.weights import stratified_sample, with_class_shares
@@ -35,8 +34,6 @@ class Table:
     #: What was assumed, doubted or corrected on the way.
     notes: list[str]
     warnings: list[str]
-    #: Set if these rows are only a sample of a table that is too large for memory.
-    stream: Stream | None = None
 
     @property
     def target(self) -> Target:
@@ -68,7 +65,7 @@ class Table:
         if size >= len(self.rows):
             return self
         rows = stratified_sample(self.target.classes, size, rng)
-        return replace(self.standing_for_all(rows), stream=None)
+        return self.standing_for_all(rows)
 
     def standing_for_all(self, rows: Indices) -> "Table":
         """These rows, weighted so that every class among them keeps its total weight."""
@@ -96,8 +93,6 @@ class Choice:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     all_pairs_scanned: bool | None = None
-    #: If it read more rows than the table holds.
-    n_rows: int | None = None
 
 
 def columns_of(table: Table, items: list[int]) -> list[int]:

@@ -28,8 +28,6 @@ class Target:
     name: Name | None = None
     #: Each class code's place in the order of the classes, if they have one.
     order: Floats | None = None
-    #: The number that was taken as a mark for a gap.
-    gap_code: float | None = None
 
     @property
     def title(self) -> str:

@@ -9,12 +9,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from fuzzyrough._api.large import hindering, large_parquet, streamed
+from fuzzyrough._api.large import large_parquet
 from fuzzyrough._api.rank import ranked
 from fuzzyrough._api.run import run
 from fuzzyrough._base.checks import require
@@ -29,11 +28,7 @@ from fuzzyrough._result.selection import Selection
 from fuzzyrough._result.views.report import Origin, page, ranking_page
 from fuzzyrough._result.views.text import describe, describe_ranking
 from fuzzyrough._settings.options import Options
-from fuzzyrough._table.stream import sample_of
 from fuzzyrough._table.table import Table
-
-if TYPE_CHECKING:
-    from fuzzyrough._files import LoadedTable
 
 
 @dataclass(frozen=True)
@@ -122,9 +117,7 @@ def select(
         selection = _with_all_warnings(run(table, options, control).selection, problem)
 
     def make_page(origin: Origin) -> str:
-        # The sample of a streamed table does not know its rows' numbers.
-        misfits = None if table.stream else find_misfits(table, selection.features, control.threads)
-        return page(selection, misfits, origin)
+        return page(selection, find_misfits(table, selection.features, control.threads), origin)
 
     with _then_saving(selection, make_page, problem, table, running):
         if running.json:
@@ -163,26 +156,15 @@ def _opened(
     running: RunFlags,
     control: Control,
 ) -> tuple[Problem, Options, Table]:
-    """A large Parquet table is streamed, unless a flag needs it in memory.
+    """A large Parquet table is mapped, unless a flag needs it in memory.
 
     `others` are the command's other groups of flags. `settled` has the method, and any other
     options that do not depend on the file.
     """
-
-    def posed(loaded: "LoadedTable") -> tuple[Problem, Options]:
-        problem = pose(loaded, columns, settled["method"], flags.column_texts(*others))
-        return problem, problem.options(*others, **settled)
-
     is_plain = reading == flags.ReadFlags() and not running.output
-    if is_plain and (partitions := large_parquet(Path(file), control.client)):
-        from fuzzyrough._files import LoadedTable
-
-        sample = sample_of(partitions, control)
-        assumed = [f"a sample of all {partitions.shape[0]:,} rows"]
-        problem, options = posed(LoadedTable(Path(file), frame=sample.frame, assumed=assumed))
-        if not hindering(vars(options) | {"sample_weight": problem.sample_weight}):
-            return problem, options, streamed(problem.table(options), problem.X, sample)
-    problem, options = posed(reading.load(file))
+    loaded = (is_plain and large_parquet(file, control)) or reading.load(file)
+    problem = pose(loaded, columns, settled["method"], flags.column_texts(*others))
+    options = problem.options(*others, **settled)
     return problem, options, problem.table(options)
 
 

@@ -22,7 +22,8 @@ _FEWEST_COPIES = 10
 #: Equal rows are repeated trials if this share of their sets differ in the target. They are groups
 #: if they are this share of all rows.
 _MIXED_SHARE, _TRIALS_OF_ALL = 0.2, 0.5
-_PROBE_COLUMNS = 64
+#: The most columns and rows that are hashed at a time.
+_PROBE_COLUMNS, _SLAB_ROWS = 64, 2**14
 #: The most distinct rows and columns by which copies are told from chance.
 _JUDGED_ROWS, _JUDGED_COLUMNS = 2000, 200
 #: Where rows are equal by chance, at least this share of them differ from another in one cell.
@@ -198,9 +199,10 @@ def _find_repeats(columns: Columns) -> Repeats:
         start = len(used)
     while rows.size and start < len(used):
         some = used[start : start + width]
-        part = values[:, some] if start == 0 else values[np.ix_(rows, some)]
+        slabs = np.split(rows, range(_SLAB_ROWS, len(rows), _SLAB_ROWS))
+        more = [_hashed(columns.lines(some, slab).T, start).sum(axis=1) for slab in slabs]
         # Only rows whose hash so far is shared need the next columns. Mostly there are none.
-        rows, hashes = _shared(rows, hashes + _hashed(part, start).sum(axis=1))
+        rows, hashes = _shared(rows, hashes + np.concatenate(more))
         start, width = start + width, min(4 * width, _PROBE_COLUMNS)
     if rows.size:
         _, first, codes = np.unique(hashes, return_index=True, return_inverse=True)
