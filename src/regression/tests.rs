@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use fastrand::Rng;
-use ndarray::{Array2, ShapeBuilder};
+use ndarray::{Array2, ShapeBuilder, s};
 
 use super::basis::{self, DEGREE};
 use super::block::{Block, SQUARES, Shared};
@@ -118,6 +118,17 @@ fn the_terms_do_not_depend_on_the_parts_or_on_how_the_cells_are_held() {
             }
         }
     }
+}
+
+#[test]
+fn a_row_keeps_its_hash_in_any_order() {
+    let (cells, seeds) = (table(ROWS), [0; ROWS]);
+    let hashes = |cells| {
+        let fitted = basis::fit(Cells::Dense(cells), &COLUMNS, &IS_NOMINAL, &seeds, &Cancel::new());
+        fitted.unwrap().hashes
+    };
+    let (forwards, backwards) = (hashes(cells.view()), hashes(cells.slice(s![..;-1, ..])));
+    assert!(forwards.iter().eq(backwards.iter().rev()) && forwards[0] != forwards[1]);
 }
 
 #[test]
@@ -265,6 +276,28 @@ fn the_score_test_is_the_classical_one_on_plain_noise() {
     assert_close(outcomes[0].t, expected, 1e-4);
     assert_close(outcomes[0].z, expected, 0.03);
     assert!(expected > 2.0 && outcomes[1].z.is_nan() && outcomes[0].clustered.is_empty());
+}
+
+#[test]
+fn rows_that_come_twice_double_the_variance() {
+    let (mut block, mut rng) = (whole(false), Rng::with_seed(6));
+    let clusters = Vec::from_iter((0..ROWS as u32).map(|row| row / 2));
+    let mut twice = || {
+        let drawn = noise(&mut rng, ROWS);
+        Vec::from_iter((0..).zip(&clusters).map(|(row, &k)| drawn[k as usize] as f32 / root(row)))
+    };
+    let first = block.n_regressors();
+    block.add(vec![vec![1.0; ROWS], twice(), twice()], false);
+    let model = &[first, first + 1];
+    let sums = block.gram(model, 0);
+    let gram = Gram { sums: &sums, size: 2 };
+    let hypothesis = Hypothesis { model, gram, tested: &[first + 2], is_robust: false };
+    let rows =
+        Rows { blocks: &[&block], clusterings: &[&clusters], absorbed: 0.0, is_sampled: false };
+    let outcomes = test(&rows, &[hypothesis], &Cancel::new()).unwrap();
+    assert_close(outcomes[0].clustered[0].ratio, 2.0, 0.2);
+    // The squares of normal draws leave a third of the clusters' number.
+    assert_close(outcomes[0].clustered[0].freedom, ROWS as f64 / 6.0, 0.3);
 }
 
 #[test]

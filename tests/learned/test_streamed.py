@@ -100,6 +100,7 @@ DESIGNS = {
 @settings(
     max_examples=20,
     deadline=None,
+    phases=["generate"],
     derandomize=True,
     suppress_health_check=[HealthCheck.function_scoped_fixture],
 )
@@ -180,6 +181,18 @@ def test_a_dask_frame_is_computed_once_with_its_target_and_weights(table, is_on_
     assert found.score == pytest.approx(expected.score)
     with pytest.raises(ValueError, match="give a column of X by its name"):
         fr.select(frame, "y", row_groups=frame.w)
+
+
+def test_a_merged_dask_frame_keeps_its_rows_together(table):
+    table["key"] = np.arange(ROWS)
+    for k in range(4):
+        saved(table[k::4].drop(columns="y"), f"left/{k}.parquet")
+    right = dd.from_pandas(table[["key", "y"]], npartitions=3)
+    frame = dd.read_parquet("left").merge(right, on="key", broadcast=False)
+    expected = fr.select(table.drop(columns="key"), "y")
+    for X, y in (frame[["x0", "x1", "x2", "y"]], "y"), (frame[["x0", "x1", "x2"]], frame.y):
+        found = fr.select(X, y)
+        assert (found.features, found.score) == (["x0"], pytest.approx(expected.score))
 
 
 def test_the_cells_are_never_in_memory(rng, monkeypatch):

@@ -2,8 +2,10 @@
 
 import os
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -68,37 +70,36 @@ def _computed_together(X: Any, others: list[Any], options: Options, control: Con
     for name in DESIGN:
         if _is_dask(getattr(options, name)):
             raise ValueError(f"{spell(name)} is a Dask collection: give a column of X by its name")
-    lazy = [X, *filter(_is_dask, others)]
-    if any(each.npartitions != X.npartitions for each in lazy):
-        raise ValueError("y and sample_weight must have the partitions of X: take them from it")
-    parts = _partitions(lazy, control)
-    count = X.npartitions
-    found = (_joined(parts[start : start + count]) for start in range(0, len(parts), count))
+    found = map(_joined, _partitions([X, *filter(_is_dask, others)], control))
     return [next(found) if _is_dask(each) else each for each in (X, *others)]
 
 
-def _partitions(collections: list[Any], control: Control) -> list[Any]:
-    """Those of each collection in turn. They go to disk as they come."""
+def _partitions(collections: list[Any], control: Control) -> list[list[Any]]:
+    """Those of each collection, mapped."""
+    # Dask would rewrite each collection's graph by itself, and so compute what they share twice.
+    tasks = [each.to_delayed(optimize_graph=len(collections) == 1) for each in collections]
+    control.show("computing the Dask dataframe", None)
+    with new_shelf() as shelf:
+        parts = iter(shelf.mapped(_computed([*chain(*tasks)], shelf.put, control)))
+    return [[*islice(parts, len(each))] for each in tasks]
+
+
+def _computed(tasks: list[Any], keep: Callable[[Any], Any], control: Control) -> list[Any]:
+    """What `keep` makes of each result, as soon as that is ready."""
     import dask
 
-    # Dask would rewrite each collection's graph by itself, and so compute what they share twice.
-    is_alone, client = len(collections) == 1, control.client
-    tasks = [part for each in collections for part in each.to_delayed(optimize_graph=is_alone)]
+    client = control.client
     if client is None:
         with suppress(ImportError, ValueError):
             from distributed import default_client
 
             client = default_client()  # type: ignore[no-untyped-call]
-    control.show("computing the Dask dataframe", None)
-    with new_shelf() as shelf:
-        if client is None:
-            put = dask.delayed(shelf.put, pure=False)  # type: ignore[attr-defined]
-            local = {"scheduler": "threads", "num_workers": control.threads}
-            return shelf.mapped(dask.compute(*map(put, tasks), **local))  # type: ignore[attr-defined,no-untyped-call]
+    if client is not None:
         from fuzzyrough._base.cluster import computed
 
-        stored = computed(client, tasks, shelf.put, control.poll)
-        return shelf.mapped(stored)
+        return computed(client, tasks, keep, control.poll)
+    kept = map(dask.delayed(keep, pure=False), tasks)  # type: ignore[attr-defined]
+    return [*dask.compute(*kept, scheduler="threads", num_workers=control.threads)]  # type: ignore[attr-defined,no-untyped-call]
 
 
 def _joined(parts: list[Any]) -> Any:
