@@ -1,4 +1,4 @@
-//! Vecchia's filter for rows with places: each row less its kriging prediction from the nearest
+//! Vecchia's whitening for rows with places: each row less its kriging prediction from the nearest
 //! earlier ones.
 
 use rayon::prelude::*;

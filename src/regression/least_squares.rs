@@ -22,8 +22,8 @@ impl Gram<'_> {
     }
 }
 
-/// Cholesky's factor, grown a variable at a time. Row k holds each variable's coordinate along what is new
-/// in the kth variable that was taken.
+/// Cholesky's factor, grown a variable at a time. Row k holds each variable's coordinate along what
+/// is new in the kth variable that was taken.
 pub(crate) struct Factor<'a> {
     gram: Gram<'a>,
     pub(crate) taken: Vec<usize>,
@@ -72,8 +72,8 @@ impl<'a> Factor<'a> {
         }
     }
 
-    /// The coefficient of every variable, for a variable with these sums of products; and the sum of squares that
-    /// they explain of it.
+    /// The coefficient of every variable, for a variable with these sums of products; and the sum
+    /// of squares that they explain of it.
     pub(crate) fn solve(&self, sums: &[f64]) -> (Vec<f64>, f64) {
         let (mut left, mut along) = (sums.to_vec(), Vec::with_capacity(self.taken.len()));
         for (row, &variable) in self.rows.iter().zip(&self.taken) {
@@ -90,8 +90,8 @@ impl<'a> Factor<'a> {
     }
 }
 
-/// The inverse of Cholesky's factor: row k turns the variables into the kth orthonormal one. It is 0 if
-/// the earlier variables explain that one.
+/// The inverse of Cholesky's factor: row k turns the variables into the kth orthonormal one. It is
+/// 0 if the earlier variables explain that one.
 pub(crate) fn inverse_cholesky(gram: Gram) -> Vec<f64> {
     dispatch!(Level::new(), _simd => invert(gram))
 }
@@ -118,8 +118,8 @@ pub(crate) struct Forward<'a> {
     pub(crate) given: &'a [usize],
     /// For each variable: its column, or any number that it shares with no other variable.
     pub(crate) owners: &'a [i64],
-    /// What it must gain; and what it must if a variable of its column is in, or gains that much at the
-    /// start. Infinity bars it.
+    /// What it must gain; and what it must if a variable of its column is in, or gains that much at
+    /// the start. Infinity bars it.
     pub(crate) penalties: &'a [[f64; 2]],
     pub(crate) rows: f64,
     pub(crate) most: usize,
@@ -128,9 +128,10 @@ pub(crate) struct Forward<'a> {
 impl Forward<'_> {
     /// The variables that enter, in their order.
     ///
-    /// A variable's gain is (rows − taken) c′E⁻¹c / |a|², where a and e are what is left of it and of
-    /// the responses, c = e′a and E = e′e. By chance it is chi-squared. The variable with the highest gain
-    /// less penalty comes next, and the result is the stretch over which these add up to most.
+    /// A variable's gain is (rows − taken) c′E⁻¹c / |a|², where a and e are what is left of it and
+    /// of the responses, c = e′a and E = e′e. By chance it is chi-squared. The variable with the
+    /// highest gain less penalty comes next, and the result is the stretch over which these add up
+    /// to most.
     pub(crate) fn run(&self) -> Vec<usize> {
         dispatch!(Level::new(), _simd => self.select())
     }
@@ -210,13 +211,15 @@ impl Forward<'_> {
     }
 }
 
-/// For each of `count` items, the responses' sum of squares that comes without its variables; and then that
-/// with all variables. `owners` has two items for each variable, and the rest of `gram` are the responses.
+/// For each of `count` items, the responses' sum of squares that comes without its variables; and
+/// then that with all variables. `owners` has two items for each variable, and the rest of `gram`
+/// are the responses.
 pub(crate) fn drop_costs(gram: Gram, owners: &[[i64; 2]], count: usize) -> Vec<f64> {
     let (size, responses) = (owners.len(), owners.len()..gram.size);
     let sums = Vec::from_iter((0..size).flat_map(|variable| &gram.row(variable)[..size]).copied());
     let axes = inverse_cholesky(Gram { sums: &sums, size });
-    // The inverse of the variables' matrix, with the responses' coefficients as further rows and columns.
+    // The inverse of the variables' matrix, with the responses' coefficients as further rows and
+    // columns.
     let (mut inverse, mut costs) = (vec![0.0; gram.size * gram.size], vec![0.0; count + 1]);
     for axis in axes.chunks(size) {
         let along = |response| axis.iter().zip(gram.row(response)).map(|(a, b)| a * b).sum::<f64>();

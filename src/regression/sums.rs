@@ -94,16 +94,18 @@ fn vectors<'a, const N: usize>(
     std::array::from_fn(|k| &variables[k.min(variables.len() - 1)][start..].as_chunks().0[..steps])
 }
 
-/// For each set of `coef`, one for each of `variables`: the sum of coefficient times variable, in the `rows`.
+/// For each set of `coef`, one for each of `variables`: the sum of coefficient times variable, in
+/// the `rows`.
 pub(crate) fn combine(variables: &[&[f32]], coef: &[&[f64]], rows: Range<usize>) -> Vec<Vec<f64>> {
     let mut found = vec![vec![0.0; rows.len()]; coef.len()];
     for (coef, found) in coef.chunks(4).zip(found.chunks_mut(4)) {
+        let rows = rows.clone();
         match coef.len() {
             1 => {
-                dispatch!(Level::new(), simd => mix::<_, 1>(simd, variables, coef, rows.clone(), found))
+                dispatch!(Level::new(), simd => mix::<_, 1>(simd, variables, coef, rows, found))
             }
             _ => {
-                dispatch!(Level::new(), simd => mix::<_, 4>(simd, variables, coef, rows.clone(), found))
+                dispatch!(Level::new(), simd => mix::<_, 4>(simd, variables, coef, rows, found))
             }
         }
     }
