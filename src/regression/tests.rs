@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use fastrand::Rng;
-use ndarray::{Array2, ShapeBuilder, s};
+use ndarray::{Array2, Axis, ShapeBuilder};
 
 use super::basis::{self, DEGREE};
 use super::block::{Block, SQUARES, Shared};
@@ -127,7 +127,9 @@ fn a_row_keeps_its_hash_in_any_order() {
         let fitted = basis::fit(Cells::Dense(cells), &COLUMNS, &IS_NOMINAL, &seeds, &Cancel::new());
         fitted.unwrap().hashes
     };
-    let (forwards, backwards) = (hashes(cells.view()), hashes(cells.slice(s![..;-1, ..])));
+    let mut reversed = cells.view();
+    reversed.invert_axis(Axis(0));
+    let (forwards, backwards) = (hashes(cells.view()), hashes(reversed));
     assert!(forwards.iter().eq(backwards.iter().rev()) && forwards[0] != forwards[1]);
 }
 

@@ -23,6 +23,7 @@ from fuzzyrough._base.control import Control
 from fuzzyrough._cli import main
 from fuzzyrough._files import arrow
 from fuzzyrough._learned import tuning
+from fuzzyrough._learned.building import designed
 from fuzzyrough._settings.options import Options
 from fuzzyrough._table.scratch import is_mapped
 
@@ -207,6 +208,13 @@ def test_the_cells_are_never_in_memory(rng, monkeypatch):
     tracemalloc.stop()
     assert (is_mapped(table.columns.values), len(table.rows)) == (True, 196_000)
     assert peak < table.columns.values.nbytes / 2
+
+
+def test_the_parts_of_a_date_are_mapped_too(table, rng):
+    path = saved(table.assign(day=COLUMNS["day"](rng, ROWS)))
+    opened = large.table_of(path, "y", None, Options.among({}), control := Control(threads=1))
+    cells = designed(opened, control.runner).cells
+    assert (is_mapped(cells), cells.shape) == (True, (ROWS, 7))
 
 
 @pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="it lists open files as Linux does")

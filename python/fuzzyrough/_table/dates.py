@@ -1,10 +1,12 @@
 """A date's weekday, month and hour, as further nominal columns after all of the table's."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
 from fuzzyrough._base.types import Floats, Indices
+from fuzzyrough._table.scratch import is_mapped, mapped_matrix
 from fuzzyrough._table.sparse import Matrix
 
 _WEEKDAYS = "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"
@@ -20,11 +22,14 @@ def with_calendar(cells: Matrix, dates: Sequence[int]) -> Matrix:
     if not dates:
         return cells
     assert isinstance(cells, np.ndarray)
-    count = cells.shape[1]
-    extended = np.empty((len(cells), count + len(PARTS) * len(dates)), order="F")
-    extended[:, :count] = cells
-    for k, column in enumerate(dates):
-        extended[:, count + len(PARTS) * k :][:, : len(PARTS)] = _codes(cells[:, column]).T
+    parts = chain.from_iterable(_codes(cells[:, column]) for column in dates)
+    shape = len(cells), cells.shape[1] + len(PARTS) * len(dates)
+    if is_mapped(cells):
+        return mapped_matrix(shape, enumerate(chain(cells.T, parts)))
+    extended = np.empty(shape, order="F")
+    extended[:, : cells.shape[1]] = cells
+    for column, codes in enumerate(parts, cells.shape[1]):
+        extended[:, column] = codes
     return extended
 
 
