@@ -43,14 +43,12 @@ def test_the_folders_above_add_no_column(frame, tmp_path, name):
     assert {*fr.rank(tmp_path / "run=3" / name, "y").table.index} == {"a", "b"}
 
 
-def test_the_folders_above_add_no_column_on_a_cluster(frame, tmp_path, monkeypatch):
-    pytest.importorskip("dask.dataframe")
-    monkeypatch.setattr(large, "MOST_LOADED_CELLS", 100)
-    monkeypatch.setattr(large, "DaskFrame", lambda found, _: found)
+@pytest.mark.usefixtures("route")
+def test_only_the_folders_within_add_a_column(frame, tmp_path):
     (tmp_path / "run=3/year=2024").mkdir(parents=True)
     frame.to_parquet(path := tmp_path / "run=3/year=2024/1.parquet")
     for each, keys in ((path, []), (path.parent, []), (path.parents[1], ["year"])):
-        assert list(large.large_parquet(each, client=object()).compute()) == [*frame, *keys]
+        assert {*fr.rank(each, "y").table.index} == {"a", "b", *keys}
 
 
 def test_a_type_that_arrow_lacks_is_one_line(run):

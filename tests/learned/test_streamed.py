@@ -279,10 +279,6 @@ def test_a_folder_s_keys_are_columns_with_or_without_a_client(table, rng, client
         assert fr.rank("run=3/parts", "y", time=False, client=each) == expected
 
 
-def test_the_folder_above_a_file_adds_no_column(table):
-    assert {*fr.rank(saved(table, "run=3/table.parquet"), "y").table.index} == {"x0", "x1", "x2"}
-
-
 @pytest.mark.parametrize("lacking", [0, 1])
 def test_a_column_that_one_part_lacks_has_gaps_there(table, lacking):
     for k, part in enumerate([table[:1500], table[1500:]]):
