@@ -9,11 +9,11 @@ from fuzzyrough._base.control import Control, one_blas_thread
 from fuzzyrough._learned.building import designed
 from fuzzyrough._learned.choice import LearnedChoice, choice_of, notes_on, size_of
 from fuzzyrough._learned.dependence import whiten
-from fuzzyrough._learned.findings import Findings, effects_in, overlaps_in, tested
+from fuzzyrough._learned.findings import Findings, effects_in, infer, overlaps_in
 from fuzzyrough._learned.groups import by_group_means
 from fuzzyrough._learned.importance import importances
 from fuzzyrough._learned.path import fit_path
-from fuzzyrough._learned.validation import Fold, curve_of, sizes_up_to
+from fuzzyrough._learned.validation import Fold, curve_of, sizes_of
 from fuzzyrough._settings.options import Options
 from fuzzyrough._table.table import Table, kept_items
 
@@ -36,9 +36,9 @@ def fit(given: Table, options: Options, control: Control, *, with_findings: bool
         folds.append(Fold(fit_path(design.take(training), kept, timely), held_out))
 
     # The curve and the size. The tests are held only if something asks for them.
-    curve = curve_of(design, folds, sizes_up_to(len(model.order), options.n_features_to_select))
+    curve = curve_of(design, folds, sizes_of(design, model, options.n_features_to_select))
     control.show("testing the columns", 0.75)
-    tests = cache(partial(tested, table, plain, (design, model), kept, timely))
+    tests = cache(partial(infer, table, plain, (design, model), kept, timely))
     choice = choice_of(
         design, model, curve, size_of(curve, len(kept), options, tests), kept, control
     )
@@ -47,12 +47,12 @@ def fit(given: Table, options: Options, control: Control, *, with_findings: bool
         return choice
 
     # What each column is worth, and how it acts.
-    chosen, verdicts = plain.columns_in(choice.items), tests().verdicts
+    chosen, p_values = plain.columns_in(choice.items), tests().p_values
     findings = Findings(
-        verdicts=verdicts,
+        p_values=p_values,
         importances=importances(design, model, len(choice.items)),
         effects=effects_in(table, plain, tests(), chosen, options.fdr),
-        overlaps=overlaps_in(plain, chosen, np.flatnonzero(verdicts.q <= options.fdr)),
+        overlaps=overlaps_in(plain, chosen, np.flatnonzero(p_values.q <= options.fdr)),
         words=design.family.words,
         has_relation=model.kernel is not None,
         harmonics=tests().whitened.harmonics,

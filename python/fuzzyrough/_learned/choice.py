@@ -9,7 +9,8 @@ from fuzzyrough._base.checks import listing
 from fuzzyrough._base.control import Control
 from fuzzyrough._base.types import Move, StopReason
 from fuzzyrough._learned.design import Design
-from fuzzyrough._learned.findings import Findings, Tested
+from fuzzyrough._learned.families import Normal
+from fuzzyrough._learned.findings import Findings, Inference
 from fuzzyrough._learned.path import Fit
 from fuzzyrough._learned.validation import Curve
 from fuzzyrough._settings.options import Options
@@ -17,7 +18,7 @@ from fuzzyrough._table.table import Choice, Table
 from fuzzyrough._table.weights import effective_rows
 
 #: The test of the table as a whole has two parts: the curve, and Simes' test of the columns.
-_CURVE_LEVEL, _COLUMNS_LEVEL = 0.02, 0.05
+_CURVE_LEVEL, _COLUMNS_LEVEL = 0.04, 0.05
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,13 +28,13 @@ class LearnedChoice(Choice):
 
 
 def size_of(
-    curve: Curve, n_kept: int, options: Options, tests: Callable[[], Tested]
+    curve: Curve, n_kept: int, options: Options, tests: Callable[[], Inference]
 ) -> tuple[int, StopReason]:
     """The smallest that validation cannot tell from the best, if the table shows anything."""
     if options.n_features_to_select:
         return options.n_features_to_select, "n_features_to_select"
     if len(curve.sizes) == 1 or (
-        curve.p > _CURVE_LEVEL and tests().verdicts.q.min() > _COLUMNS_LEVEL
+        curve.p > _CURVE_LEVEL and tests().p_values.q.min() > _COLUMNS_LEVEL
     ):
         return n_kept, "no_evidence"
     size, most = max(n_kept, curve.smallest_as_good()), options.max_features
@@ -70,6 +71,14 @@ def notes_on(table: Table, design: Design) -> list[str]:
     names, notes, study = table.columns.names, [], table.study
     if infinite := [names[k] for k in design.positions[design.terms.has_infinite]]:
         notes.append(f"Infinite cells are taken as gaps, in {listing(infinite)}.")
+    for family, target in zip(design.families, table.targets, strict=True):
+        if isinstance(family.outcome, Normal):
+            low, high = (2 * end for end in family.outcome.ends)
+            if wild := int(((target.values < low) | (target.values > high)).sum()):
+                notes.append(
+                    f"No column explains {wild:,} wild value{'s' if wild > 1 else ''} of "
+                    f"{target.title}, so it is cut off at {low:.4g} and {high:.4g}."
+                )
     if design.is_sampled:
         count = effective_rows(design.weights)
         notes.append(f"With their weights, the effective number of rows is {count:,.0f}.")

@@ -11,11 +11,12 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from fuzzyrough._base.types import Floats, Indices, Mask, Singles
+from fuzzyrough._core import inverse_cholesky
 from fuzzyrough._learned.design import Design
 from fuzzyrough._learned.glm import Estimate, Outcome, fit_glm, products
 from fuzzyrough._learned.pvalues import special
 from fuzzyrough._learned.regression import ALONE, singly
-from fuzzyrough._learned.whitening import codes_of, means_by
+from fuzzyrough._learned.whitening import absorbing, codes_of, means_by, whitened
 from fuzzyrough._table.columns import lines_of
 
 Shape: TypeAlias = Literal["rises", "falls", "bends", "by category", "by gaps"]
@@ -79,7 +80,11 @@ def effects_of(
     if not columns:
         return Effects([], {}, {}, [])
     matrix = _matrix(design, columns, curves, pairs)
-    own = [_Column.of(design, matrix, column, levels) for column in columns]
+    own = [
+        _Column.of(design, matrix, column, levels)
+        for column in columns
+        if (matrix.owners == column).all(axis=1).any()
+    ]
     models = [
         _fitted(design, matrix, outcome)
         for family in design.families
@@ -143,11 +148,16 @@ def _matrix(design: Design, columns: list[int], curves: Indices, pairs: Indices)
         means = means[((means - values[: len(slopes)]).std(axis=1) > 1e-3) & (means.std(1) > 1e-3)]
     padding = [(len(design.nuisance), len(means)), (0, 0)]
     X = np.vstack([design.nuisance, values, means])
+    numbers, owners = (
+        np.pad(x, padding, constant_values=-1) for x in (used, design.columns_of(used))
+    )
+    # What the earlier regressors explain wholly has no effect of its own.
+    inner = np.asarray(whitened(absorbing(design.factors, design.weights), X), np.float32)
+    is_new = inverse_cholesky(products(inner, inner)).diagonal() > 0
+    is_new[0] = True
+    is_optional = np.arange(len(X)) >= len(design.nuisance) + len(slopes)
     return _Matrix(
-        X,
-        np.pad(used, padding, constant_values=-1)[:, 0],
-        np.pad(design.columns_of(used), padding, constant_values=-1),
-        np.arange(len(X)) >= len(design.nuisance) + len(slopes),
+        X if is_new.all() else X[is_new], numbers[is_new, 0], owners[is_new], is_optional[is_new]
     )
 
 
@@ -216,8 +226,14 @@ class _Column:
         [cells] = lines_of(design.cells, terms.columns[[column]], design.rows)
         is_gap, pairs = is_own & terms.is_gap[matrix.terms], []
         if is_nominal := bool(terms.is_nominal[column]):
-            rows = matrix.X[is_own].argmax(axis=1)
-            if len(rows) == 1:
+            # The last indicator is the constant less the others, and so is not in the matrix.
+            own = terms.of([column])[: is_own.sum() + 1]
+            rows = design.values(singly(own)).argmax(axis=1)
+            if matrix.terms[is_own].tolist() != own[: is_own.sum()] or len(own) < min(
+                terms.sizes[column], _FEWEST_INDICATORS
+            ):
+                rows = rows[:1]
+            elif len(rows) == 1:
                 rows = np.array(
                     sorted(
                         [rows[0], matrix.X[is_own].argmin()],
@@ -338,7 +354,7 @@ class _Column:
         typical += np.average(rest, weights=masses) - typical.mean()
         at = shifts + np.outer([0, -1, 1], margins) * model.outcome.direction
         link = model.outcome.inverse_link(estimate.eta, model.weights)
-        means: Floats = link(at[..., None] + typical).mean(axis=-1)
+        means: Floats = (link(at[..., None] + typical) / len(typical)).sum(axis=-1)
         return means
 
 

@@ -4,7 +4,7 @@ Least squares selects and tests, since it holds its error rate on classes and co
 to an event needs its own model for that. The GLM gives the effects.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
@@ -14,6 +14,7 @@ from fuzzyrough._base.lazy import lazy
 from fuzzyrough._base.types import Floats, Indices, Mask, Singles
 from fuzzyrough._learned.glm import Outcome, fit_glm
 from fuzzyrough._learned.pvalues import special
+from fuzzyrough._learned.whitening import codes_of
 from fuzzyrough._table.checks.classes import stray_classes
 from fuzzyrough._table.checks.outliers import find_wild
 from fuzzyrough._table.schema import label_order
@@ -85,13 +86,18 @@ class Normal(Outcome):
 
     ends: tuple[float, float] = (0, 0.5)
 
-    ridge = 0
+    ridge, is_linear = 0, True
 
     def reported(self, difference: Floats) -> Floats:
-        return difference * (self.ends[1] - self.ends[0]) * 2
+        return _doubled(difference, self.ends[1] - self.ends[0], 0)
 
     def inverse_link(self, eta: Floats, weights: Floats) -> Callable[[Floats], Floats]:
-        return lambda at: self.reported(at) + 2 * self.ends[0]
+        return lambda at: _doubled(at, self.ends[1] - self.ends[0], self.ends[0])
+
+
+@np.errstate(over="ignore")
+def _doubled(shares: Floats, span: float, start: float) -> Floats:
+    return np.nan_to_num(2 * (start + span * shares))
 
 
 @dataclass(frozen=True)
@@ -103,10 +109,11 @@ class Gaussian(Family):
     words = "the target or its normal scores, whichever fitted better", "a linear model"
 
     @classmethod
-    def of(cls, values: Floats, name: object, subject: object, is_series: bool) -> Self:
-        """Wild values are pulled in."""
+    def of(
+        cls, values: Floats, name: object, subject: object, is_series: bool, pulls_in: bool = False
+    ) -> Self:
         halves, is_known = values / 2, ~np.isnan(values)
-        wild = find_wild(halves)
+        wild = find_wild(halves) if pulls_in else None
         low, high = (wild.low, wild.high) if wild else (np.nanmin(halves), np.nanmax(halves))
         shares = (halves.clip(low, high) - low) / (high - low or 1)
         scores = np.full(len(values), np.nan)
@@ -143,6 +150,9 @@ class Binary(Outcome):
     def moments(self, eta: Floats, weights: Floats) -> tuple[Floats, Floats]:
         p = special().expit(eta)
         return self.y - p, p * (1 - p)
+
+    def firth(self, eta: Floats) -> Floats:
+        return np.asarray(0.5 - special().expit(eta))
 
     def inverse_link(self, eta: Floats, weights: Floats) -> Callable[[Floats], Floats]:
         link: Callable[[Floats], Floats] = special().expit
@@ -204,7 +214,18 @@ class Classes(Family):
         return found
 
     def outcomes(self) -> list[Outcome]:
-        """Each class against all others; of two, the later one."""
+        """Each class against all others; of two, the later one; of ordered ones, the upper half."""
+        if self.is_ordinal:
+            y = self.outcome.y
+            places = np.r_[self.places, np.nan][np.nan_to_num(y, nan=-1).astype(np.intp)]
+            first = min(
+                range(1, len(self.labels)),
+                key=lambda k: abs((places >= k).sum() - (places < k).sum()),
+            )
+            upper = f"{self.labels[self.places.tolist().index(first)]} or more"
+            return [
+                Binary(np.where(np.isnan(y), np.nan, places >= first), upper, f"share of {upper}")
+            ]
         codes = sorted(range(min(self.count, _MOST_OUTCOMES)), key=lambda k: self.places[k])
         found = list[Outcome]()
         for code in codes[len(codes) == 2 :]:
@@ -267,35 +288,49 @@ class Survival(Outcome):
     """Cox's model with Breslow's ties: events are counts, and the baseline is their exposure."""
 
     events: Floats
+    #: Each has a baseline of its own.
+    strata: Indices | None = None
 
-    scale, direction = "hazard ratio", -1
-    has_dispersion, has_incidental_bias = False, True
+    scale, direction, has_dispersion = "hazard ratio", -1, False
+
+    def within(self, factors: Sequence[Indices]) -> Self:
+        return replace(self, strata=max(map(codes_of, factors), key=np.max)) if factors else self
 
     @lazy
-    def _steps(self) -> tuple[Floats, Indices]:
-        return np.unique(self.y, return_inverse=True)
+    def _steps(self) -> tuple[Indices, Indices, Indices]:
+        """Each row's step, by stratum and time; and for each step, where its stratum starts and ends."""
+        strata = np.zeros(len(self.y), np.intp) if self.strata is None else self.strata
+        keys, at = np.unique(strata * len(self.y) + codes_of(self.y), return_inverse=True)
+        own = keys // len(self.y)
+        return at, np.searchsorted(own, own), np.searchsorted(own, own, side="right")
 
     def _at_risk(self, values: Floats) -> Floats:
-        """At each time, the sum over the rows that have lasted so long."""
-        return np.cumsum(np.bincount(self._steps[1], values)[::-1], dtype=np.float64)[::-1]
+        """At each step, the sum over the rows that have lasted so long."""
+        sums = np.append(np.cumsum(np.bincount(self._steps[0], values)[::-1])[::-1], 0.0)
+        return np.asarray(sums[:-1] - sums[self._steps[2]])
+
+    def _so_far(self, values: Floats) -> Floats:
+        """For each row, the sum over the steps up to its own."""
+        (at, starts, _), sums = self._steps, np.cumsum(values, axis=-1)
+        return np.asarray((sums - (sums - values)[..., starts])[..., at])
 
     def _hazards(self, risks: Floats, weights: Floats) -> Floats:
-        deaths = np.bincount(self._steps[1], weights * self.events)
-        return deaths / (self._at_risk(weights * risks) + 1e-300)
+        deaths = np.bincount(self._steps[0], weights * self.events)
+        return deaths / self._at_risk(weights * risks).clip(min=1e-100)
 
     def start(self, weights: Floats) -> float:
         return 0
 
     def moments(self, eta: Floats, weights: Floats) -> tuple[Floats, Floats]:
         risks = self.reported(eta - eta.max())
-        means = risks * np.cumsum(self._hazards(risks, weights))[self._steps[1]]
+        means = risks * self._so_far(self._hazards(risks, weights))
         return self.events - means, means
 
     def centring(self, X: Singles, eta: Floats, weights: Floats) -> tuple[Floats, Floats]:
-        risks, at = self.reported(eta - eta.max()), self._steps[1]
+        risks, at = self.reported(eta - eta.max()), self._steps[0]
         hazards, totals = self._hazards(risks, weights), self._at_risk(weights * risks)
-        means = np.array([self._at_risk(weights * risks * x) for x in X]) / (totals + 1e-300)
-        of_rows = self.events * means[:, at] - risks * np.cumsum(means * hazards, axis=1)[:, at]
+        means = np.array([self._at_risk(weights * risks * x) for x in X]) / totals.clip(min=1e-100)
+        of_rows = self.events * means[:, at] - risks * self._so_far(means * hazards)
         return means * (hazards * totals) @ means.T, (of_rows * weights).astype(np.float32)
 
     def inverse_link(self, eta: Floats, weights: Floats) -> Callable[[Floats], Floats]:
@@ -303,7 +338,7 @@ class Survival(Outcome):
         end, top = horizon(self.y), eta.max()
         cumulative = np.r_[0, np.cumsum(self._hazards(self.reported(eta - top), weights))]
         times = (np.arange(_STEPS) + 0.5) / _STEPS * end
-        baseline = cumulative[np.searchsorted(self._steps[0], times, side="right")]
+        baseline = cumulative[np.searchsorted(np.unique(self.y), times, side="right")]
         return lambda at: end * np.exp(-self.reported(at - top)[..., None] * baseline).mean(axis=-1)
 
 
@@ -360,8 +395,12 @@ def normal_scores(counts: Indices) -> Floats:
     return scores
 
 
-def families_of(table: Table, tiebreak: Callable[[], Floats]) -> list[Family]:
-    """`tiebreak` gives a number for each row that has nothing to do with the classes' names."""
+def families_of(
+    table: Table, tiebreak: Callable[[], Floats], pulls_in: bool = False
+) -> list[Family]:
+    """`tiebreak` gives a number for each row that has nothing to do with the classes' names.
+    `pulls_in` is for the wild values of a number.
+    """
     study, found = table.study, list[Family]()
     for number, target in enumerate(table.targets):
         name = "target" if target.name is None else target.name
@@ -373,7 +412,9 @@ def families_of(table: Table, tiebreak: Callable[[], Floats]) -> list[Family]:
             title = f"rate of {name}"
             found.append(Poisson(Counts(target.values, subject, title, exposures=study.exposures)))
         elif target.labels is None:
-            found.append(Gaussian.of(target.values, name, subject, study.times is not None))
+            found.append(
+                Gaussian.of(target.values, name, subject, study.times is not None, pulls_in)
+            )
         else:
             found.append(Classes.of(target, tiebreak, subject))
     return found

@@ -13,7 +13,7 @@ from fuzzyrough._learned.dependence import Harmonics, Whitened, whiten
 from fuzzyrough._learned.design import Design
 from fuzzyrough._learned.effects import Effects, effects_of
 from fuzzyrough._learned.groups import between_groups, within_groups
-from fuzzyrough._learned.inference import Evidence, Tests, evidence_of, similarities
+from fuzzyrough._learned.inference import Combined, Evidence, evidence_of, similarities
 from fuzzyrough._learned.path import Fit, fit_path
 from fuzzyrough._learned.pvalues import cauchy_by, q_values
 from fuzzyrough._table.table import Table
@@ -25,7 +25,7 @@ _OVERLAP, _MOST_OVERLAPPED = 0.01, 48
 
 
 @dataclass(frozen=True, kw_only=True)
-class Verdicts:
+class PValues:
     """By the table's columns. One that has no test has the p-value 1."""
 
     p_marginal: Floats
@@ -36,44 +36,44 @@ class Verdicts:
 
 
 @dataclass(frozen=True)
-class Tested:
-    verdicts: Verdicts
+class Inference:
+    p_values: PValues
     #: What the tests were held on; with groups, those within them.
     whitened: Whitened
     fit: Fit
     evidence: Evidence
 
 
-def tested(
+def infer(
     table: Table,
     design: Design,
     forecast: tuple[Design, Fit],
     kept: list[int],
     control: Control | None,
-) -> Tested:
+) -> Inference:
     """`forecast` is the design and the fit of the choice, which serve unless rows are related."""
     columns = design.columns_in(kept)
 
-    def stratum(own: Design) -> tuple[Whitened, Fit, Evidence]:
+    def source(own: Design) -> tuple[Whitened, Fit, Evidence]:
         whitened = whiten(own, own.study, columns)
         fit = fit_path(whitened.adjusted, kept, control)
         return whitened, fit, evidence_of(whitened.marginal, whitened.adjusted, fit)
 
     groups, study = design.study.groups, design.study
     if study.has_groups_or_times:
-        whitened, fit, evidence = stratum(
+        whitened, fit, evidence = source(
             design if groups is None else within_groups(design, groups)
         )
     else:
         whitened, fit = Whitened(forecast[0], forecast[0]), forecast[1]
         evidence = evidence_of(forecast[0], *forecast)
-    strata = [(evidence, 1.0)]
+    sources = [(evidence, 1.0)]
     if groups is not None and (between := between_groups(design, groups, fit.selected.scale)):
-        strata = [(evidence, _WITHIN_SHARE), (stratum(between)[2], 1 - _WITHIN_SHARE)]
-    return Tested(_verdicts(table, design, Tests.of(strata)), whitened, fit, evidence)
+        sources = [(evidence, _WITHIN_SHARE), (source(between)[2], 1 - _WITHIN_SHARE)]
+    return Inference(_adjusted(table, design, Combined.of(sources)), whitened, fit, evidence)
 
 
-def _verdicts(table: Table, design: Design, tests: Tests) -> Verdicts:
+def _adjusted(table: Table, design: Design, tests: Combined) -> PValues:
     count, at = len(table.columns.names), np.flatnonzero(design.is_feature)
 
     def joined(p: Floats) -> Floats:
@@ -89,14 +89,14 @@ def _verdicts(table: Table, design: Design, tests: Tests) -> Verdicts:
     q[listed] = q_values(p[listed])
     # A column that adds to all the others is related to the target.
     q_conditional[listed] = np.maximum(q[listed], q_values(conditional[listed]))
-    return Verdicts(
+    return PValues(
         p_marginal=marginal, p=p, q=q, p_conditional=conditional, q_conditional=q_conditional
     )
 
 
 @dataclass(frozen=True, kw_only=True)
 class Findings:
-    verdicts: Verdicts
+    p_values: PValues
     #: For each chosen item: its importance, and the standard error of that.
     importances: dict[int, tuple[float, float]]
     effects: Effects
@@ -110,11 +110,11 @@ class Findings:
 
 
 def effects_in(
-    table: Table, design: Design, found: Tested, chosen: list[int], fdr: float
+    table: Table, design: Design, found: Inference, chosen: list[int], fdr: float
 ) -> Effects:
     """Of the `chosen` columns, and of the needed ones."""
     positions, fit = design.positions, found.fit
-    is_needed = design.is_feature & (found.verdicts.q_conditional[positions] <= fdr)
+    is_needed = design.is_feature & (found.p_values.q_conditional[positions] <= fdr)
     columns = [*dict.fromkeys([*chosen, *np.flatnonzero(is_needed).tolist()])]
     # A part of the calendar counts only if it has a term in the model.
     is_shown = design.terms.columns == positions

@@ -1,20 +1,22 @@
 """Generalised linear models, fitted by iteratively reweighted least squares.
 
-With dependent rows, Pearson's residuals pass the whitening, which makes this a GEE.
+With dependent rows, Pearson's residuals pass the whitening, as in a GEE.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from fuzzyrough._base.types import Floats, Indices, Singles
 from fuzzyrough._learned.pvalues import moderated, variance_prior
-from fuzzyrough._learned.whitening import Stage, absorbing, whitened
+from fuzzyrough._learned.whitening import Stage, absorbing, codes_of, whitened
 
 #: Newton's steps end when one gains less than this in chi-squared. None moves a row's η further.
-_MOST_STEPS, _SETTLED, _LONGEST_STEP = 40, 1e-6, 5
+_MOST_STEPS, _SETTLED, _LONGEST_STEP = 40, 1e-3, 5
+#: A row whose η lies so far from the mean is taken for a sign of separation.
+_SEPARATED = 7
 #: Products of single floats are summed in double, so many rows at a time.
 _CHUNK = 8192
 
@@ -32,8 +34,9 @@ class Outcome:
     scale: ClassVar[str] = "difference"
     #: 1 if the target rises with η.
     direction: ClassVar[int] = 1
-    #: A normal prior's precision for each standardised coefficient, which bounds a separation.
+    #: A normal prior's precision for each standardised coefficient, which keeps them determined.
     ridge: ClassVar[float] = 0.01
+    is_linear: ClassVar[bool] = False
     has_dispersion: ClassVar[bool] = True
     #: Whether a constant for each of many small sets inflates the other coefficients.
     has_incidental_bias: ClassVar[bool] = False
@@ -48,6 +51,10 @@ class Outcome:
         """For rows that lack the target, and so have no weight."""
         return replace(self, y=np.nan_to_num(self.y))
 
+    def within(self, factors: Sequence[Indices]) -> Self:
+        """For a model in which each level of the `factors` has a constant."""
+        return self
+
     def start(self, weights: Floats) -> float:
         """η in the empty model."""
         return float(np.average(self.y, weights=weights))
@@ -55,6 +62,10 @@ class Outcome:
     def moments(self, eta: Floats, weights: Floats) -> tuple[Floats, Floats]:
         """Each row's residual and its variance."""
         return self.y - eta, np.ones(len(eta))
+
+    def firth(self, eta: Floats) -> Floats | float:
+        """What Firth's penalty adds to a residual, over the row's leverage."""
+        return 0.5
 
     def centring(self, X: Singles, eta: Floats, weights: Floats) -> tuple[Floats, Floats] | None:
         """What a baseline takes off the information, and off each row's score."""
@@ -129,51 +140,110 @@ def fit_glm(
     factors: Sequence[Indices] = (),
     start: Floats | None = None,
 ) -> Estimate:
-    """The first row of `X` is the constant. Each level of the `factors` has a constant too."""
-    coef = np.r_[outcome.start(weights), np.zeros(len(X) - 1)] if start is None else start.copy()
-    eta, roots = np.einsum("k,kn->n", coef, X), np.sqrt(weights).astype(np.float32)
-    ridge = np.r_[0, np.full(len(X) - 1, outcome.ridge)] + 1e-11 * len(weights)
-    for step_number in range(_MOST_STEPS):
-        residuals, variances = outcome.moments(eta, weights)
-        deviations = np.sqrt(variances := variances.clip(min=1e-12)).astype(np.float32)
-        absorbed = absorbing([*factors], weights * variances)
+    """The first row of `X` is the constant. Each level of the `factors` has a constant too.
 
-        def working(
-            x: Singles, at: tuple[list[Stage], Singles] = (absorbed, deviations)
-        ) -> Singles:
-            count = x.shape[1]
-            return np.asarray(
-                whitened(stages, whitened(at[0], x) * at[1][:count]) * roots[:count], np.float32
-            )
-
-        wanted = (residuals / variances)[None].astype(np.float32)
-        inner, A, e = np.asarray(whitened(absorbed, X), np.float32), working(X), working(wanted)
-        gram, centring = products(A, A), outcome.centring(inner, eta, weights)
-        information = gram - centring[0] if centring else gram
-        bread = np.linalg.pinv(information + np.diag(ridge), 1e-13, hermitian=True)
-        gradient = products(A, e)[:, 0] - ridge * coef
-        step, shifts = bread @ gradient, (wanted - whitened(absorbed, wanted))[0].clip(-1, 1)
-        gain = step @ gradient + np.square(shifts) @ (weights * variances) / 1000
-        is_linear = outcome.scale == Outcome.scale
-        if (step_number if is_linear else gain < _SETTLED) or step_number == _MOST_STEPS - 1:
+    It is the fit for independent rows, and then one step under the whitening `stages`. That is as
+    efficient as a GEE's further steps, and cannot run away.
+    """
+    coef = np.r_[outcome.start(weights), np.zeros(len(X) - 1)] if start is None else start
+    fit = _Step(
+        _Problem(outcome.within(factors), X, weights, factors),
+        coef,
+        np.einsum("k,kn->n", coef, X),
+        (),
+    )
+    for _ in range(0 if outcome.is_linear else _MOST_STEPS):
+        if fit.gain < _SETTLED:
             break
-        move = np.einsum("k,kn->n", step, inner)
-        length = 1 if is_linear else min(1, _LONGEST_STEP / (np.abs(move).max() + 1e-300))
-        coef, eta = coef + length * step, eta + length * move + shifts
-    n_absorbed = sum(len(np.unique(codes)) - 1 for codes in factors)
-    freedom = len(weights) - n_absorbed - np.einsum("ij,ji", bread, information)
-    dispersion = float(products(e, e)[0, 0] / max(1, freedom))
-    # To first order the coefficients are too large by this factor, which for pairs is exact.
-    kept = 1 - n_absorbed / len(weights) if outcome.has_incidental_bias else 1
+        fit = fit.next(min(1, _LONGEST_STEP / (np.abs(fit.move).max() + 1e-300)))
+    if stages:
+        fit = fit.next(1 if outcome.is_linear else 0, stages)
+    residuals = fit.residuals - fit.step.astype(np.float32) @ fit.A
+    freedom = len(weights) - sum(len(np.unique(codes)) - 1 for codes in factors)
+    freedom -= np.einsum("ij,ji", fit.bread, fit.information)
+    dispersion = float(np.square(residuals).sum(dtype=np.float64) / max(1, freedom))
+    # To first order, the coefficients are too large by the share that their sets' constants take
+    # of the rows which inform them. For pairs that is exact.
+    kept = 1.0
+    for codes in map(codes_of, factors) if outcome.has_incidental_bias else ():
+        informing = np.square(fit.A).sum(axis=0) + 1e-30
+        kept *= 1 - np.average(1 / np.bincount(codes)[codes], weights=informing)
+    scores = fit.A * residuals
+    scores -= 0 if fit.baseline_scores is None else fit.baseline_scores
     return Estimate(
-        coef=coef * kept,
-        bread=bread * kept,
-        eta=eta,
-        X=A,
-        gram=gram,
-        residuals=e[0],
-        working=working,
-        scores=A * e - (centring[1] if centring else 0),
+        coef=(fit.coef + fit.step) * kept,
+        bread=fit.bread * kept,
+        eta=fit.eta + fit.move + fit.shifts - (0 if outcome.is_linear else fit.move.mean()),
+        X=fit.A,
+        gram=fit.gram,
+        residuals=residuals,
+        working=fit.working,
+        scores=scores,
         dispersion=dispersion if outcome.has_dispersion or stages else 1,
         freedom=float(freedom),
     )
+
+
+class _Problem(NamedTuple):
+    outcome: Outcome
+    X: Singles
+    weights: Floats
+    factors: Sequence[Indices]
+    #: Then the likelihood has no peak, and gets Firth's penalty.
+    is_separated: bool = False
+
+
+class _Step:
+    """The weighted least-squares problem at some coefficients, and Newton's step from there."""
+
+    def __init__(
+        self, problem: _Problem, coef: Floats, eta: Floats, stages: Sequence[Stage]
+    ) -> None:
+        outcome, X, weights, factors, is_separated = self._problem = problem
+        self.coef, self.eta, self._stages = coef, eta, stages
+        residuals, variances = outcome.moments(eta, weights)
+        variances = variances.clip(min=1e-12)
+        self._absorbing = absorbing([*factors], weights * variances)
+        self._scales = np.sqrt([variances, weights]).astype(np.float32)
+        self.A = self.working(X)
+        self.gram = self.information = products(self.A, self.A)
+        inner, self.baseline_scores = np.asarray(whitened(self._absorbing, X), np.float32), None
+        if centring := outcome.centring(inner, eta, weights):
+            self.information, self.baseline_scores = self.gram - centring[0], centring[1]
+        ridge = np.r_[0, np.full(len(X) - 1, outcome.ridge)] + 1e-11 * len(weights)
+        # A baseline leaves nothing to the constant.
+        ridge[0] += len(weights) if centring else 0
+        self.bread = np.linalg.inv(self.information + np.diag(ridge))
+
+        self.is_separated = is_separated or (
+            not outcome.is_linear and _spread(coef, X) > _SEPARATED
+        )
+        wanted = residuals / variances
+        if self.is_separated:
+            leverages = np.einsum("kn,kn->n", self.bread.astype(np.float32) @ self.A, self.A)
+            wanted += leverages.clip(0, 1) * outcome.firth(eta) / (weights * variances)
+        [self.residuals] = self.working(wanted[None].astype(np.float32))
+        gradient = products(self.A, self.residuals[None])[:, 0] - ridge * coef
+        self.step = self.bread @ gradient
+        self.move = np.einsum("k,kn->n", self.step, inner)
+        # What the absorbed constants take.
+        self.shifts = wanted - whitened(self._absorbing, wanted[None])[0]
+        self.shifts = self.shifts if outcome.is_linear else self.shifts.clip(-1, 1)
+        self.gain = self.step @ gradient + np.square(self.shifts) @ (weights * variances) / 1000
+
+    def working(self, variables: Singles) -> Singles:
+        """They may be of the first rows only, if nothing is whitened."""
+        deviations, roots = self._scales[:, : variables.shape[1]]
+        found = whitened(self._stages, whitened(self._absorbing, variables) * deviations)
+        found *= roots
+        return np.asarray(found, dtype=np.float32)
+
+    def next(self, length: float, stages: Sequence[Stage] = ()) -> "_Step":
+        eta = self.eta + length * self.move + self.shifts
+        problem = self._problem._replace(is_separated=self.is_separated)
+        return _Step(problem, self.coef + length * self.step, eta, stages)
+
+
+def _spread(coef: Floats, X: Singles) -> float:
+    eta = coef.astype(np.float32) @ X
+    return float(np.abs(eta - eta.mean()).max())

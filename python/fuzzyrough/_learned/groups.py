@@ -9,7 +9,8 @@ from fuzzyrough._learned.design import Data, Design, design_of
 from fuzzyrough._learned.families import Family, Gaussian
 from fuzzyrough._learned.nuisance import Adjuster, adjusted, adjusters_of
 from fuzzyrough._learned.whitening import codes_of, means_by, variance_components
-from fuzzyrough._table.columns import NOMINAL, UNUSED, lines_of
+from fuzzyrough._table.columns import NOMINAL, NUMERIC, UNUSED, lines_of
+from fuzzyrough._table.schema import label_order
 from fuzzyrough._table.study import Study
 from fuzzyrough._table.table import Table
 
@@ -86,12 +87,19 @@ def by_group_means(table: Table) -> Table:
     steady += [x for x in (table.study.events, table.study.exposures) if x is not None]
     if len(sizes) == len(groups) or any((x != x[firsts][codes]).any() for x in steady):
         return table
-    values, kinds = table.columns.values, table.columns.kinds
+    values, kinds = table.columns.values, table.columns.kinds.copy()
     is_nominal = kinds == NOMINAL
     is_nominal[[*table.study.covariates]] = [*table.study.covariates.values()]
     means = np.zeros((len(sizes), len(kinds)), order="F")
     for column in [*np.flatnonzero(kinds != UNUSED).tolist(), *table.study.covariates]:
-        means[:, column] = (_modes if is_nominal[column] else _means)(values[:, column], codes)
+        cells = values[:, column]
+        if kinds[column] == NOMINAL and cells.max() == 1 and (cells != cells[firsts][codes]).any():
+            # Of two categories, the later one's share.
+            cell_at = table.source.cell_reader(column)
+            labels = [cell_at(int(table.rows[row])) for row in (cells.argmin(), cells.argmax())]
+            cells = cells if label_order(labels[0]) < label_order(labels[1]) else 1 - cells
+            kinds[column], is_nominal[column] = NUMERIC, False
+        means[:, column] = (_modes if is_nominal[column] else _means)(cells, codes)
     first = table.take(firsts)
     note = (
         f"The target is the same throughout each group, so each of the {len(sizes):,} groups "
@@ -99,7 +107,7 @@ def by_group_means(table: Table) -> Table:
     )
     return replace(
         first,
-        columns=replace(table.columns, values=means),
+        columns=replace(table.columns, values=means, kinds=kinds),
         weights=_means(table.weights, codes),
         study=replace(first.study, groups=None),
         notes=[*table.notes, note],

@@ -45,21 +45,21 @@ class Evidence:
     products: Indices
 
 
-class Tests(NamedTuple):
+class Combined(NamedTuple):
     marginal: Floats
     related: Floats
     conditional: Floats
 
     @classmethod
-    def of(cls, strata: list[tuple[Evidence, float]]) -> "Tests":
+    def of(cls, sources: list[tuple[Evidence, float]]) -> "Combined":
         """From the evidence within groups and between them, each with its share of the level."""
-        tests = np.vstack([evidence.tests for evidence, _ in strata])
-        prior = np.concatenate([share * _PRIOR for _, share in strata])
+        tests = np.vstack([evidence.tests for evidence, _ in sources])
+        prior = np.concatenate([share * _PRIOR for _, share in sources])
         is_marginal = np.arange(len(prior)) % len(_PRIOR) < 2
-        joint = np.min([np.minimum(x.product, x.relation) / share for x, share in strata], axis=0)
-        conditional = cauchy([x.conditional for x, _ in strata], [share for _, share in strata])
-        if len(strata) == 1:
-            conditional = strata[0][0].conditional
+        joint = np.min([np.minimum(x.product, x.relation) / share for x, share in sources], axis=0)
+        conditional = cauchy([x.conditional for x, _ in sources], [share for _, share in sources])
+        if len(sources) == 1:
+            conditional = sources[0][0].conditional
         related = _with_interactions(cauchy(tests, _learned(tests, prior)), 2 * joint)
         return cls(cauchy(tests[is_marginal], prior[is_marginal]), related, conditional)
 

@@ -19,7 +19,7 @@ from fuzzyrough._table.columns import lines_of
 #: A nominal adjuster with more levels is absorbed, and has no products.
 MOST_LEVELS = 32
 #: Of each kind, the useless terms that enter on average. One too many costs little.
-_ENTRY = 0.2
+_ENTRY = 0.1
 #: With so many rows for each, the adjusters' curves are in without a test.
 _ROWS_PER_CURVE = 20
 #: The rounds of nominating and selecting, the products in each, and the places of a tent's peak.
@@ -71,17 +71,18 @@ def adjusted(design: Design, adjusters: list[Adjuster]) -> Design:
     responses = [len(design.terms) + k for k in {*sum(design.responses.scales, list[int]())}]
     orders = [_ascending(each.cells) for each in adjusters if each.cells is not None]
     factors, selected = slopes, list[Singles]()
-    nominees = [(curve, len(curves)) for curve in [*curves, *slopes**3]]
+    nominees = [(curve, len(curves) + len(slopes)) for curve in [*curves, *slopes**3]]
     if len(adjusters) > 1:
         # Confounders may add up on another scale, so their fit is one more number to adjust for.
         errors = regression.residuals(given, responses[:1])[0] / design.roots
         index = _standard(design.responses.values[responses[0] - len(design.terms)] - errors)
-        nominees += [(power.astype(np.float32), 2) for power in (index**2, index**3)]
+        nominees += [(power.astype(np.float32), 4) for power in (index**2, index**3)]
         orders.append(_ascending(index.round(5)))
     for _ in range(_ROUNDS):
         errors = regression.residuals(given, responses) * design.roots
         nominees += _products(factors, slopes, errors)
-        nominees += [nominee for order in orders for nominee in _local(*order, errors)]
+        for order in orders:
+            nominees += [(local, tried * len(orders)) for local, tried in _local(*order, errors)]
         values = np.array([values for values, _ in nominees]).reshape(-1, len(design))
         added, most = regression.add(values), regression.freedom // tuning.ROWS_PER_TERM
         entered = list[int]()

@@ -18,10 +18,13 @@ from fuzzyrough._learned.regression import LeastSquares, Regressors
 from fuzzyrough._learned.stepwise import Selected, largest, select_terms
 from fuzzyrough._learned.widths import learn_kernel
 
-#: The ridge regression chooses among so many slopes, and orders so many of them.
-_RIDGE_POOL, _RIDGE_STEPS = 400, 200
+#: The ridge regression chooses among so many slopes. It orders one for so many rows, or at least
+#: so many.
+_RIDGE_POOL, _ROWS_PER_STEP, _FEWEST_STEPS = 400, 10, 100
 #: A nominal column in the model has all its indicators, if each has so many rows.
 _ROWS_PER_INDICATOR = 20
+#: From this squared correlation on, one term is a near-copy of another.
+_NEAR_COPY = 0.9
 #: Fewer rows teach no relation.
 _FEWEST_NEIGHBOURS = 12
 
@@ -49,7 +52,7 @@ class Fit:
     ridge: Linear
     kernel: Kernel | None
     #: The relation even so; and how the terms were selected.
-    learned_kernel: Kernel | None
+    candidate_kernel: Kernel | None
     selected: Selected
     #: Why the relation was not learned to the end.
     stopped: StopReason | None
@@ -63,6 +66,10 @@ def sizes_in(order: Indices, items: Indices) -> Indices:
     sizes = np.full(max(order.max(initial=0), items.max(initial=0)) + 2, len(order) + 1)
     sizes[order], sizes[ADJUSTER] = np.arange(1, len(order) + 1), 0
     return sizes[items]
+
+
+def longest_order(design: Design) -> int:
+    return min(_RIDGE_POOL, max(_FEWEST_STEPS, len(design) // _ROWS_PER_STEP))
 
 
 def fit_path(design: Design, kept: list[int], control: Control | None) -> Fit:
@@ -87,8 +94,18 @@ def fit_path(design: Design, kept: list[int], control: Control | None) -> Fit:
         stopped = ending.reason
     kernel = learned if slope else None
 
-    regressors = _with_indicators(design, regressors)
+    owners = np.unique(design.columns_of(regression.terms(regressors)))
+    numbers = owners[design.is_feature[owners] & ~design.terms.is_nominal[owners]]
+    selected = replace(selected, pool=selected.pool.joined(design.terms.of(numbers)))
+    regression.include(selected.pool.terms.tolist())
+    regressors = _with_indicators(design, [*regressors, *design.terms.slopes_of(numbers)])
     first = [*kept, *_by_elimination(design, modelled, regressors, kept, kernel, slope)]
+    regressors = _with_indicators(design, _along(design, modelled, first, selected))
+    in_use = [
+        *design.columns_of(regression.terms(regressors)).ravel(),
+        *(kernel.columns if kernel else ()),
+    ]
+    first = [item for item in first if item in kept or item in design.items[in_use]]
     slopes, penalties, added = _by_ridge(design, modelled, first, ranked, selected)
     rest = design.items[ranked[(design.is_feature & design.terms.varies)[ranked]]]
     order = np.array([*dict.fromkeys([*first, *added, *rest.tolist()])], dtype=np.intp)
@@ -107,7 +124,7 @@ def fit_path(design: Design, kept: list[int], control: Control | None) -> Fit:
         least_squares=linear(regressors, np.zeros(len(regressors)), len(order)),
         ridge=linear(slopes, penalties, len({*first, *added})),
         kernel=kernel,
-        learned_kernel=learned,
+        candidate_kernel=learned,
         selected=selected,
         stopped=stopped,
     )
@@ -191,6 +208,38 @@ def _by_elimination(
     return [free[k] for k in dropped[::-1]]
 
 
+def _along(design: Design, responses: list[int], order: list[int], selected: Selected) -> list[int]:
+    """The terms selected anew as each item joins. So a column takes over from its near-copies."""
+    regression, pool = design.regression, selected.pool
+    if (is_used := np.isin(regression.regressors(pool.products), selected.chosen)).any():
+        moved = _moved_forward(design, pool.products[is_used], order)
+        inflations = np.r_[pool.product_inflations, pool.product_inflations[is_used]]
+        pool = replace(pool, products=np.vstack([pool.products, moved]), product_inflations=inflations)
+    candidates = pool.candidates(design, selected.freedom)
+    owners = design.items[design.columns_of(regression.terms(candidates.regressors.tolist()))]
+    sizes = sizes_in(np.array(order, dtype=np.intp), owners).max(axis=1, initial=0)
+    candidates.penalties[:, 0] = candidates.penalties[:, 1]
+    found, most = [*selected.forced], len(selected.forced) + 2 * len(selected.chosen)
+    for size in range(1, len(order) + 1):
+        given = design.nuisance_regressors + found
+        found += regression.forward(
+            responses, given, candidates.only(sizes <= size), most - len(found)
+        )
+    return found
+
+
+def _moved_forward(design: Design, products: Indices, order: list[int]) -> Indices:
+    """With each factor replaced by the same term of the first column in `order` that nearly is it."""
+    terms, moved = design.terms, products.copy()
+    own = np.array(terms.of(design.columns_in(order)), dtype=np.intp)
+    for factor in np.unique(products).tolist():
+        rivals = [*own[terms.places[own] == terms.places[factor]].tolist(), factor]
+        gram = design.regression.gram(rivals)
+        is_near = np.square(gram[-1]) >= _NEAR_COPY * gram.diagonal() * gram[-1, -1]
+        moved[products == factor] = rivals[is_near.argmax()]
+    return moved
+
+
 def _by_ridge(
     design: Design, responses: list[int], first: list[int], ranked: Indices, selected: Selected
 ) -> tuple[list[int], Floats, list[int]]:
@@ -218,6 +267,6 @@ def _by_ridge(
     costs[at] = 0
     places = [*range(len(gram) - len(responses), len(gram))], [*range(size + len(given))]
     rows = regression.freedom + len(gram)
-    entered = forward(gram, *places, (np.arange(len(gram)), costs), rows, _RIDGE_STEPS)
+    entered = forward(gram, *places, (np.arange(len(gram)), costs), rows, longest_order(design))
     items = design.items[terms.owners[[slopes[k - size] for k in entered]]]
     return slopes, penalties, [*dict.fromkeys(items.tolist())]

@@ -56,7 +56,7 @@ def moderated(
     ratios: Floats, freedoms: Floats, prior: tuple[float, float]
 ) -> tuple[Floats, Floats]:
     """The posterior ratios, which are at least 1, and their degrees of freedom."""
-    total = prior[0] + freedoms
+    total = (prior[0] + freedoms).clip(min=1e-3)
     return ((prior[0] * prior[1] + freedoms * ratios) / total).clip(min=1), total
 
 

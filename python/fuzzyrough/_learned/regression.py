@@ -81,7 +81,7 @@ class Regression:
     def regressors(self, terms: Indices) -> list[int]:
         """The numbers of some terms, each of which is given by its two factors."""
         pairs = [(a, b) for a, b in terms.tolist()]
-        if new := [pair for pair in pairs if pair[1] != ALONE and pair not in self._products]:
+        if new := [x for x in dict.fromkeys(pairs) if x[1] != ALONE and x not in self._products]:
             added = self.add(values_of(self.blocks, np.array(new)))
             self._products.update(zip(new, added, strict=True))
         return [self._products.get(pair, pair[0]) for pair in pairs]

@@ -109,7 +109,10 @@ class ScoreTest:
             return self
         z, _, *clustered = self.statistics(hypotheses)
         pairs = np.reshape(clustered, (len(clustered) // 2, 2, -1))[..., ~np.isnan(z)]
-        return replace(self, priors=[variance_prior(*pair) for pair in pairs])
+        priors = [variance_prior(*pair) for pair in pairs]
+        # In time and space the clusters guard against a whitening that suits only some columns.
+        count = int(self.design.study.groups is not None)
+        return replace(self, priors=priors[:count] + [(0, 1)] * len(priors[count:]))
 
     def __call__(self, hypotheses: Sequence[Hypothesis]) -> list[Floats]:
         """For each, the z-scores of its tested regressors."""
@@ -129,7 +132,8 @@ class ScoreTest:
         at = np.flatnonzero(is_continuous & (z > 0))
         z[at] = np.maximum(z[at], z_of_student(student(np.minimum(z, t))[at], freedom[at] - 1))
         for k, prior in enumerate(self.priors):
-            ratios, own = moderated(*np.nan_to_num(clustered[2 * k : 2 * k + 2], posinf=1), prior)
+            ratios, own = np.nan_to_num(clustered[2 * k : 2 * k + 2], posinf=1)
+            ratios, own = moderated(ratios, own, prior)
             z = np.minimum(z, z_of_student(student(t) / np.sqrt(ratios), own))
         return np.split(signs * z, np.cumsum(sizes))[:-1]
 

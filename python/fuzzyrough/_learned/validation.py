@@ -7,12 +7,15 @@ import numpy as np
 
 from fuzzyrough._base.types import Floats, Indices, Singles
 from fuzzyrough._learned.design import Design
-from fuzzyrough._learned.path import Fit, Linear
+from fuzzyrough._learned.path import Fit, Linear, longest_order
 from fuzzyrough._learned.pvalues import cauchy, special
-from fuzzyrough._learned.whitening import whitened
+from fuzzyrough._learned.whitening import means_by, whitened
 
-#: Every size up to this is tried. Larger ones grow by a factor, up to the last.
-_EVERY_SIZE, _GROWTH, _LARGEST_SIZE = 64, 1.15, 200
+#: Every size up to this is tried. Larger ones grow by a factor.
+_EVERY_SIZE, _GROWTH = 64, 1.1
+#: Two sizes differ from so many paired errors on. That leaves out the chance in the weights of the
+#: mix, which is worth up to so many rows' errors.
+_PAIRED_Z, _MIX_ROWS = 1.64, 4
 
 
 @dataclass(frozen=True)
@@ -26,21 +29,26 @@ class Curve:
     sizes: Indices
     scores: Floats
     errors: Floats
-    #: The standard error of each score's difference from the best.
-    paired_errors: Floats
+    #: How far each score may fall short of the best by chance, as a paired test has it.
+    paired_margins: Floats
     #: For the hypothesis that no size predicts at all.
     p: float
 
     def smallest_as_good(self) -> int:
-        """The one-standard-error rule, among the sizes other than 0."""
-        is_enough = self.scores >= self.scores[1:].max() - self.paired_errors
-        return int(self.sizes[1:][is_enough[1:]][0])
+        """Among the sizes other than 0. One is told from the best by the rule of one standard
+        error, or by a paired test, which is the keener where rows are many.
+        """
+        best = 1 + self.scores[1:].argmax()
+        margins = np.minimum(self.errors[best], self.paired_margins)
+        return int(self.sizes[1:][(self.scores >= self.scores[best] - margins)[1:]][0])
 
 
-def sizes_up_to(most: int, wanted: int | None) -> Indices:
-    count = int(np.log(_LARGEST_SIZE / _EVERY_SIZE) / np.log(_GROWTH))
-    larger = np.geomspace(_EVERY_SIZE, _LARGEST_SIZE, count + 1).round().astype(np.intp)
-    return np.unique(np.r_[np.arange(_EVERY_SIZE), larger, wanted or 0].clip(max=most))
+def sizes_of(design: Design, fit: Fit, wanted: int | None) -> Indices:
+    """The sizes to try."""
+    largest = longest_order(design)
+    count = int(np.log(largest / _EVERY_SIZE) / np.log(_GROWTH))
+    larger = np.geomspace(_EVERY_SIZE, largest, count + 1).round().astype(np.intp)
+    return np.unique(np.r_[np.arange(_EVERY_SIZE), larger, wanted or 0].clip(max=len(fit.order)))
 
 
 def curve_of(design: Design, folds: list[Fold], sizes: Indices) -> Curve:
@@ -86,8 +94,8 @@ def curve_of(design: Design, folds: list[Fold], sizes: Indices) -> Curve:
             mix = np.tensordot(weights, parts, 1)
             if not held.stages:
                 mix = mix.clip(*((end - baseline) * masses for end in ends))
-            # Each weight was fitted to these rows, which flatters it as by Akaike.
-            optimism = 1 + 2 * np.count_nonzero(weights) / target.size
+            # About one weight is fitted to these rows, which flatters it as by Akaike.
+            optimism = 1 + 2 * bool(sizes[number]) / target.size
             loss = np.square(target - mix).sum(axis=0) * optimism
         losses.append(loss.astype(np.float32))
         if sizes[number].item().bit_count() == 1 or number == len(sizes) - 1:
@@ -98,8 +106,9 @@ def curve_of(design: Design, folds: list[Fold], sizes: Indices) -> Curve:
     # A pair of rows is in the losses of both.
     factor = 2 if own_losses else 1
     scores = 1 - shares if total.any() else np.full(len(sizes), design.family.chance)
-    p = _p_of_predictions(held, truth - baseline, mixes, masses)
-    return Curve(sizes, scores, factor * errors, factor * paired, p)
+    p = _p_of_predictions(held, numbers, mixes, masses)
+    margins = _PAIRED_Z * factor * paired + _MIX_ROWS * shares[best] / len(rows)
+    return Curve(sizes, scores, factor * errors, margins, p)
 
 
 def _predictions(design: Design, fit: Fit, rows: Indices, sizes: Indices) -> Iterator[Floats]:
@@ -162,22 +171,26 @@ def ratios(
     return shares, np.sqrt(variances) / total
 
 
-def _p_of_predictions(design: Design, target: Floats, parts: list[Floats], masses: Floats) -> float:
-    """Whether any of the `parts` follows the `target`. One-sided, and joined by Cauchy's rule.
+def _p_of_predictions(design: Design, folds: Indices, parts: list[Floats], masses: Floats) -> float:
+    """Whether any of the `parts` follows the target within the folds. One-sided, by Cauchy's rule.
 
     Two rows can each be in the other's prediction, which at most doubles the variance. A series is
     whitened to suit the errors of the best part, so that two walks do not seem related.
     """
     found = np.concatenate(parts)
-    found = found[found.any(axis=(1, 2))]
-    if not len(found):
+    if not len(found := found[found.any(axis=(1, 2))]):
         return 1
+
+    def centred(values: Floats | Singles) -> Floats:
+        return values - means_by(folds, values)[:, folds]
+
+    plain, responses = replace(design, whitening=None), len(design.terms) + design.responses.scored
+    target = plain.regression.residuals(plain.nuisance_regressors, responses.tolist()) / design.roots
     if design.study.times is not None:
-        errors = target - found
-        best = errors[np.square(errors * masses).sum(axis=(1, 2)).argmin()]
-        design, _ = replace(design, whitening=None).whitened(design.study, best)
-    left = whitened(design.stages, target) * masses
-    sums = np.array([(left * whitened(design.stages, part) * masses).sum(axis=0) for part in found])
+        errors = (centred(target - part) for part in found)
+        design, _ = plain.whitened(design.study, min(errors, key=np.linalg.norm))
+    left = centred(whitened(design.stages, target)) * masses**2
+    sums = np.array([(left * centred(whitened(design.stages, part))).sum(axis=0) for part in found])
     variances = np.square(sums).sum(axis=1)
     for clusters in design.clusterings:
         variances = np.maximum(variances, [np.square(np.bincount(clusters, x)).sum() for x in sums])

@@ -16,7 +16,7 @@ def ranking_of(table: Table, found: Findings, selection: Selection) -> Ranking:
     listed = np.delete(np.arange(len(names)), table.layout.excluded)
     items = items_of(table, chosen)
     importances = {k: found.importances[item] for k, item in zip(chosen, items, strict=True)}
-    numbers = {name: values.tolist() for name, values in vars(found.verdicts).items()}
+    numbers = {name: values.tolist() for name, values in vars(found.p_values).items()}
     effects = found.effects
 
     def entry(k: int) -> Entry:
@@ -41,7 +41,7 @@ def ranking_of(table: Table, found: Findings, selection: Selection) -> Ranking:
             similarity=similarity,
         )
 
-    by_evidence = listed[np.argsort(found.verdicts.p[listed], kind="stable")].tolist()
+    by_evidence = listed[np.argsort(found.p_values.p[listed], kind="stable")].tolist()
     order = sorted(chosen, key=lambda k: -importances[k][0])
     order += [column for column in by_evidence if column not in importances]
     places = {column: place for place, column in enumerate(order)}

@@ -177,7 +177,7 @@ class Training:
 
 def _weights(design: Design, fit: Fit) -> Weights:
     """A longer fit, of the relation's columns and of those that screened well."""
-    screen, terms, kernel = fit.selected.marginal, design.terms, fit.learned_kernel
+    screen, terms, kernel = fit.selected.marginal, design.terms, fit.candidate_kernel
     strengths = screen.of_columns(terms)
     best = largest(strengths, MOST_ENTERING)
     if len(design) >= _FEWEST_TESTABLE:
@@ -186,7 +186,7 @@ def _weights(design: Design, fit: Fit) -> Weights:
     start = dict.fromkeys(best[terms.sizes[best] > 0].tolist(), LEAST_WEIGHT)
     if kernel:
         start |= zip(kernel.columns.tolist(), kernel.weights.tolist(), strict=True)
-    if not start:
+    if not start or len(design) < 2:
         return {}
     fitted = Learner.of(design, design.responses_beside([]), [*start]).fit(start, _LAST_FIT)
     return {k: weight for k, weight in sorted(fitted.items()) if weight >= _LEAST_WEIGHT}

@@ -60,6 +60,8 @@ def _about_columns(table: Table, varying: Indices) -> list[str]:
         "are constant",
         ", or empty, and cannot be chosen",
     )
+    # The others were constant only as the means of groups.
+    closed = [k for k in closed if np.isnan(columns.values[:, k]).any()]
     report(
         closed, "relates all rows", "relate all rows", ": a missing cell joins them in the closure"
     )

@@ -166,8 +166,14 @@ def groups_of_equals(table: Table) -> Indices | None:
     """For every row the first that it equals, if most rows have an equal and not by chance."""
     repeats = _find_repeats(table.columns)
     is_repeated = len(repeats.rows) >= max(_FEWEST_COPIES, _TRIALS_OF_ALL * len(table.rows))
-    if is_repeated and repeats.are_copies(table.columns.values):
-        return repeats.sets(len(table.rows))
+    sets = repeats.sets(len(table.rows))
+    # A few distinct rows are the arms of an experiment, however many columns code them.
+    if (
+        is_repeated
+        and len(np.unique(sets)) >= _FEWEST_COPIES
+        and repeats.are_copies(table.columns.values)
+    ):
+        return sets
     return None
 
 

@@ -265,7 +265,7 @@ def _is_series(table: Table, *, is_sure: bool = False) -> bool:
     columns = sorted(
         zip(cells, is_nominal, strict=True), key=lambda x: -association(x[0], x[1], target)[0]
     )
-    return bool(_serial_z(ranked[None], _basis(columns, len(rows)))[0] >= _STILL_CLEAR)
+    return bool(_serial_z(ranked[None], _basis(columns, len(rows), ranked))[0] >= _STILL_CLEAR)
 
 
 def _has_few_ties(values: Floats) -> bool:
@@ -289,21 +289,31 @@ def _centred_ranks(values: Floats) -> Floats:
     return found
 
 
-def _basis(columns: Sequence[tuple[Floats, bool]], n_rows: int) -> Floats:
+def _basis(
+    columns: Sequence[tuple[Floats, bool]], n_rows: int, target: Floats | None = None
+) -> Floats:
     """An orthonormal basis of the additive effects of the first columns that the rows can afford.
 
-    Each column comes with whether it is nominal.
+    Each column comes with whether it is nominal. With a `target`, only those count that add to its fit.
     """
-    terms = np.ones((n_rows, 1))
+    basis = np.full((n_rows, 1), n_rows**-0.5)
     for cells, is_nominal in columns:
         levels = np.unique(cells)[1:] if is_nominal else np.arange(1, _DEGREE + 1)
-        if (terms.shape[1] + len(levels)) * _ROWS_PER_TERM <= n_rows:
-            added = (
-                cells[:, None] == levels if is_nominal else _centred_ranks(cells)[:, None] ** levels
-            )
-            terms = np.hstack([terms, added])
-    basis, sizes, _ = np.linalg.svd(terms, full_matrices=False)
-    return np.asarray(basis[:, sizes > 1e-8 * sizes[0]])
+        if (basis.shape[1] + len(levels)) * _ROWS_PER_TERM > n_rows or not len(levels):
+            continue
+        terms = (
+            1.0 * (cells[:, None] == levels)
+            if is_nominal
+            else _centred_ranks(cells)[:, None] ** levels
+        )
+        axes, sizes, _ = np.linalg.svd(terms - basis @ (basis.T @ terms), full_matrices=False)
+        axes = axes[:, sizes > 1e-6]
+        if target is not None:
+            noise = np.square(target - basis @ (basis.T @ target)).mean()
+            if np.square(target @ axes).sum() <= noise * (axes.shape[1] ** 0.5 + _STILL_CLEAR) ** 2:
+                continue
+        basis = np.hstack([basis, axes])
+    return basis
 
 
 def _serial_z(series: Floats, basis: Floats) -> Floats:
