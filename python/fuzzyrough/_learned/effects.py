@@ -331,8 +331,8 @@ class _Column:
         is_own, X = self.is_own[model.is_used], estimate.X[:, :count]
         others, parts = X[~is_own], estimate.working(members)
         gram = estimate.gram if count == len(design) else products(X, X)
-        inverse = np.linalg.pinv(gram[~is_own][:, ~is_own], 1e-10, hermitian=True)
-        left = parts - (products(parts, others) @ inverse).astype(np.float32) @ others
+        axes = inverse_cholesky(np.ascontiguousarray(gram[~is_own][:, ~is_own]))
+        left = parts - (parts @ others.T @ axes.T @ axes).astype(np.float32) @ others
         wanted = estimate.coef[is_own].astype(np.float32) @ X[is_own] + estimate.residuals[:count]
         # Each part against the mean of all.
         shares = members @ model.weights[:count] / model.weights[:count].sum()
@@ -348,8 +348,9 @@ class _Column:
         margins = special().stdtrit(freedoms, 0.975) * np.sqrt(np.square(errors) + of_mean)
         own = self.part_of_eta(model, np.s_[:count])
         rest = estimate.eta[:count] - own + np.average(own, weights=model.weights[:count])
-        order, masses = np.argsort(rest), model.weights[:count]
-        reached = np.cumsum(masses[order]) / masses.sum()
+        step = -(-count // 1024)
+        order, masses = step * np.argsort(rest[::step]), model.weights[:count]
+        reached = np.cumsum(masses[order]) / masses[order].sum()
         typical = rest[order[np.searchsorted(reached, (np.arange(32) + 0.5) / 32)]]
         typical += np.average(rest, weights=masses) - typical.mean()
         at = shifts + np.outer([0, -1, 1], margins) * model.outcome.direction

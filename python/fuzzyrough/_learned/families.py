@@ -40,7 +40,7 @@ class Response(NamedTuple):
 
 
 #: For a prediction of each scored response: each row's loss, and its loss without a model.
-Losses = Callable[[Floats], tuple[Floats, Floats]]
+Losses = Callable[[Floats | Singles], tuple[Floats, Floats]]
 
 
 @dataclass(frozen=True)
@@ -143,6 +143,7 @@ class Gaussian(Family):
 @dataclass(frozen=True)
 class Binary(Outcome):
     scale, has_dispersion, has_incidental_bias = "odds ratio", False, True
+    longest_step = 30
 
     def start(self, weights: Floats) -> float:
         return float(special().logit(np.clip(np.average(self.y, weights=weights), 1e-9, 1 - 1e-9)))
@@ -151,8 +152,9 @@ class Binary(Outcome):
         p = special().expit(eta)
         return self.y - p, p * (1 - p)
 
-    def firth(self, eta: Floats) -> Floats:
-        return np.asarray(0.5 - special().expit(eta))
+    def firth(self, eta: Floats) -> tuple[Floats, Floats]:
+        p = special().expit(eta)
+        return 0.5 - p, p * (1 - p)
 
     def inverse_link(self, eta: Floats, weights: Floats) -> Callable[[Floats], Floats]:
         link: Callable[[Floats], Floats] = special().expit
@@ -378,7 +380,7 @@ class Cox(Family):
             is_last = events[others].T & ((times[rows] > times[others].T) | is_tied & ~events[rows])
             pairs.append((rows, others, is_first.astype(np.int8) - is_last))
 
-        def losses(predictions: Floats) -> tuple[Floats, Floats]:
+        def losses(predictions: Floats | Singles) -> tuple[Floats, Floats]:
             risks, (agreed, known) = predictions[0].astype(np.float32), np.zeros((2, len(folds)))
             for rows, others, order in pairs:
                 masses = weights[others].astype(np.float32)

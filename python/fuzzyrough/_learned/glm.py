@@ -13,10 +13,11 @@ from fuzzyrough._base.types import Floats, Indices, Singles
 from fuzzyrough._learned.pvalues import moderated, variance_prior
 from fuzzyrough._learned.whitening import Stage, absorbing, codes_of, whitened
 
-#: Newton's steps end when one gains less than this in chi-squared. None moves a row's η further.
-_MOST_STEPS, _SETTLED, _LONGEST_STEP = 40, 1e-3, 5
-#: A row whose η lies so far from the mean is taken for a sign of separation.
-_SEPARATED = 7
+#: Newton's steps end when one gains less than this in chi-squared.
+_MOST_STEPS, _SETTLED = 25, 0.03
+#: If the last would still move a row's η so far, the fit goes back to where it was after so many,
+#: and gets Firth's penalty.
+_SEPARATED, _EARLY_STEPS = 0.5, 1
 #: Products of single floats are summed in double, so many rows at a time.
 _CHUNK = 8192
 
@@ -36,6 +37,8 @@ class Outcome:
     direction: ClassVar[int] = 1
     #: A normal prior's precision for each standardised coefficient, which keeps them determined.
     ridge: ClassVar[float] = 0.01
+    #: No step of the fit moves a row's η further, since an exponential overshoots.
+    longest_step: ClassVar[float] = 5
     is_linear: ClassVar[bool] = False
     has_dispersion: ClassVar[bool] = True
     #: Whether a constant for each of many small sets inflates the other coefficients.
@@ -63,9 +66,9 @@ class Outcome:
         """Each row's residual and its variance."""
         return self.y - eta, np.ones(len(eta))
 
-    def firth(self, eta: Floats) -> Floats | float:
-        """What Firth's penalty adds to a residual, over the row's leverage."""
-        return 0.5
+    def firth(self, eta: Floats) -> tuple[Floats | float, Floats | float]:
+        """What Firth's penalty adds to a row's residual and to its variance, over its leverage."""
+        return 0.5, 0.25
 
     def centring(self, X: Singles, eta: Floats, weights: Floats) -> tuple[Floats, Floats] | None:
         """What a baseline takes off the information, and off each row's score."""
@@ -146,18 +149,15 @@ def fit_glm(
     efficient as a GEE's further steps, and cannot run away.
     """
     coef = np.r_[outcome.start(weights), np.zeros(len(X) - 1)] if start is None else start
-    fit = _Step(
-        _Problem(outcome.within(factors), X, weights, factors),
-        coef,
-        np.einsum("k,kn->n", coef, X),
-        (),
-    )
-    for _ in range(0 if outcome.is_linear else _MOST_STEPS):
-        if fit.gain < _SETTLED:
-            break
-        fit = fit.next(min(1, _LONGEST_STEP / (np.abs(fit.move).max() + 1e-300)))
+    problem = _Problem(outcome.within(factors), X, weights, factors)
+    fit = _Step(problem, coef, np.einsum("k,kn->n", coef, X), (), None)
+    if not outcome.is_linear:
+        fit = _converged(early := _converged(fit, _EARLY_STEPS), _MOST_STEPS)
+        # Where classes are separated the likelihood has no peak, and the steps stay long.
+        if np.abs(fit.move).max() > _SEPARATED:
+            fit = _converged(early.next(0, is_penalised=True), _MOST_STEPS)
     if stages:
-        fit = fit.next(1 if outcome.is_linear else 0, stages)
+        fit = fit.next(1 if outcome.is_linear else 0, fit.leverages is not None, stages)
     residuals = fit.residuals - fit.step.astype(np.float32) @ fit.A
     freedom = len(weights) - sum(len(np.unique(codes)) - 1 for codes in factors)
     freedom -= np.einsum("ij,ji", fit.bread, fit.information)
@@ -189,19 +189,29 @@ class _Problem(NamedTuple):
     X: Singles
     weights: Floats
     factors: Sequence[Indices]
-    #: Then the likelihood has no peak, and gets Firth's penalty.
-    is_separated: bool = False
 
 
 class _Step:
-    """The weighted least-squares problem at some coefficients, and Newton's step from there."""
+    """The weighted least-squares problem at some coefficients, and Newton's step from there.
+
+    With the `leverages` of the step before, it has Firth's penalty.
+    """
 
     def __init__(
-        self, problem: _Problem, coef: Floats, eta: Floats, stages: Sequence[Stage]
+        self,
+        problem: _Problem,
+        coef: Floats,
+        eta: Floats,
+        stages: Sequence[Stage],
+        leverages: Floats | None,
     ) -> None:
-        outcome, X, weights, factors, is_separated = self._problem = problem
-        self.coef, self.eta, self._stages = coef, eta, stages
+        outcome, X, weights, factors = self.problem = problem
+        self.coef, self.eta, self._stages, self.leverages = coef, eta, stages, leverages
         residuals, variances = outcome.moments(eta, weights)
+        if leverages is not None:
+            more, spread = outcome.firth(eta)
+            residuals = residuals + leverages * more / weights
+            variances = variances + leverages * spread / weights
         variances = variances.clip(min=1e-12)
         self._absorbing = absorbing([*factors], weights * variances)
         self._scales = np.sqrt([variances, weights]).astype(np.float32)
@@ -215,21 +225,17 @@ class _Step:
         ridge[0] += len(weights) if centring else 0
         self.bread = np.linalg.inv(self.information + np.diag(ridge))
 
-        self.is_separated = is_separated or (
-            not outcome.is_linear and _spread(coef, X) > _SEPARATED
-        )
         wanted = residuals / variances
-        if self.is_separated:
-            leverages = np.einsum("kn,kn->n", self.bread.astype(np.float32) @ self.A, self.A)
-            wanted += leverages.clip(0, 1) * outcome.firth(eta) / (weights * variances)
         [self.residuals] = self.working(wanted[None].astype(np.float32))
-        gradient = products(self.A, self.residuals[None])[:, 0] - ridge * coef
-        self.step = self.bread @ gradient
+        self.gradient = products(self.A, self.residuals[None])[:, 0] - ridge * coef
+        self.step = self.bread @ self.gradient
         self.move = np.einsum("k,kn->n", self.step, inner)
         # What the absorbed constants take.
         self.shifts = wanted - whitened(self._absorbing, wanted[None])[0]
         self.shifts = self.shifts if outcome.is_linear else self.shifts.clip(-1, 1)
-        self.gain = self.step @ gradient + np.square(self.shifts) @ (weights * variances) / 1000
+        self.gain = (
+            self.step @ self.gradient + np.square(self.shifts) @ (weights * variances) / 1000
+        )
 
     def working(self, variables: Singles) -> Singles:
         """They may be of the first rows only, if nothing is whitened."""
@@ -238,12 +244,27 @@ class _Step:
         found *= roots
         return np.asarray(found, dtype=np.float32)
 
-    def next(self, length: float, stages: Sequence[Stage] = ()) -> "_Step":
-        eta = self.eta + length * self.move + self.shifts
-        problem = self._problem._replace(is_separated=self.is_separated)
-        return _Step(problem, self.coef + length * self.step, eta, stages)
+    def next(self, length: float, is_penalised: bool, stages: Sequence[Stage] = ()) -> "_Step":
+        eta, leverages = self.eta + length * self.move + self.shifts, None
+        if is_penalised:
+            leverages = np.einsum("kn,kn->n", self.bread.astype(np.float32) @ self.A, self.A).clip(
+                0, 1
+            )
+        return _Step(self.problem, self.coef + length * self.step, eta, stages, leverages)
 
 
-def _spread(coef: Floats, X: Singles) -> float:
-    eta = coef.astype(np.float32) @ X
-    return float(np.abs(eta - eta.mean()).max())
+def _converged(fit: _Step, most: int) -> _Step:
+    for _ in range(most):
+        if fit.gain < _SETTLED:
+            break
+        longest, is_penalised = fit.problem.outcome.longest_step, fit.leverages is not None
+        length = min(1, longest / (np.abs(fit.move).max() + 1e-300))
+        trial = fit.next(length, is_penalised)
+        # A step that overshoots far is cut to where the slope would be 0.
+        slope, later = (each.gradient @ fit.step for each in (fit, trial))
+        fit = (
+            trial
+            if later > -slope / 2
+            else fit.next(length * slope / (slope - later), is_penalised)
+        )
+    return fit

@@ -63,12 +63,9 @@ def _predictions(design: Design, fit: Fit, items: Indices) -> list[list[int]]:
     masks = np.isin(own, items) & (np.r_[ADJUSTER, items][:, None] != own)
     if fit.kernel is None or not masks.any():
         return [[] for _ in masks]
-    distinct, at = np.unique(masks, axis=0, return_inverse=True)
-    values = fit.kernel.predict(design, np.arange(len(design)), distinct)
-    added = design.regression.add(
-        values[:, design.responses.scored].reshape(-1, len(design)), is_white=True
-    )
-    found: list[list[int]] = np.reshape(added, (len(distinct), -1))[at.ravel()].tolist()
+    found: list[list[int]] = fit.kernel.regressors(design, masks)[
+        :, design.responses.scored
+    ].tolist()
     return found
 
 

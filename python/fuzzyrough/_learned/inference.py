@@ -12,6 +12,7 @@ from fuzzyrough._learned.path import Fit
 from fuzzyrough._learned.pvalues import cauchy, cauchy_by, p_values, special
 from fuzzyrough._learned.regression import Regressors
 from fuzzyrough._learned.score_test import Hypothesis, ScoreTest, screen
+from fuzzyrough._learned.stepwise import Pool
 
 #: A column with a higher p-value beside the model is not tested beside all other columns.
 _SUSPECT = 0.05
@@ -19,6 +20,8 @@ _SUSPECT = 0.05
 _MOST_SUSPECTS, _PREDICTED_TERMS = 160, 3
 #: Up to so many slopes are all given in that test, if each has so many rows.
 _MOST_SLOPES, _ROWS_PER_SLOPE = 160, 3
+#: With so small a p-value of its own terms, a column needs no test of the relation.
+_BEYOND_DOUBT = 1e-9
 #: From this squared correlation on, a column stands in for another in the relation.
 _STAND_IN = 0.5
 #: Columns are compared by their first few terms: those of a number, and those of categories.
@@ -110,13 +113,14 @@ def evidence_of(marginal: Design, design: Design, fit: Fit) -> Evidence:
     np.minimum.at(product, owners.ravel(), p.ravel())
     is_certain = p.min(axis=1, initial=1) <= tuning.INTERACTION_LEVEL / 10
 
-    relation = model.relation()
-    main, joint, is_dense = model.conditional(z, cauchy(adjusted, _PRIOR[2:4]), product)
+    rough = model.beside_slopes(z) if model.slopes else cauchy(adjusted, _PRIOR[2:4])
+    main, joint = model.conditional(z, rough, product)
+    relation = model.relation(~(np.fmax(main, adjusted[0]) < _BEYOND_DOUBT))
     if fit.kernel:
         alike = similarities(design, fit.kernel.columns.tolist())
         is_alone = fit.kernel.columns[alike.max(axis=0) <= _STAND_IN]
         joint[is_alone] = np.minimum(joint[is_alone], relation[is_alone])
-    tests = np.array([*by_itself, *adjusted, main if is_dense else np.full_like(main, np.nan)])
+    tests = np.array([*by_itself, *adjusted, main if model.slopes else np.full_like(main, np.nan)])
     conditional = _with_interactions(main, 2 * joint)
     return Evidence(tests, product, relation, conditional, products[is_certain])
 
@@ -132,6 +136,7 @@ class _Model:
         self._owners = design.columns_of(fit.least_squares.terms)
         self.columns = [k for k in np.unique(self._owners).tolist() if design.is_feature[k]]
         self._responses: dict[tuple[int, ...], list[int]] = {}
+        self.slopes = self._all_slopes()
         #: It pools the responses' z-scores.
         self.axes = np.ones((1, 1))
         self.test, self._predictions = ScoreTest(design), self._kernel_regressors()
@@ -212,22 +217,15 @@ class _Model:
         One with a negative slope is left out. It lacks the row's own target, so beside terms that
         span it, what is left of it is that very target with its sign turned.
         """
-        design, kernel = self.design, self.fit.kernel
+        design, kernel, found = self.design, self.fit.kernel, {}
         if kernel is None:
             return {}
-        items = design.items[kernel.columns]
-        masks = np.r_[-1, items][:, None] != items
-        values = kernel.predict(design, np.arange(len(design)), masks)[:, self.places]
-        added = design.regression.add(values.reshape(-1, len(design)), is_white=True)
-        responses, count = (
-            [self.responses(self.regressors)[k] for k in self.places],
-            len(self.places),
-        )
-        given, found = design.nuisance_regressors + self.regressors, {}
-        design.regression.include(added)
-        for key, own in zip(
-            [None, *kernel.columns.tolist()], np.reshape(added, (-1, count)).tolist(), strict=True
-        ):
+        items, count = design.items[kernel.columns], len(self.places)
+        added = kernel.regressors(design, np.r_[-1, items][:, None] != items)[:, self.places]
+        responses = [self.responses(self.regressors)[k] for k in self.places]
+        given = design.nuisance_regressors + self.regressors
+        design.regression.include(added.ravel().tolist())
+        for key, own in zip([None, *kernel.columns.tolist()], added.tolist(), strict=True):
             slopes = design.regression.fit(given, responses + own).residual.diagonal(count)
             found[key] = [[k] if slope > 0 else [] for k, slope in zip(own, slopes, strict=True)]
         return found
@@ -236,86 +234,82 @@ class _Model:
         found = self._predictions.get(column, self._predictions.get(None))
         return found[number] if found else []
 
-    def relation(self) -> Floats:
+    def relation(self, is_doubtful: Mask) -> Floats:
         """Does the relation predict better with the column? All terms stay given, its own too."""
         p, responses = np.ones(len(self.design.items)), self.responses(self.regressors)
         given = self.design.nuisance_regressors + self.regressors
-        for column in (key for key in self._predictions if key is not None):
-            hypotheses = [
-                Hypothesis(place, responses[place], given + self._prediction(column, k), whole)
-                for k, (place, whole) in enumerate(
-                    zip(self.places, self._predictions[None], strict=True)
-                )
-            ]
-            # One-sided. Two rows can each be in the other's prediction, which doubles T's variance.
-            z = np.concatenate(self.test(hypotheses)) / np.sqrt(2)
-            # The responses that have no test count as tested.
-            p[column] = cauchy(np.r_[special().ndtr(-z), np.ones(len(self.places) - len(z))])
+        columns = [key for key in self._predictions if key is not None and is_doubtful[key]]
+        hypotheses = [
+            Hypothesis(place, responses[place], given + self._prediction(column, k), whole)
+            for column in columns
+            for k, (place, whole) in enumerate(
+                zip(self.places, self._predictions[None], strict=True)
+            )
+        ]
+        # One-sided. Two rows can each be in the other's prediction, which doubles T's variance.
+        tails = [special().ndtr(-z[0] / np.sqrt(2)) if z.size else 1 for z in self.test(hypotheses)]
+        p[columns] = cauchy(np.reshape(tails, (-1, len(self.places))).T)
         return np.nan_to_num(p, nan=1)
 
-    def conditional(
-        self, z: Floats, adjusted: Floats, product: Floats
-    ) -> tuple[Floats, Floats, bool]:
+    def conditional(self, z: Floats, rough: Floats, product: Floats) -> tuple[Floats, Floats]:
         """The p-values of each column's own terms, and of its products, beside all other columns.
 
-        Those are stood for by all their slopes, if the rows allow (which is the last result), and
-        by double selection: the terms that predict the target without the column, and those that
-        predict the column (Belloni, Chernozhukov and Hansen).
+        Only the suspects are tested. The others keep their `rough` p-value, which is no finding.
         """
         design, terms, regression = self.design, self.design.terms, self.design.regression
-        slopes, main = self._all_slopes(), adjusted.copy()
-        if slopes:
-            main = self._beside_slopes(slopes, z)
-        least = np.fmin(np.fmin(main, adjusted), product * _SUSPECT / tuning.INTERACTION_LEVEL)
+        least = np.fmin(rough, product * _SUSPECT / tuning.INTERACTION_LEVEL)
         suspects = np.flatnonzero(design.is_feature & (least < _SUSPECT))
-        best = suspects[np.argsort(least[suspects], kind="stable")[:_MOST_SUSPECTS]]
-        # Past the budget, a column is not shown to be needed.
-        main[suspects] = np.maximum(main[suspects], _SUSPECT)
-        columns = [*dict.fromkeys([*self.columns, *best.tolist()])]
+        columns = suspects[np.argsort(least[suspects], kind="stable")[:_MOST_SUSPECTS]].tolist()
         sizes = np.nan_to_num(np.square(z), posinf=0).sum(axis=0)
         own = [terms.of([column]) for column in columns]
         telling = [sorted(some, key=lambda term: -sizes[term])[:_PREDICTED_TERMS] for some in own]
         pool = self.fit.selected.pool.joined([term for some in telling for term in some])
-        numbers, owners = (
-            np.array(regression.regressors(pool.products)),
-            terms.owners[pool.products],
-        )
-        products = [numbers[(owners == k).any(axis=1)].astype(np.intp).tolist() for k in columns]
-
-        hypotheses, is_allowed = list[Hypothesis](), np.ones(len(main), dtype=bool)
-        most = min(tuning.MOST_TERMS // 2, regression.freedom // tuning.ROWS_PER_TERM)
-        for column, some, predicted, more in zip(columns, own, telling, products, strict=True):
-            given, is_allowed[column] = self.without(column), False
-            responses = self.responses(given)
-            given = [
-                *dict.fromkeys(
-                    [*design.nuisance_regressors, *given, *(k for k in slopes if k not in some)]
-                )
-            ]
-            if column in self.columns:
-                modelled = [responses[k] for k in self.fit.selected.scale]
-                candidates = pool.candidates(design, self.fit.selected.freedom, is_allowed)
-                given += regression.forward(modelled, given, candidates, most)
-            if predicted := predicted + more[:_PREDICTED_TERMS]:
-                candidates = pool.candidates(design, len(predicted), is_allowed)
-                given += regression.forward(predicted, given, candidates, most)
-            is_allowed[column] = True
+        numbers = np.array(regression.regressors(pool.products), dtype=np.intp)
+        owners, hypotheses = terms.owners[pool.products], list[Hypothesis]()
+        for column, some, predicted in zip(columns, own, telling, strict=True):
+            products = numbers[(owners == column).any(axis=1)].tolist()
+            responses = self.responses(self.without(column))
+            given = self._others(column, predicted + products[:_PREDICTED_TERMS], pool, responses)
             hypotheses += [
                 Hypothesis(
-                    place, responses[place], given + self._prediction(column, k), some + more
+                    place, responses[place], given + self._prediction(column, k), some + products
                 )
                 for k, place in enumerate(self.places)
             ]
-        found, joint = np.full_like(z, np.nan), np.ones(len(main))
+
+        found, joint = np.full_like(z, np.nan), np.ones(len(rough))
         answers = self._by_response(self.test(hypotheses))
         for column, some, answer in zip(columns, own, answers, strict=True):
             found[:, some] = answer[:, : len(some)]
             of_products = np.nan_to_num(cauchy(p_values(answer[:, len(some) :])), nan=1)
             joint[column] = of_products.min(initial=1) * pool.n_tried[column]
         tested = np.array([term for some in own for term in some], dtype=np.intp)
-        p = self.by_column(tested, found[:, tested], self.axes, jointly=False)
-        main[columns] = cauchy(p, _PRIOR[2:4])[columns]
-        return main, joint, bool(slopes)
+        p = cauchy(self.by_column(tested, found[:, tested], self.axes, jointly=False), _PRIOR[2:4])
+        # Past the budget, a column is not shown to be needed.
+        main = np.maximum(rough, _SUSPECT)
+        main[columns] = p[columns]
+        return main, joint
+
+    def _others(
+        self, column: int, predicted: list[int], pool: Pool, responses: list[int]
+    ) -> list[int]:
+        """What stands for all other columns: the model without this one, and their slopes.
+
+        Double selection adds the terms that predict the target without it, and those that predict
+        the column (Belloni, Chernozhukov and Hansen).
+        """
+        design, selected, regression = self.design, self.fit.selected, self.design.regression
+        slopes = [k for k in self.slopes if design.terms.owners[k] != column]
+        given = [*dict.fromkeys([*design.nuisance_regressors, *self.without(column), *slopes])]
+        most = min(tuning.MOST_TERMS // 2, regression.freedom // tuning.ROWS_PER_TERM)
+        is_other = np.arange(len(design.items)) != column
+        if column in self.columns:
+            candidates = pool.candidates(design, selected.freedom, is_other)
+            given += regression.forward(
+                [responses[k] for k in selected.scale], given, candidates, most
+            )
+        candidates = pool.candidates(design, len(predicted), is_other)
+        return given + regression.forward(predicted, given, candidates, most)
 
     def _all_slopes(self) -> list[int]:
         """Those of all columns; or else of the numbers; or none, if the rows do not allow that."""
@@ -328,9 +322,9 @@ class _Model:
                 return slopes
         return []
 
-    def _beside_slopes(self, slopes: list[int], z: Floats) -> Floats:
-        """The classical p-values of one regression on the model and all `slopes`."""
-        design = self.design
+    def beside_slopes(self, z: Floats) -> Floats:
+        """The classical p-values of one regression on the model and all slopes."""
+        design, slopes = self.design, self.slopes
         given = [*dict.fromkeys([*slopes, *self.regressors])]
         responses = [self.responses(self.regressors)[k] for k in self.places]
         fit = design.regression.fit(design.nuisance_regressors + given, responses)

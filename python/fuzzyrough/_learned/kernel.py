@@ -5,7 +5,7 @@ has no p-values of its own: that prediction is one more regressor, and faces the
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -22,7 +22,7 @@ Scale: TypeAlias = tuple[Floats, Floats] | None
 Units: TypeAlias = NDArray[np.uint32]
 
 #: The rows on which two relations are compared, and those that are predicted at a time.
-COMPARED_ROWS, _BATCH = 512, 65_536
+COMPARED_ROWS, _BATCH = 256, 65_536
 
 
 @dataclass(frozen=True)
@@ -91,6 +91,7 @@ class Kernel:
     scales: list[Scale]
     references: Points
     masses: Singles
+    _added: dict[bytes, Indices] = field(default_factory=dict)
 
     def predict(self, design: Design, rows: Indices, masks: Mask) -> Singles:
         """By mask of the columns, response and row. No row is predicted from its own unit."""
@@ -101,6 +102,17 @@ class Kernel:
             queries = points, design.units[some].astype(np.uint32)
             found.append(predicted(self.references, self.masses, models, queries, design.runner))
         return np.concatenate(found, axis=-1)
+
+    def regressors(self, design: Design, masks: Mask) -> Indices:
+        """By mask and response, its predictions as regressors of the design that it was fitted to."""
+        keys = [mask.tobytes() for mask in masks]
+        if new := {
+            key: mask for key, mask in zip(keys, masks, strict=True) if key not in self._added
+        }:
+            values = self.predict(design, np.arange(len(design)), np.array([*new.values()]))
+            added = design.regression.add(values.reshape(-1, len(design)), is_white=True)
+            self._added.update(zip(new, np.reshape(added, (len(new), -1)), strict=True))
+        return np.array([self._added[key] for key in keys])
 
     def losses(self, masks: Mask, runner: Runner) -> Floats:
         """For each mask, the mean squared error on the references: about 1 without columns."""

@@ -87,10 +87,8 @@ def fit_path(design: Design, kept: list[int], control: Control | None) -> Fit:
     if control is not None:
         with control.stoppable() as ending:
             control.poll()
-            timed = replace(design, runner=control.runner)
-            vars(timed)["regression"] = regression
             with_terms = ranked[strengths[ranked] > -np.inf].tolist()
-            learned, slope = _relation(timed, responses, regressors, with_terms, columns)
+            learned, slope = _relation(design, responses, regressors, with_terms, columns, control)
         stopped = ending.reason
     kernel = learned if slope else None
 
@@ -131,7 +129,12 @@ def fit_path(design: Design, kept: list[int], control: Control | None) -> Fit:
 
 
 def _relation(
-    design: Design, responses: list[int], regressors: list[int], ranked: list[int], kept: list[int]
+    design: Design,
+    responses: list[int],
+    regressors: list[int],
+    ranked: list[int],
+    kept: list[int],
+    control: Control,
 ) -> tuple[Kernel | None, float]:
     """The relation; and its prediction's slope beside the terms, or 0 if that may be chance."""
     regression, given = design.regression, design.nuisance_regressors + regressors
@@ -140,10 +143,12 @@ def _relation(
         return None, 0
     columns = design.columns_of(regression.terms(regressors)).ravel()
     start = [*dict.fromkeys(columns[design.is_feature[columns]].tolist())]
-    if (kernel := learn_kernel(design, responses, given, start, ranked, kept)) is None:
+    if (
+        kernel := learn_kernel(design, responses, given, start, ranked, kept, control.runner)
+    ) is None:
         return None, 0
-    [predictions] = kernel.predict(design, np.arange(len(design)), np.ones((1, 1), dtype=bool))
-    fit = regression.fit(given, responses + regression.add(predictions, is_white=True))
+    [predictions] = kernel.regressors(design, np.ones((1, len(kernel.columns)), dtype=bool))
+    fit = regression.fit(given, responses + predictions.tolist())
     count, squares = len(responses), fit.variances * max(1, fit.freedom)
     products = fit.residual.diagonal(count)
     z = products * np.sqrt(max(0, fit.freedom) / (squares[:count] * squares[count:]))
@@ -184,7 +189,8 @@ def _by_elimination(
     of_kernel = np.full(len(free), -np.inf)
     if kernel:
         masks = np.array([ADJUSTER, *free])[:, None] != in_kernel
-        losses = kernel.losses(masks, design.runner)
+        distinct, at = np.unique(masks, axis=0, return_inverse=True)
+        losses = kernel.losses(distinct, design.runner)[at.ravel()]
         total = regression.fit(nuisance, responses).residual.trace()
         of_kernel = np.where(
             masks[1:].all(1), -np.inf, min(1, slope) * (losses[1:] - losses[0]) * total
@@ -214,12 +220,17 @@ def _along(design: Design, responses: list[int], order: list[int], selected: Sel
     if (is_used := np.isin(regression.regressors(pool.products), selected.chosen)).any():
         moved = _moved_forward(design, pool.products[is_used], order)
         inflations = np.r_[pool.product_inflations, pool.product_inflations[is_used]]
-        pool = replace(pool, products=np.vstack([pool.products, moved]), product_inflations=inflations)
+        pool = replace(
+            pool, products=np.vstack([pool.products, moved]), product_inflations=inflations
+        )
     candidates = pool.candidates(design, selected.freedom)
     owners = design.items[design.columns_of(regression.terms(candidates.regressors.tolist()))]
     sizes = sizes_in(np.array(order, dtype=np.intp), owners).max(axis=1, initial=0)
     candidates.penalties[:, 0] = candidates.penalties[:, 1]
-    found, most = [*selected.forced], len(selected.forced) + 2 * len(selected.chosen)
+    found, most = (
+        [*selected.forced],
+        len(selected.forced) + 3 * len(selected.chosen) // 2 + len(order),
+    )
     for size in range(1, len(order) + 1):
         given = design.nuisance_regressors + found
         found += regression.forward(
@@ -260,7 +271,8 @@ def _by_ridge(
     penalty = (
         min(1, np.count_nonzero(terms.is_slope) / len(design)) * squares.mean() if slopes else 0
     )
-    penalties = penalty + (selected.pool.inflations[slopes] - 1) * squares
+    # A rare flag that a few rows make look strong is held back.
+    penalties = penalty + (selected.pool.inflations[slopes] - 2).clip(min=0) * squares
     penalties[: len(given)] = penalty
     gram[at, at] += penalties
     costs = np.full((len(gram), 2), np.inf)

@@ -17,6 +17,8 @@ _PROMISING, _FEWEST_POOLED = 0.05, 32
 _ROUNDS = 4
 #: The scan of pairs may cost so many cells of products, and nominates at most so many.
 _PAIR_BUDGET, _MOST_PRODUCTS = 2**30, 40
+#: However few the rows, a pair costs as much as so many.
+_PAIR_ROWS = 1600
 #: It holds at most so many cells of terms, and reads at most so many rows and responses.
 _SCAN_CELLS, _SCAN_ROWS, _SCAN_RESPONSES = 2**23, 16_384, 3
 
@@ -204,7 +206,10 @@ def _with_products(
     order = order[terms.sizes[order] > 0][: _SCAN_CELLS // block.n_rows()]
     if len(order) < 2:
         return pool
-    factors, affordable = terms.starts[order], _PAIR_BUDGET // errors.size
+    factors, affordable = (
+        terms.starts[order],
+        _PAIR_BUDGET // (len(errors) * max(_PAIR_ROWS, errors.shape[1])),
+    )
     if 16 * len(order) ** 2 <= affordable:
         steps = 1 + terms.is_value.take(factors + 1, mode="clip")
         factors = np.r_[factors, (factors + steps)[terms.sizes[order] > steps]]

@@ -42,7 +42,7 @@ _ROUNDS, MOST_ENTERING = 2, 32
 _SCAN_REFERENCES, _REFERENCES = 512, 1024
 #: The pairs of rows in a scan. If no term was selected, the joint scan may instead cost so many
 #: pairs times columns. Fewer pairs show which columns are alike.
-_SCANNED_PAIRS, _THOROUGH_BUDGET, _SAMPLED_PAIRS = 2**21, 2**31, 600
+_SCANNED_PAIRS, _THOROUGH_BUDGET, _SAMPLED_PAIRS = 2**20, 2**31, 600
 #: In the joint scan every column weighs this over the root of their number: enough for three
 #: columns to show a parity, while a row still has more than a few neighbours.
 _JOINT_WEIGHT = 2.2
@@ -78,11 +78,12 @@ def learn_kernel(
     start: list[int],
     ranked: list[int],
     kept: list[int],
+    runner: Runner,
 ) -> Kernel | None:
     """From the columns of `start`, and those of `ranked` that help with what `given` leaves."""
     most = min(_MOST_COLUMNS, _MOST_CELLS // min(len(design), _MOST_ROWS))
     columns = sorted({*start, *ranked[:most]})
-    learner = Learner.of(design, responses, columns)
+    learner = replace(Learner.of(design, responses, columns), runner=runner)
     left = _targets(design, given, responses, learner.drawn)
     joint = replace(learner, points=replace(learner.points, targets=left))
     entering = joint.joint_nominees(is_thorough=not start)
@@ -239,7 +240,7 @@ class Learner:
         at small weights, so they come with fitted ones.
         """
         count, rows = len(self.places), len(self.drawn.rows)
-        references = max(_SCAN_REFERENCES, _SCANNED_PAIRS // rows)
+        references = max(_SCAN_REFERENCES // 2, _SCANNED_PAIRS // rows)
         if is_thorough:
             references = max(references, _THOROUGH_BUDGET // (count * rows))
         even = dict.fromkeys(self.places, _JOINT_WEIGHT / np.sqrt(count))
