@@ -300,7 +300,7 @@ class Survival(Outcome):
 
     @lazy
     def _steps(self) -> tuple[Indices, Indices, Indices]:
-        """Each row's step, by stratum and time; and for each step, where its stratum starts and ends."""
+        """Each row's step, by stratum and time; and where each step's stratum starts and ends."""
         strata = np.zeros(len(self.y), np.intp) if self.strata is None else self.strata
         keys, at = np.unique(strata * len(self.y) + codes_of(self.y), return_inverse=True)
         own = keys // len(self.y)
@@ -318,7 +318,7 @@ class Survival(Outcome):
 
     def _hazards(self, risks: Floats, weights: Floats) -> Floats:
         deaths = np.bincount(self._steps[0], weights * self.events)
-        return deaths / self._at_risk(weights * risks).clip(min=1e-100)
+        return np.asarray(deaths / self._at_risk(weights * risks).clip(min=1e-100))
 
     def start(self, weights: Floats) -> float:
         return 0

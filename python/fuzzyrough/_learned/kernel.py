@@ -104,7 +104,7 @@ class Kernel:
         return np.concatenate(found, axis=-1)
 
     def regressors(self, design: Design, masks: Mask) -> Indices:
-        """By mask and response, its predictions as regressors of the design that it was fitted to."""
+        """By mask and response, its predictions as regressors of the design it was fitted to."""
         keys = [mask.tobytes() for mask in masks]
         if new := {
             key: mask for key, mask in zip(keys, masks, strict=True) if key not in self._added

@@ -240,7 +240,7 @@ def _along(design: Design, responses: list[int], order: list[int], selected: Sel
 
 
 def _moved_forward(design: Design, products: Indices, order: list[int]) -> Indices:
-    """With each factor replaced by the same term of the first column in `order` that nearly is it."""
+    """With each factor replaced by the same term of its first near-copy in `order`."""
     terms, moved = design.terms, products.copy()
     own = np.array(terms.of(design.columns_in(order)), dtype=np.intp)
     for factor in np.unique(products).tolist():

@@ -13,7 +13,7 @@ from fuzzyrough._learned.whitening import means_by, whitened
 
 #: Every size is tried up to so many past the model's own, or up to the most; and then these.
 _FURTHER_SINGLY, _MOST_SINGLY = 12, 64
-_LARGER_SIZES = np.array([15, 20, 25, 30, 35, 40, 50, 60, 70, 85, 100, 125, 150, 200, 300, 400])
+_LARGER_SIZES = 15, 20, 25, 30, 35, 40, 50, 60, 70, 85, 100, 125, 150, 200, 300, 400
 #: Two sizes differ from so many paired errors on. That leaves out the chance in the weights of the
 #: mix, which is worth up to so many rows' errors.
 _PAIRED_Z, _MIX_ROWS = 1.64, 4
@@ -47,8 +47,8 @@ class Curve:
 def sizes_of(design: Design, fit: Fit, wanted: int | None) -> Indices:
     """The sizes to try."""
     every, largest = min(_MOST_SINGLY, fit.n_modelled + _FURTHER_SINGLY), longest_order(design)
-    larger = _LARGER_SIZES[(_LARGER_SIZES > every) & (_LARGER_SIZES <= largest)]
-    return np.unique(np.r_[np.arange(every + 1), larger, wanted or 0].clip(max=len(fit.order)))
+    larger = [size for size in _LARGER_SIZES if every < size <= largest]
+    return np.unique(np.clip([*range(every + 1), *larger, wanted or 0], 0, len(fit.order)))
 
 
 def curve_of(design: Design, folds: list[Fold], sizes: Indices) -> Curve:

@@ -294,7 +294,7 @@ def _basis(
 ) -> Floats:
     """An orthonormal basis of the additive effects of the first columns that the rows can afford.
 
-    Each column comes with whether it is nominal. With a `target`, only those count that add to its fit.
+    Each comes with whether it is nominal. With a `target`, only those count that add to its fit.
     """
     basis = np.full((n_rows, 1), n_rows**-0.5)
     for cells, is_nominal in columns:
