@@ -38,8 +38,8 @@ def test_the_curve_is_the_share_that_each_size_explains():
 
 
 def test_the_rate_of_false_discoveries_does_not_change_the_choice():
-    y = X.x0 + 0.07 * X.x1 + X.x11
-    strict, loose = (fr.rank(X.iloc[:, :11], y, fdr).selection for fdr in (1e-12, 0.5))
+    y = X.x0 + 0.15 * X.x1 + X.x11
+    strict, loose = (fr.rank(X.iloc[:, :11], y, fdr).selection for fdr in (1e-40, 0.5))
     assert strict.features == loose.features == ["x0", "x1"]
 
 

@@ -49,7 +49,7 @@ def test_time_puts_shuffled_rows_in_order():
     ranking = fr.rank(frame, "y", time="day", n_resamples=2)
     assert sorted(ranking.selection.features) == sorted(ranking.relevant) == ["x0", "x1"]
     assert "day" not in ranking.table.index
-    assert "each row's neighbours" in ranking.selection.notes[0]
+    assert "dependence in time" in ranking.to_dict()["methods"]
 
 
 def test_time_does_not_hide_an_interaction_in_a_steady_series():

@@ -123,6 +123,9 @@ class _Matrix:
     terms: Indices
     owners: Indices
     is_optional: Mask
+    #: The slopes, with those that others explain; and their part in each such linear dependence.
+    slopes: list[int]
+    aliases: Floats
 
     @property
     def is_product(self) -> Mask:
@@ -153,11 +156,18 @@ def _matrix(design: Design, columns: list[int], curves: Indices, pairs: Indices)
     )
     # What the earlier regressors explain wholly has no effect of its own.
     inner = np.asarray(whitened(absorbing(design.factors, design.weights), X), np.float32)
-    is_new = inverse_cholesky(products(inner, inner)).diagonal() > 0
+    axes = inverse_cholesky(gram := products(inner, inner))
+    is_new = axes.diagonal() > 0
     is_new[0] = True
+    aliases = np.eye(len(X))[~is_new] - gram[~is_new] @ axes.T @ axes
     is_optional = np.arange(len(X)) >= len(design.nuisance) + len(slopes)
     return _Matrix(
-        X if is_new.all() else X[is_new], numbers[is_new, 0], owners[is_new], is_optional[is_new]
+        X if is_new.all() else X[is_new],
+        numbers[is_new, 0],
+        owners[is_new],
+        is_optional[is_new],
+        slopes,
+        aliases[:, len(design.nuisance) :][:, : len(slopes)],
     )
 
 
@@ -226,14 +236,14 @@ class _Column:
         [cells] = lines_of(design.cells, terms.columns[[column]], design.rows)
         is_gap, pairs = is_own & terms.is_gap[matrix.terms], []
         if is_nominal := bool(terms.is_nominal[column]):
-            # The last indicator is the constant less the others, and so is not in the matrix.
-            own = terms.of([column])[: is_own.sum() + 1]
-            rows = design.values(singly(own)).argmax(axis=1)
-            if matrix.terms[is_own].tolist() != own[: is_own.sum()] or len(own) < min(
-                terms.sizes[column], _FEWEST_INDICATORS
-            ):
-                rows = rows[:1]
-            elif len(rows) == 1:
+            at = np.flatnonzero(terms.owners[matrix.slopes] == column)
+            values = design.values(singly(np.take(matrix.slopes, at).tolist()))
+            rows = values.argmax(axis=1)
+            if len(rows) > 1:
+                # Two categories cannot be compared if a linear dependence tells them apart.
+                along = matrix.aliases[:, at] @ (values[:, rows] - values[:, rows[:1]])
+                rows = rows[(np.abs(along) < 1e-3).all(axis=0)]
+            else:
                 rows = np.array(
                     sorted(
                         [rows[0], matrix.X[is_own].argmin()],
@@ -278,13 +288,15 @@ class _Column:
         return "rises" if (high - low) * model.outcome.direction > 0 else "falls"
 
     def contrasted(self, model: _Model) -> list[tuple[int, int]]:
-        """A bend is told by both its sides, and gaps count only where they matter."""
+        """A bend is told by both its sides, and gaps count where they matter and no others match."""
         if self.is_nominal:
             return self.pairs
         pairs, middle = self.pairs, self.rows[9]
         if self.shape(model) == "bends":
             pairs = [(k, middle) for k in self.rows[[1, 17]] if self.cells[k] != self.cells[middle]]
-        if self.is_gap.any() and (not pairs or model.strength(self.is_gap) > _CLEAR**2):
+        is_gap = np.isin(self.matrix.slopes, self.matrix.terms[self.is_gap])
+        is_own = is_gap.any() and (np.abs(self.matrix.aliases[:, is_gap]) < 1e-3).all()
+        if is_own and (not pairs or model.strength(self.is_gap) > _CLEAR**2):
             return [*pairs, (int(np.isfinite(self.cells).argmin()), middle)]
         return pairs
 

@@ -106,10 +106,8 @@ def evidence_of(marginal: Design, design: Design, fit: Fit) -> Evidence:
     adjusted = model.by_column(np.arange(len(design.terms)), z, model.axes)
 
     products = fit.selected.pool.products
-    mains = [k for k in model.regressors if k < len(design.terms)]
-    [answer] = model.ask([(mains, design.regression.regressors(products))])
     owners, product = design.terms.owners[products], np.ones(len(design.items))
-    p = np.nan_to_num(cauchy(p_values(answer)), nan=1)[:, None] * fit.selected.pool.n_tried[owners]
+    p = model.of_products(products)[:, None] * fit.selected.pool.n_tried[owners]
     np.minimum.at(product, owners.ravel(), p.ravel())
     is_certain = p.min(axis=1, initial=1) <= tuning.INTERACTION_LEVEL / 10
 
@@ -210,6 +208,19 @@ class _Model:
                 [found[0, at], special().chdtrc((counts[at] - 1) * len(axes), sums)]
             )
         return found
+
+    def of_products(self, products: Indices) -> Floats:
+        """Their p-values beside the model's other terms.
+
+        The strata of a fit on two flags span their product. It is then tested without those flags.
+        """
+        owners, tested = self.design.terms.owners, self.design.regression.regressors(products)
+        mains = [k for k in self.regressors if k < len(owners)]
+        [z] = self.ask([(mains, tested)])
+        for at in np.flatnonzero(np.isnan(z).all(axis=0)).tolist():
+            others = [k for k in mains if owners[k] not in owners[products[at]]]
+            [z[:, at : at + 1]] = self.ask([(others, [tested[at]])])
+        return np.nan_to_num(cauchy(p_values(z)), nan=1)
 
     def _kernel_regressors(self) -> dict[int | None, list[list[int]]]:
         """For each response, the relation's prediction: whole, and without each column's item.

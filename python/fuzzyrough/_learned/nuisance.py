@@ -85,10 +85,13 @@ def adjusted(design: Design, adjusters: list[Adjuster]) -> Design:
             nominees += [(local, tried * len(orders)) for local, tried in _local(*order, errors)]
         values = np.array([values for values, _ in nominees]).reshape(-1, len(design))
         added, most = regression.add(values), regression.freedom // tuning.ROWS_PER_TERM
-        entered = list[int]()
+        # As in `Pool`, a term that a few rows make look strong costs more.
+        sizes, noise = np.square(values), np.square(errors / design.roots).sum(axis=0)
+        ratios = sizes @ noise / (sizes.sum(axis=1) * noise.mean() + 1e-300)
+        inflations, entered = ((1 + ratios) / 2).clip(min=1), list[int]()
         # A number's scales each need their own.
         for scale in design.responses.scales:
-            penalties = [
+            penalties = inflations * [
                 chi_squared_at(_ENTRY / max(1, tried), len(scale)) for _, tried in nominees
             ]
             candidates = Candidates(np.array(added), np.array(added), np.outer(penalties, [1, 1]))

@@ -15,7 +15,7 @@ from fuzzyrough._learned.design import ADJUSTER, Design
 from fuzzyrough._learned.kernel import Kernel
 from fuzzyrough._learned.pvalues import special
 from fuzzyrough._learned.regression import LeastSquares, Regressors
-from fuzzyrough._learned.stepwise import Selected, largest, select_terms
+from fuzzyrough._learned.stepwise import Selected, best_pair, largest, select_terms
 from fuzzyrough._learned.widths import learn_kernel
 
 #: The ridge regression chooses among so many slopes. It orders one for so many rows, or at least
@@ -236,7 +236,8 @@ def _along(design: Design, responses: list[int], order: list[int], selected: Sel
         found += regression.forward(
             responses, given, candidates.only(sizes <= size), most - len(found)
         )
-    return found
+    missed = candidates.only(np.isin(candidates.regressors, np.setdiff1d(selected.chosen, found)))
+    return found + best_pair(design, responses, design.nuisance_regressors + found, missed)
 
 
 def _moved_forward(design: Design, products: Indices, order: list[int]) -> Indices:

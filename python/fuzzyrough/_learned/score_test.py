@@ -28,6 +28,8 @@ _LEAST_EIGENVALUE = 0.2
 #: A term gets the full test from the first of these classical z on. Past so many cells of such
 #: terms that threshold rises, up to the second.
 FULL_TEST_FROM, _FULL_TEST_CELLS = (1.5, 3.0), 2**25
+#: Fewer clusters in time or space would leave no power by their own degrees of freedom.
+_FEWEST_UNMODERATED = 12
 
 
 @dataclass(frozen=True)
@@ -111,8 +113,11 @@ class ScoreTest:
         pairs = np.reshape(clustered, (len(clustered) // 2, 2, -1))[..., ~np.isnan(z)]
         priors = [variance_prior(*pair) for pair in pairs]
         # In time and space the clusters guard against a whitening that suits only some columns.
-        count = int(self.design.study.groups is not None)
-        return replace(self, priors=priors[:count] + [(0, 1)] * len(priors[count:]))
+        for k, clusters in enumerate(self.design.clusterings):
+            is_groups = k == 0 and self.design.study.groups is not None
+            if not is_groups and clusters.max() + 1 >= _FEWEST_UNMODERATED:
+                priors[k] = 0, 1
+        return replace(self, priors=priors)
 
     def __call__(self, hypotheses: Sequence[Hypothesis]) -> list[Floats]:
         """For each, the z-scores of its tested regressors."""

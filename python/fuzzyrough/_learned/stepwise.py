@@ -148,13 +148,13 @@ def _forward(
     most = min(tuning.MOST_TERMS, regression.freedom // tuning.ROWS_PER_TERM + 1)
     while len(chosen) < most:
         chosen += regression.forward(responses, given + chosen, candidates, most - len(chosen))
-        if not (pair := _best_pair(design, responses, given + chosen, candidates)):
+        if not (pair := best_pair(design, responses, given + chosen, candidates)):
             break
         chosen += pair
     return chosen
 
 
-def _best_pair(
+def best_pair(
     design: Design, responses: Regressors, given: list[int], candidates: Candidates
 ) -> list[int]:
     """Two values that pay for themselves together, as a peak and its baseline do."""

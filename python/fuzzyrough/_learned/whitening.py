@@ -154,6 +154,8 @@ def _in_time(
         stages = _random_intercepts(own, series)
     else:
         stages = [_in_series(own, times, series, hashes, runner)]
+    # A shared level goes first: weights that differ from row to row would spread it among them.
+    stages.insert(0, _shared_course(residuals, periods))
     return [*stages, _shared_course(np.asarray(whitened(stages, residuals), float), periods)]
 
 

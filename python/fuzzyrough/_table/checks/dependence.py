@@ -106,9 +106,8 @@ def _too_few_groups(table: Table, has_chosen: bool) -> list[str]:
     ):
         return []
     return [
-        f"With only {count} group{'s' * (count > 1)} of rows, even a strong column can hardly be "
-        "told from chance: "
-        "that is too few groups to show much."
+        f"With only {count} group{'s' * (count > 1)} of rows, a column that describes the groups "
+        "can hardly be told from chance: that is too few groups to show much."
     ]
 
 
