@@ -18,7 +18,7 @@ from fuzzyrough._table.table import Choice, Table
 from fuzzyrough._table.weights import effective_rows
 
 #: The test of the table as a whole has two parts: the curve, and Simes' test of the columns.
-_CURVE_LEVEL, _COLUMNS_LEVEL = 0.04, 0.05
+_CURVE_LEVEL, _COLUMNS_LEVEL = 0.03, 0.05
 
 
 @dataclass(frozen=True, kw_only=True)

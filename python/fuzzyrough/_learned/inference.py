@@ -111,7 +111,11 @@ def evidence_of(marginal: Design, design: Design, fit: Fit) -> Evidence:
     np.minimum.at(product, owners.ravel(), p.ravel())
     is_certain = p.min(axis=1, initial=1) <= tuning.INTERACTION_LEVEL / 10
 
-    rough = model.beside_slopes(z) if model.slopes else cauchy(adjusted, _PRIOR[2:4])
+    rough = cauchy(adjusted, _PRIOR[2:4])
+    if model.slopes:
+        # In that one regression, a modelled column's own terms would hide its slope.
+        is_modelled = np.isin(np.arange(len(rough)), model.columns)
+        rough = np.where(is_modelled, rough, model.beside_slopes(z))
     main, joint = model.conditional(z, rough, product)
     relation = model.relation(~(np.fmax(main, adjusted[0]) < _BEYOND_DOUBT))
     if fit.kernel:
