@@ -74,6 +74,18 @@ def test_categories_of_a_single_row_are_adjusted_for():
     assert {*fr.rank(table.drop(columns="x0"), "y", adjust="site").relevant} == {"x1", "x2"}
 
 
+@pytest.mark.parametrize("count", [12, 50])
+def test_numbered_batches_are_adjusted_for_as_categories(count):
+    rng = np.random.default_rng(1)
+    batch, shifts = rng.integers(count, size=2000), 3 * rng.normal(size=count)
+    X = cases.normal(rng, 2000, 8).add(shifts[batch], axis=0)
+    y = X.x0 + shifts[batch] + rng.normal(size=2000)
+    numbered, named = (fr.rank(X.assign(z=z), y, adjust="z") for z in (batch, batch.astype(str)))
+    assert numbered.relevant == named.relevant == ["x0"]
+    sizes = [each.effect_sizes.estimate[0] for each in (numbered, named)]
+    assert sizes[0] == pytest.approx(sizes[1], rel=1e-3)
+
+
 def test_a_drug_that_helps_one_sex_and_harms_the_other_is_found_with_that_partner():
     rng = np.random.default_rng(0)
     drug, female = rng.random((2, 1000)) < 0.5

@@ -177,14 +177,6 @@ def test_sparse_dummies_stay_sparse(rng):
     assert np.array_equal(table.columns.values.dense(), dummies)
 
 
-def test_whole_numbers_with_few_values_are_adjusted_for_as_categories(rng):
-    X, y = cases.plain(rng, columns=2)
-    X = X.assign(batch=rng.integers(30, size=600), income=rng.integers(900, size=600))
-    X["dose"] = rng.integers(4, size=600) / 2
-    table = table_of(X, y, adjust=["batch", "income", "dose"])
-    assert table.study.covariates == {2: True, 3: False, 4: False}
-
-
 @pytest.mark.parametrize(
     ("options", "ending"),
     [({"adjust": "x2"}, "rows: drop those rows$"), ({"row_groups": ["x0", "x1"]}, "not a list$")],

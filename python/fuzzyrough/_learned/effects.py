@@ -288,7 +288,7 @@ class _Column:
         return "rises" if (high - low) * model.outcome.direction > 0 else "falls"
 
     def contrasted(self, model: _Model) -> list[tuple[int, int]]:
-        """A bend is told by both its sides, and gaps count where they matter and no others match."""
+        """A bend is told by both its sides, and gaps count if they matter and are its own."""
         if self.is_nominal:
             return self.pairs
         pairs, middle = self.pairs, self.rows[9]

@@ -8,7 +8,7 @@ from fuzzyrough._base.types import Floats, Indices
 from fuzzyrough._learned.design import Data, Design, design_of
 from fuzzyrough._learned.families import Family, Gaussian
 from fuzzyrough._learned.nuisance import Adjuster, adjusted, adjusters_of
-from fuzzyrough._learned.whitening import codes_of, means_by, variance_components
+from fuzzyrough._learned.whitening import codes_of, means_by, periods_of, variance_components
 from fuzzyrough._table.columns import NOMINAL, NUMERIC, UNUSED, lines_of
 from fuzzyrough._table.schema import label_order
 from fuzzyrough._table.study import Study
@@ -16,6 +16,8 @@ from fuzzyrough._table.table import Table
 
 #: Means that vary by less than this share of the rows' spread do so by rounding.
 _STEADY = 1e-5
+#: Each sweep leaves about the share of a period that one group holds.
+_SWEEPS = 3
 
 
 def within_groups(design: Design, groups: Indices) -> Design:
@@ -35,15 +37,19 @@ def between_groups(design: Design, groups: Indices, scale: list[int]) -> Design 
     """A row for each group, with the means of the columns and of the responses."""
     groups, weights = codes_of(groups), np.square(design.roots, dtype=np.float64)
     values = design.responses.values[scale + design.responses.orders].astype(np.float64)
-    means = means_by(groups, values, weights)
+    terms, study = design.terms, design.study
+    periods = None if study.times is None else periods_of(study.times)
+    means = means_by(groups, np.array([_timeless(x, groups, periods) for x in values]), weights)
     if not len(means := means[means.std(axis=1) > _STEADY]) or means.shape[1] < 4:
         return None
-    terms, study = design.terms, design.study
     cells = np.empty((means.shape[1], len(terms.columns)), order="F")
     is_nominal = terms.is_nominal & (terms.sizes > 1)
     for k in range(len(terms.columns)):
         [own] = lines_of(design.cells, terms.columns[k : k + 1], design.rows)
-        cells[:, k] = _modes(own, groups) if is_nominal[k] else _means(own, groups)
+        if is_nominal[k]:
+            cells[:, k] = _modes(own, groups)
+        else:
+            cells[:, k] = _means(_timeless(own, groups, periods), groups)
     cells[:, ~design.is_feature] = 0
     times = None if study.times is None else _means(study.times, groups)
     if times is not None and np.ptp(times) <= _STEADY * np.ptp(np.asarray(study.times)):
@@ -66,9 +72,9 @@ def between_groups(design: Design, groups: Indices, scale: list[int]) -> Design 
     )
     found = design_of(data, design.runner)
     # What is adjusted for goes by its means, and by those of its fit.
-    adjusters, factors = adjusters_of(design)
-    known = [row for each in adjusters for row in each.slopes]
+    known = [row for each in adjusters_of(design)[0] for row in each.slopes]
     if not design.is_feature.all():
+        factors = [codes for codes in design.factors if (codes_of(codes) != groups).any()]
         plain = replace(design, factors=factors)
         responses = [len(terms) + k for k in scale]
         left = plain.regression.residuals(plain.nuisance_regressors, responses) / design.roots
@@ -112,6 +118,18 @@ def by_group_means(table: Table) -> Table:
         study=replace(first.study, groups=None),
         notes=[*table.notes, note],
     )
+
+
+def _timeless(cells: Floats, groups: Indices, periods: Indices | None) -> Floats:
+    """Without what all groups share at a time, as far as their own rows show it. By backfitting.
+
+    Groups that are seen at other times would otherwise differ in every column that drifts.
+    """
+    left = cells
+    if periods is not None:
+        for _ in range(_SWEEPS):
+            left = cells - _means(cells - _means(left, groups)[groups], periods)[periods]
+    return left
 
 
 def _means(cells: Floats, groups: Indices) -> Floats:

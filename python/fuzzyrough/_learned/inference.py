@@ -9,8 +9,8 @@ from fuzzyrough._base.types import Floats, Indices, Mask
 from fuzzyrough._learned import tuning
 from fuzzyrough._learned.design import Design
 from fuzzyrough._learned.path import Fit
-from fuzzyrough._learned.pvalues import cauchy, cauchy_by, p_values, special
-from fuzzyrough._learned.regression import Regressors
+from fuzzyrough._learned.pvalues import cauchy, cauchy_by, chi_squared_at, p_values, special
+from fuzzyrough._learned.regression import Candidates, Regressors
 from fuzzyrough._learned.score_test import Hypothesis, ScoreTest, screen
 from fuzzyrough._learned.stepwise import Pool
 
@@ -281,10 +281,14 @@ class _Model:
         pool = self.fit.selected.pool.joined([term for some in telling for term in some])
         numbers = np.array(regression.regressors(pool.products), dtype=np.intp)
         owners, hypotheses = terms.owners[pool.products], list[Hypothesis]()
+        curvature = self._curvature(self.columns)
         for column, some, predicted in zip(columns, own, telling, strict=True):
             products = numbers[(owners == column).any(axis=1)].tolist()
             responses = self.responses(self.without(column))
             given = self._others(column, predicted + products[:_PREDICTED_TERMS], pool, responses)
+            if curvature:
+                others = [k for k in self.columns if k != column]
+                given += curvature if others == self.columns else self._curvature(others)
             hypotheses += [
                 Hypothesis(
                     place, responses[place], given + self._prediction(column, k), some + products
@@ -325,6 +329,23 @@ class _Model:
             )
         candidates = pool.candidates(design, len(predicted), is_other)
         return given + regression.forward(predicted, given, candidates, most)
+
+    def _curvature(self, columns: list[int]) -> list[int]:
+        """The square and the cube of the linear index of `columns`, where they add to the model.
+
+        Causes may add up on another scale, as those of a count do. Their echoes would then help.
+        """
+        design, regression = self.design, self.design.regression
+        if design.stages or len(columns) < 2 or design.responses.is_class[self.places[0]]:
+            return []
+        responses = [self.responses(self.regressors)[self.places[0]]]
+        linear = design.nuisance_regressors + design.terms.slopes_of(columns)[: tuning.POOL]
+        index = regression.combine(linear, regression.fit(linear, responses).coef)[0] / design.roots
+        index = (index - index.mean()) / (index.std() or 1)
+        powers = np.array(regression.add(np.array([index**2, index**3], dtype=np.float32)))
+        penalties = np.full((2, 2), chi_squared_at(tuning.FURTHER_TERM, 1))
+        given = design.nuisance_regressors + self.regressors
+        return regression.forward(responses, given, Candidates(powers, powers, penalties), 2)
 
     def _all_slopes(self) -> list[int]:
         """Those of all columns; or else of the numbers; or none, if the rows do not allow that."""

@@ -5,6 +5,7 @@ explain anything of the responses: so what is left of the confounding does not g
 """
 
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -13,15 +14,16 @@ from fuzzyrough._learned import tuning
 from fuzzyrough._learned.design import Design
 from fuzzyrough._learned.pvalues import chi_squared_at
 from fuzzyrough._learned.regression import Candidates, singly
-from fuzzyrough._learned.whitening import codes_of
+from fuzzyrough._learned.whitening import codes_of, means_by
 from fuzzyrough._table.columns import lines_of
 
 #: A nominal adjuster with more levels is absorbed, and has no products.
 MOST_LEVELS = 32
 #: Of each kind, the useless terms that enter on average. One too many costs little.
 _ENTRY = 0.1
-#: With so many rows for each, the adjusters' curves are in without a test.
-_ROWS_PER_CURVE = 20
+#: With so many rows for each, the adjusters' curves are in without a test; and whole numbers can be
+#: levels.
+_ROWS_PER_CURVE = _ROWS_PER_LEVEL = 20
 #: The rounds of nominating and selecting, the products in each, and the places of a tent's peak.
 _ROUNDS, _PRODUCTS, _PEAKS = 40, 8, 256
 
@@ -32,6 +34,8 @@ class Adjuster:
     curves: Singles
     #: A number's cells.
     cells: Floats | None
+    #: Each row's level, if those cells may be codes.
+    levels: Indices | None = None
 
     @classmethod
     def of_number(cls, cells: Floats) -> "Adjuster":
@@ -39,16 +43,26 @@ class Adjuster:
         return cls(value, value**2, cells)
 
 
+def levels_in(cells: Floats) -> Indices | None:
+    """If they are whole numbers, with so few values that each can have a mean of its own."""
+    if not (np.isfinite(cells) & (cells == cells.round())).all():
+        return None
+    codes = codes_of(cells)
+    return codes if codes.max() < len(cells) // _ROWS_PER_LEVEL else None
+
+
 def adjusters_of(design: Design) -> tuple[list[Adjuster], list[Indices]]:
     """Those that get terms, and the factors that are absorbed."""
     terms, adjusters, factors = design.terms, [], []
     for column in np.flatnonzero(~design.is_feature & terms.varies).tolist():
         [cells] = lines_of(design.cells, terms.columns[[column]], design.rows)
-        if not terms.is_nominal[column]:
+        codes = levels_in(cells)
+        if not terms.is_nominal[column] and (codes is None or codes.max() >= MOST_LEVELS):
             own = np.array(terms.of([column]))
             values, is_slope = design.values(singly(own)), terms.is_slope[own]
             squares = np.square(values[terms.is_value[own]])
-            adjusters.append(Adjuster(values[is_slope], np.r_[squares, values[~is_slope]], cells))
+            curves = np.r_[squares, values[~is_slope]]
+            adjusters.append(Adjuster(values[is_slope], curves, cells, codes))
         elif (codes := codes_of(cells)).max() >= MOST_LEVELS:
             factors.append(codes)
         else:
@@ -59,8 +73,29 @@ def adjusters_of(design: Design) -> tuple[list[Adjuster], list[Indices]]:
     return adjusters, factors
 
 
+def _are_codes(design: Design, adjusters: list[Adjuster]) -> list[bool]:
+    """For each, whether its levels' means depart from a smooth curve: a test of lack of fit."""
+    if not (count := sum(each.levels is not None for each in adjusters)):
+        return [False] * len(adjusters)
+    smooth = [values for each in adjusters for values in (each.slopes, each.curves)]
+    design = replace(design, nuisance=np.vstack([design.nuisance, *smooth]))
+    responses = [len(design.terms) + k for k in design.responses.scales[0]]
+    errors = design.regression.residuals(design.nuisance_regressors, responses)
+
+    def departs(levels: Indices, n_smooth: int) -> bool:
+        sizes, within = np.bincount(levels), np.square(errors).mean(axis=1) + 1e-300
+        statistics = np.square(means_by(levels, errors)) @ sizes / within
+        level = _ENTRY / count / len(errors)
+        return bool(statistics.max() > chi_squared_at(level, len(sizes) - 1 - n_smooth))
+
+    return [x.levels is not None and departs(x.levels, len(x.curves)) for x in adjusters]
+
+
 def adjusted(design: Design, adjusters: list[Adjuster]) -> Design:
-    if not adjusters:
+    are_codes = _are_codes(design, adjusters)
+    codes = [x.levels for x in compress(adjusters, are_codes) if x.levels is not None]
+    design = replace(design, factors=design.factors + codes) if codes else design
+    if not (adjusters := [*compress(adjusters, np.logical_not(are_codes))]):
         return design
     slopes = np.vstack([each.slopes for each in adjusters])
     curves = np.vstack([each.curves for each in adjusters])

@@ -132,6 +132,16 @@ def _deviance(stages: list[Stage], residuals: Floats) -> float:
     return len(residuals) * float(each - 2 * sum(stage.log_determinant for stage in stages))
 
 
+def _are_shared(times: Floats) -> bool:
+    return bool(codes_of(times).max() < _SHARED_TIMES * len(times))
+
+
+def periods_of(times: Floats) -> Indices:
+    """For several series: the rows that count as simultaneous."""
+    count = len(times) // _PERIOD_ROWS + 1
+    return codes_of(times if _are_shared(times) else stretches(times, count))
+
+
 def _in_time(
     residuals: Floats,
     times: Floats,
@@ -140,15 +150,11 @@ def _in_time(
     runner: Runner,
 ) -> list[Stage]:
     """Each series has a course of its own, and so has what all rows of one time share."""
-    periods = codes_of(times)
-    is_shared = periods.max() < _SHARED_TIMES * len(times)
     if series is None:
-        if is_shared:
-            return [_shared_course(residuals, periods)]
-        return [_in_series(residuals, times, np.zeros_like(periods), hashes, runner)]
-    series = codes_of(series)
-    if not is_shared:
-        periods = codes_of(stretches(times, len(times) // _PERIOD_ROWS + 1))
+        if _are_shared(times):
+            return [_shared_course(residuals, codes_of(times))]
+        return [_in_series(residuals, times, np.zeros(len(times), np.intp), hashes, runner)]
+    series, periods = codes_of(series), periods_of(times)
     own = residuals - means_by(periods, residuals)[:, periods]
     if np.bincount(series).max() < _SHORTEST_SERIES:
         stages = _random_intercepts(own, series)

@@ -19,11 +19,9 @@ from fuzzyrough._settings.relations import Similarity
 from fuzzyrough._table.cells import (
     DATES,
     Categories,
-    Cells,
     as_categories,
     check_finite,
     flags_as_numbers,
-    has_fractions,
     wall_clock,
 )
 from fuzzyrough._table.scratch import is_mapped, mapped_matrix
@@ -32,9 +30,6 @@ from fuzzyrough._table.sparse import Matrix, Sparse
 
 #: The kinds of column, as the extension numbers them.
 NUMERIC, NOMINAL, UNUSED = 0, 1, 2
-#: Whole numbers to adjust for are categories with so many rows for each value, and up to so many
-#: values.
-_ROWS_PER_LEVEL, _MOST_LEVELS = 20, 2000
 
 
 @dataclass(frozen=True)
@@ -191,7 +186,6 @@ def build_columns(
         nominal = list(range(len(source.names)))
     else:
         nominal = layout.attributes(options.nominal, "nominal")
-        nominal += [column for column in covariates if _are_levels(source.cells(column))]
     memberships = [remaining[name] for name in fuzzy if name in remaining]
     unread = [column for column in excluded if column not in covariates]
     columns = _read_columns(source, nominal, unread, memberships, needs)
@@ -267,19 +261,6 @@ def _read_columns(
     elif pending:
         values = values.with_columns({k: x.astype(np.float64) for k, x in map(read, pending)})
     return Columns(source.names, values, kinds, fuzzy, numbers_as_text, dates=dates, zones=zones)
-
-
-def _are_levels(cells: Cells) -> bool:
-    """Whether they are whole numbers with so few values that each can have a mean of its own.
-
-    That removes an adjuster's effect whatever its shape, and whether or not the numbers are codes.
-    """
-    if isinstance(cells, Categories) or cells.dtype == object or has_fractions(cells):
-        return False
-    distinct = np.unique(cells)
-    return bool(np.isfinite(distinct).all()) and len(distinct) <= min(
-        _MOST_LEVELS, len(cells) / _ROWS_PER_LEVEL
-    )
 
 
 def _spell_numbers(categories: Categories) -> bool:
