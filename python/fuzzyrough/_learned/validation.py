@@ -17,6 +17,8 @@ _LARGER_SIZES = 15, 20, 25, 30, 35, 40, 50, 60, 70, 85, 100, 125, 150, 200, 300,
 #: Two sizes differ from so many paired errors on. That leaves out the chance in the weights of the
 #: mix, which is worth up to so many rows' errors.
 _PAIRED_Z, _MIX_ROWS = 1.64, 4
+#: In standard errors, the half-width of a 50% interval. A whole one costs 1.5 points in `wide.py`.
+_PROBABLE = 0.674
 
 
 @dataclass(frozen=True)
@@ -36,11 +38,11 @@ class Curve:
     p: float
 
     def smallest_as_good(self) -> int:
-        """Among the sizes other than 0. One is told from the best by the rule of one standard
-        error, or by a paired test, which is the keener where rows are many.
+        """Among the sizes other than 0. One is told from the best by the probable error of that,
+        or by a paired test, which is the keener where rows are many.
         """
         best = 1 + self.scores[1:].argmax()
-        margins = np.minimum(self.errors[best], self.paired_margins)
+        margins = np.minimum(_PROBABLE * self.errors[best], self.paired_margins)
         return int(self.sizes[1:][(self.scores >= self.scores[best] - margins)[1:]][0])
 
 
