@@ -109,9 +109,8 @@ class ScoreTest:
         """With the priors that these tests suggest."""
         if not self.design.clusterings:
             return self
-        z, _, *clustered = self.statistics(hypotheses)
-        pairs = np.reshape(clustered, (len(clustered) // 2, 2, -1))[..., ~np.isnan(z)]
-        priors = [variance_prior(*pair) for pair in pairs]
+        _, t, clustered = self._studentised(hypotheses)
+        priors = [variance_prior(*pair) for pair in clustered[..., ~np.isnan(t)]]
         # In time and space the clusters guard against a whitening that suits only some columns.
         for k, clusters in enumerate(self.design.clusterings):
             is_groups = k == 0 and self.design.study.groups is not None
@@ -121,6 +120,21 @@ class ScoreTest:
 
     def __call__(self, hypotheses: Sequence[Hypothesis]) -> list[Floats]:
         """For each, the z-scores of its tested regressors."""
+        z, t, clustered = self._studentised(hypotheses)
+        signs, z = np.sign(z), np.abs(z)
+        for prior, (ratios, own) in zip(
+            self.priors, np.nan_to_num(clustered, posinf=1), strict=False
+        ):
+            ratios, freedoms = moderated(ratios, own, prior)
+            z = np.minimum(z, z_of_student(t / np.sqrt(ratios), freedoms))
+        return np.split(signs * z, np.cumsum([len(each.tested) for each in hypotheses]))[:-1]
+
+    def _studentised(self, hypotheses: Sequence[Hypothesis]) -> tuple[Floats, Floats, Floats]:
+        """z, the size of t, and each clustering's ratios and freedoms.
+
+        T's error comes from residuals that hold the effect. For a continuous response, this takes
+        the effect out of it, as in least squares. The clusters' variance never held it.
+        """
         z, t, *clustered = self.statistics(hypotheses)
         sizes = [len(each.tested) for each in hypotheses]
         freedom = self.design.regression.freedom - np.array([len(x.given) for x in hypotheses])
@@ -129,18 +143,15 @@ class ScoreTest:
         is_continuous = np.repeat(is_continuous, sizes)
 
         def student(x: Floats) -> Floats:
-            # T's error comes from residuals that hold the effect, so its square is a beta variable.
             shares = (np.square(x) / freedom).clip(max=0.98)
             return np.where(is_continuous, np.sqrt((freedom - 1) * shares / (1 - shares)), x)
 
         signs, z, t = np.sign(z), np.abs(z), np.abs(t)
         at = np.flatnonzero(is_continuous & (z > 0))
         z[at] = np.maximum(z[at], z_of_student(student(np.minimum(z, t))[at], freedom[at] - 1))
-        for k, prior in enumerate(self.priors):
-            ratios, own = np.nan_to_num(clustered[2 * k : 2 * k + 2], posinf=1)
-            ratios, own = moderated(ratios, own, prior)
-            z = np.minimum(z, z_of_student(student(t) / np.sqrt(ratios), own))
-        return np.split(signs * z, np.cumsum(sizes))[:-1]
+        pairs = np.reshape(clustered, (len(clustered) // 2, 2, len(t)))
+        pairs[:, 0] *= np.square((student(t) + 1e-9) / (t + 1e-9))
+        return signs * z, student(t), pairs
 
     def of_all_terms(
         self, places: list[int], responses: Regressors, given: Regressors, classical: Floats
