@@ -31,6 +31,12 @@ def test_a_rare_and_large_effect_is_not_cut_off():
     assert fr.FuzzyRoughRegressor().fit(X, y).predict(X)[0] == pytest.approx(100, rel=0.1)
 
 
+def test_a_flag_on_a_few_wild_values_hides_no_other_cause():
+    flag = np.arange(ROWS) < 6
+    X = pd.DataFrame({"flag": flag, "a": A, "b": B})
+    assert {*fr.rank(X, np.exp(8 * flag + 0.5 * A + NOISE * ~flag)).relevant} == {"flag", "a"}
+
+
 @pytest.mark.parametrize("is_survival", [False, True])
 def test_strata_of_one_row_leave_a_ratio_alone(is_survival):
     rng = np.random.default_rng(0)

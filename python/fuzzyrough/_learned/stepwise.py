@@ -178,13 +178,27 @@ def best_pair(
 def _best_scale(
     design: Design, responses: list[int], given: list[int], chosen: list[int]
 ) -> list[int]:
-    """The one of which the chosen terms and their columns' slopes leave the least."""
+    """The one of which the chosen terms and their columns' slopes leave the least.
+
+    A fit to a few wild values leaves little of the squares, so the typical rows count as much.
+    """
     scales, regression = design.responses.scales, design.regression
     if len(scales) == 1 or len(given + chosen) == 1:
         return scales[0]
     slopes = design.terms.slopes_of(np.unique(design.terms.owners[chosen]))
-    left = regression.fit(given + chosen + slopes[: len(chosen)], responses).residual.diagonal()
+    model = given + chosen + slopes[: len(chosen)]
+    left = regression.fit(model, responses).residual.diagonal()
     shares = left / regression.gram(responses).diagonal().clip(min=1e-300)
+    if shares[scales[0]].sum() <= shares[scales[1]].sum():
+        return scales[0]
+
+    def typical(regressors: list[int]) -> Floats:
+        """As the mean square, but from the mean root of the distances from the median."""
+        errors = regression.residuals(regressors, responses)
+        distances = np.abs(errors - np.median(errors, axis=1, keepdims=True))
+        return np.asarray(np.sqrt(distances).mean(axis=1) ** 4 + 1e-300)
+
+    shares = shares * typical(model) / typical(design.nuisance_regressors[:1])
     return min(scales, key=lambda scale: shares[scale].sum())
 
 

@@ -42,7 +42,7 @@ _ROUNDS, MOST_ENTERING = 2, 32
 _SCAN_REFERENCES, _REFERENCES = 512, 1024
 #: The pairs of rows in a scan. If no term was selected, the joint scan may instead cost so many
 #: pairs times columns. Fewer pairs show which columns are alike.
-_SCANNED_PAIRS, _THOROUGH_BUDGET, _SAMPLED_PAIRS = 2**20, 2**31, 600
+_SCANNED_PAIRS, _THOROUGH_BUDGET, _SAMPLED_PAIRS = 2**21, 2**31, 600
 #: In the joint scan every column weighs this over the root of their number: enough for three
 #: columns to show a parity, while a row still has more than a few neighbours.
 _JOINT_WEIGHT = 2.2
