@@ -178,9 +178,9 @@ def best_pair(
 def _best_scale(
     design: Design, responses: list[int], given: list[int], chosen: list[int]
 ) -> list[int]:
-    """The one of which the chosen terms and their columns' slopes leave the least.
+    """The normal scores, unless the chosen terms and their slopes leave less of the values.
 
-    A fit to a few wild values leaves little of the squares, so the typical rows count as much.
+    A fit to a few wild values leaves little of the squares, so that must hold of typical rows too.
     """
     scales, regression = design.responses.scales, design.regression
     if len(scales) == 1 or len(given + chosen) == 1:
@@ -198,7 +198,7 @@ def _best_scale(
         distances = np.abs(errors - np.median(errors, axis=1, keepdims=True))
         return np.asarray(np.sqrt(distances).mean(axis=1) ** 4 + 1e-300)
 
-    shares = shares * typical(model) / typical(design.nuisance_regressors[:1])
+    shares = typical(model) / typical(design.nuisance_regressors[:1])
     return min(scales, key=lambda scale: shares[scale].sum())
 
 
