@@ -1,4 +1,4 @@
-"""Verdicts and effect sizes where the model is near its limits: aliased, separated or rare terms."""
+"""Verdicts and effect sizes near the model's limits: aliased, separated or rare terms."""
 
 import numpy as np
 import pandas as pd

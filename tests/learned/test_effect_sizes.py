@@ -134,7 +134,7 @@ def test_quitting_smoking_adds_about_three_kilograms():
 
     # Adjusters also get their curves, as in Hernán and Robins' own model.
     curves = " + ".join(f"I({x}**2)" for x in ("age", "smokeintensity", "smokeyrs", "wt71"))
-    formula = f"wt82_71 ~ qsmk + wt71 + {' + '.join(known)} + C(education) + {curves}"
+    formula = f"wt82_71 ~ qsmk + wt71 + {' + '.join(known)} + {curves}"
     theirs = smf.ols(formula, table).fit(cov_type="HC1")
     [size] = fr.rank(table, "wt82_71", adjust=[*known, "wt71"]).effect_sizes.itertuples()
     expected = [theirs.params.qsmk, *theirs.conf_int().loc["qsmk"]]
