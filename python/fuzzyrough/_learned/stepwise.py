@@ -180,7 +180,7 @@ def _best_scale(
 ) -> list[int]:
     """The normal scores, unless the chosen terms and their slopes leave less of the values.
 
-    A fit to a few wild values leaves little of the squares, so that must hold of typical rows too.
+    A fit to a few wild values leaves little of the squares, so it must also help the typical row.
     """
     scales, regression = design.responses.scales, design.regression
     if len(scales) == 1 or len(given + chosen) == 1:
@@ -192,14 +192,12 @@ def _best_scale(
     if shares[scales[0]].sum() <= shares[scales[1]].sum():
         return scales[0]
 
-    def typical(regressors: list[int]) -> Floats:
-        """As the mean square, but from the mean root of the distances from the median."""
-        errors = regression.residuals(regressors, responses)
-        distances = np.abs(errors - np.median(errors, axis=1, keepdims=True))
-        return np.asarray(np.sqrt(distances).mean(axis=1) ** 4 + 1e-300)
+    def typical(regressors: list[int]) -> float:
+        """The mean root of the residuals' distances from their median."""
+        errors = regression.residuals(regressors, [responses[k] for k in scales[1]])
+        return float(np.sqrt(np.abs(errors - np.median(errors, axis=1, keepdims=True))).mean())
 
-    shares = typical(model) / typical(design.nuisance_regressors[:1])
-    return min(scales, key=lambda scale: shares[scale].sum())
+    return scales[typical(model) < typical(design.nuisance_regressors[:1])]
 
 
 def _with_products(
