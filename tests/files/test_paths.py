@@ -52,7 +52,7 @@ def test_only_the_folders_within_add_a_column(frame, tmp_path):
 
 
 def test_a_type_that_arrow_lacks_is_one_line(run):
-    pl = pytest.importorskip("polars")
+    pl = pytest.importorskip("polars", "1.30", reason="older ones cannot write this type")
     pl.DataFrame({"a": pl.Series([1, 2], dtype=pl.Int128), "y": [0, 1]}).write_parquet("in.parquet")
     done = run("rank in.parquet")
     assert (done.status, len(done.err.strip().splitlines())) == (1, 1)
