@@ -14,6 +14,7 @@ from fuzzyrough._learned import tuning
 from fuzzyrough._learned.design import Design
 from fuzzyrough._learned.pvalues import chi_squared_at
 from fuzzyrough._learned.regression import Candidates, singly
+from fuzzyrough._learned.score_test import inflations_of
 from fuzzyrough._learned.whitening import codes_of, means_by
 from fuzzyrough._table.columns import lines_of
 
@@ -123,7 +124,7 @@ def adjusted(design: Design, adjusters: list[Adjuster]) -> Design:
         # As in `Pool`, a term that a few rows make look strong costs more.
         sizes, noise = np.square(values), np.square(errors / design.roots).sum(axis=0)
         ratios = sizes @ noise / (sizes.sum(axis=1) * noise.mean() + 1e-300)
-        inflations, entered = ((1 + ratios) / 2).clip(min=1), list[int]()
+        inflations, entered = inflations_of(ratios), list[int]()
         # A number's scales each need their own.
         for scale in design.responses.scales:
             penalties = inflations * [

@@ -59,6 +59,11 @@ class Screen:
         return found
 
 
+def inflations_of(ratios: Floats) -> Floats:
+    """By how much a term's penalty rises, from White's variance over the classical one."""
+    return ((1 + ratios) / 2).clip(min=1)
+
+
 def screen(design: Design, responses: Regressors, given: Regressors) -> Screen:
     fit, count = design.regression.fit(given, responses), len(responses)
     deviations = np.sqrt(fit.variances)
@@ -78,7 +83,7 @@ def screen(design: Design, responses: Regressors, given: Regressors) -> Screen:
     z[:, ~is_clear] = np.where(squares[~is_clear] > 0, np.inf, np.nan)
     z[:, [k for k in given if k < z.shape[1]]] = np.nan
     ratios = white / (squares + 1e-300) * len(design) / (count * max(1, fit.freedom))
-    return Screen(z, pooling, chi_squared, ((1 + ratios) / 2).clip(min=1))
+    return Screen(z, pooling, chi_squared, inflations_of(ratios))
 
 
 class Hypothesis(NamedTuple):

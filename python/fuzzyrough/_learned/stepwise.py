@@ -9,7 +9,7 @@ from fuzzyrough._learned import tuning
 from fuzzyrough._learned.design import Design
 from fuzzyrough._learned.pvalues import chi_squared_at, p_values
 from fuzzyrough._learned.regression import Candidates, Regressors, singly
-from fuzzyrough._learned.score_test import Screen, screen
+from fuzzyrough._learned.score_test import Screen, inflations_of, screen
 
 #: A term reaches the pool from this p-value on, and at least so many do.
 _PROMISING, _FEWEST_POOLED = 0.05, 32
@@ -252,5 +252,5 @@ def _with_products(
     pairs = pairs[np.sort(np.unique(pairs, return_index=True, axis=0)[1])][:_MOST_PRODUCTS]
     own = squares[pairs[:, 0]] * squares[pairs[:, 1]]
     ratios = own @ np.square(errors).mean(axis=0) / (own.sum(axis=1) + 1e-30)
-    inflations = ((1 + ratios) / 2).clip(min=1)
+    inflations = inflations_of(ratios)
     return replace(pool, products=factors[pairs], product_inflations=inflations, n_tried=n_tried)
