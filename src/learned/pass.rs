@@ -14,8 +14,8 @@ use crate::{Cancel, Result};
 
 /// So many queries share each load of a reference column.
 const QUERIES: usize = 4;
-/// References are padded to a multiple of so many vectors, for the widest registers.
-const TILE: usize = 4;
+/// The distances to so many vectors of references stay in the first cache.
+const TILE: usize = 32;
 /// The distance of a pair that is left out.
 const EXCLUDED: f32 = 1e30;
 /// From so many halvings to the nearest reference on, a prediction is the prior anyway.
@@ -115,7 +115,7 @@ struct References {
 
 impl References {
     fn gather(points: &Points, pass: &Pass) -> Result<Self> {
-        let vectors = pass.references.len().div_ceil(LANES).next_multiple_of(TILE);
+        let vectors = pass.references.len().div_ceil(LANES);
         let by = if pass.by == pass.columns { &[] } else { pass.by };
         let columns = pass.columns.iter().chain(by).map(|&column| points.column(column));
         let sources: Vec<_> = columns.chain(points.targets.chunks(points.rows().max(1))).collect();
@@ -150,7 +150,7 @@ impl References {
 
 /// A column whose weight changes, with the queries' points in it.
 struct Change<'a> {
-    theirs: &'a [[Floats; TILE]],
+    theirs: &'a [Floats],
     ours: [f32; QUERIES],
     weight: f32,
     cap: f32,
@@ -213,7 +213,7 @@ impl<'a> Worker<'a> {
             let weight = (weights[model * columns.len() + k] - before) * LOG2_E;
             if weight != 0.0 {
                 let (ours, cap) = (self.points.column(column), self.points.caps[column]);
-                let theirs = self.references.line(k).as_chunks().0;
+                let theirs = self.references.line(k);
                 self.changes.push(Change { theirs, ours: rows.map(|row| ours[row]), weight, cap });
             }
         }
@@ -222,32 +222,22 @@ impl<'a> Worker<'a> {
     /// The first hot loop. Returns each query's distance to its nearest reference.
     #[inline(always)]
     fn add_distances<S: Simd>(&mut self, simd: S) -> [f32; QUERIES] {
-        // A whole tile of sums fits the registers of AVX-512 alone.
-        let step = if S::f32s::LEN == LANES { TILE } else { 1 };
+        for (tile, distances) in self.distances.chunks_mut(TILE).enumerate() {
+            for &Change { theirs, ours, weight, cap } in &self.changes {
+                let cap = f32x16::splat(simd, cap);
+                for (distances, theirs) in distances.iter_mut().zip(&theirs[tile * TILE..]) {
+                    let theirs = theirs.load(simd);
+                    for (sum, ours) in distances.iter_mut().zip(ours) {
+                        let before = sum.load(simd);
+                        apart(theirs, ours, cap).mul_add(weight, before).store_array(&mut sum.0);
+                    }
+                }
+            }
+        }
         let mut nearest = [f32x16::splat(simd, EXCLUDED); QUERIES];
-        for (tile, distances) in self.distances.as_chunks_mut::<TILE>().0.iter_mut().enumerate() {
-            for first in (0..TILE).step_by(step) {
-                let mut sums = [nearest; TILE];
-                for v in 0..step {
-                    for q in 0..QUERIES {
-                        sums[v][q] = distances[first + v][q].load(simd);
-                    }
-                }
-                for change in &self.changes {
-                    let (theirs, cap) = (&change.theirs[tile], f32x16::splat(simd, change.cap));
-                    for (v, sums) in sums[..step].iter_mut().enumerate() {
-                        let theirs = theirs[(first + v) % TILE].load(simd);
-                        for (sum, &ours) in sums.iter_mut().zip(&change.ours) {
-                            *sum = apart(theirs, ours, cap).mul_add(change.weight, *sum);
-                        }
-                    }
-                }
-                for v in 0..step {
-                    for q in 0..QUERIES {
-                        nearest[q] = nearest[q].min(sums[v][q]);
-                        sums[v][q].store_array(&mut distances[first + v][q].0);
-                    }
-                }
+        for distances in &self.distances {
+            for q in 0..QUERIES {
+                nearest[q] = nearest[q].min(distances[q].load(simd));
             }
         }
         let mut found = [0.0; QUERIES];
@@ -261,20 +251,17 @@ impl<'a> Worker<'a> {
     /// Returns one over each query's total mass.
     #[inline(always)]
     fn relate<S: Simd>(&mut self, simd: S, nearest: [f32; QUERIES]) -> [f32; QUERIES] {
-        let mut totals = [f32x16::splat(simd, 0.0); QUERIES];
-        let pairs = self.shares.iter_mut().zip(&self.distances).zip(self.references.masses());
-        for ((shares, distances), masses) in pairs {
-            for q in 0..QUERIES {
-                let exponent = f32x16::splat(simd, nearest[q]) - distances[q].load(simd);
-                let share = power_of_two(exponent) * masses.load(simd);
-                share.store_array(&mut shares[q].0);
-                totals[q] += share;
-            }
-        }
         let mut per_total = [0.0; QUERIES];
         for q in 0..QUERIES {
+            let (mut total, ours) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, nearest[q]));
+            let pairs = self.shares.iter_mut().zip(&self.distances).zip(self.references.masses());
+            for ((shares, distances), masses) in pairs {
+                let share = power_of_two(ours - distances[q].load(simd)) * masses.load(simd);
+                share.store_array(&mut shares[q].0);
+                total += share;
+            }
             let relation = power_of_two(f32x16::splat(simd, -nearest[q].clamp(0.0, FARTHEST)))[0];
-            let total = sum(totals[q]) + self.pass.prior / relation;
+            let total = sum(total) + self.pass.prior / relation;
             per_total[q] = if total >= f32::MIN_POSITIVE { 1.0 / total } else { 0.0 };
         }
         per_total

@@ -1,5 +1,7 @@
 //! Puts the cells of every column on one scale, on which outliers and skew do no harm.
 
+use std::hint::select_unpredictable;
+
 /// Two numbers are at most this far apart, and a missing cell is this far from every number.
 pub(crate) const NUMERIC_CAP: f32 = 3.0;
 /// Two categories are this far apart: a little more than two numbers are on average.
@@ -54,16 +56,39 @@ impl Scale {
     }
 
     pub(crate) fn place(&self, values: &[f64], out: &mut [f32]) {
-        let (knots, points) = (&self.knots, &self.points);
-        for (out, value) in out.iter_mut().zip(values) {
-            let half = (value / 2.0).max(knots[0]);
-            let below = knots.partition_point(|&knot| knot <= half) - 1;
-            let rise = knots.get(below + 1).map_or(0.0, |next| {
-                (half - knots[below]) / (next - knots[below]) * (points[below + 1] - points[below])
-            });
-            *out = if value.is_finite() { (points[below] + rise) as f32 } else { GAP };
+        const BATCH: usize = 16;
+        let (knots, points, last) = (&self.knots, &self.points, self.knots.len() - 1);
+        for (out, values) in out.chunks_mut(BATCH).zip(values.chunks(BATCH)) {
+            let mut halves = [0.0; BATCH];
+            halves.iter_mut().zip(values).for_each(|(half, x)| *half = (x / 2.0).max(knots[0]));
+            // Binary searches in step, so that none waits for its own last load.
+            let (mut places, mut size) = ([0; BATCH], knots.len());
+            while size > 1 {
+                let step = size / 2;
+                for (place, &half) in places.iter_mut().zip(&halves) {
+                    *place =
+                        select_unpredictable(knots[*place + step] <= half, *place + step, *place);
+                }
+                size -= step;
+            }
+            for ((out, value), (below, half)) in
+                out.iter_mut().zip(values).zip(places.into_iter().zip(halves))
+            {
+                let above = last.min(below + 1);
+                let share = (half - knots[below]) / (knots[above] - knots[below]);
+                let rise = if below < last { share * (points[above] - points[below]) } else { 0.0 };
+                *out = if value.is_finite() { (points[below] + rise) as f32 } else { GAP };
+            }
         }
     }
+}
+
+/// Whole numbers that order as the floats do sort faster.
+pub(crate) fn sorted(values: Vec<f64>) -> Vec<f64> {
+    let flip = |bits: i64| bits ^ ((bits >> 63) as u64 >> 1) as i64;
+    let mut keys = Vec::from_iter(values.into_iter().map(|x| flip(x.to_bits() as i64)));
+    keys.sort_unstable();
+    keys.into_iter().map(|key| f64::from_bits(flip(key) as u64)).collect()
 }
 
 /// Halves of up to [`SAMPLE`] cells that are present.
@@ -74,8 +99,7 @@ fn sorted_sample(values: &[f64]) -> Vec<f64> {
         let at = |k: usize| (k as f64 * 0.618_033_988_749_895).fract() * sample.len() as f64;
         sample = (0..SAMPLE).map(|k| sample[at(k) as usize]).collect();
     }
-    sample.sort_unstable_by(f64::total_cmp);
-    sample
+    sorted(sample)
 }
 
 fn z_score(sample: &[f64], [low, high]: [f64; 2]) -> impl Fn(f64) -> f64 + use<> {

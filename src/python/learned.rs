@@ -1,7 +1,6 @@
 //! The passes of the learned method, on arrays that Python owns.
 
 use fearless_simd::Level;
-use numpy::ndarray::Array2;
 use numpy::{PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use rayon::prelude::*;
@@ -52,7 +51,7 @@ pub(super) fn points_of<'py>(
     Ok((PyArray1::from_vec(py, cells).reshape(lines.dim())?, PyArray1::from_vec(py, caps)))
 }
 
-/// A `fuzzyrough._learned.relation.passes.Points`.
+/// A `fuzzyrough._learned.kernel.Points`.
 #[derive(FromPyObject)]
 pub(super) struct PointsSpec<'py> {
     cells: PyReadonlyArray2<'py, f32>,
@@ -61,7 +60,7 @@ pub(super) struct PointsSpec<'py> {
     units: PyReadonlyArray1<'py, u32>,
 }
 
-/// A `fuzzyrough._learned.relation.passes.Pass`.
+/// A `fuzzyrough._learned.kernel.Pass`.
 #[derive(FromPyObject)]
 pub(super) struct PassSpec<'py> {
     columns: Vec<usize>,
@@ -98,18 +97,4 @@ pub(super) fn run_pass<'py>(
     };
     let results = runner.run(py, |cancel| points.run(&pass, Level::new(), cancel))??;
     PyArray1::from_vec(py, results).reshape([pass.queries.len(), points.width(&pass)])
-}
-
-/// `left` times the transpose of `right`. Unlike numpy's, it starts no threads, whose number could
-/// change a bit.
-#[pyfunction]
-pub(super) fn products<'py>(
-    py: Python<'py>,
-    left: PyReadonlyArray2<'py, f32>,
-    right: PyReadonlyArray2<'py, f32>,
-) -> PyResult<Matrix<'py>> {
-    let (left, right) = (left.as_array(), right.as_array());
-    crate::error::require_length("a row on the right", left.ncols(), right.ncols())?;
-    let found: Array2<f32> = py.detach(|| left.dot(&right.t()));
-    Ok(PyArray2::from_owned_array(py, found))
 }

@@ -31,7 +31,7 @@ mod _core {
     #[pymodule_export]
     use super::evaluator::Evaluator;
     #[pymodule_export]
-    use super::learned::{points_of, products, run_pass, scales_of};
+    use super::learned::{points_of, run_pass, scales_of};
     #[pymodule_export]
     use super::neighbours::{gains, memberships, nearest, qualities, regress};
     #[pymodule_export]
@@ -41,7 +41,7 @@ mod _core {
     #[pymodule_export]
     use super::regression::{Basis, Block, earlier_neighbours, fit_basis, forward, score_test};
     #[pymodule_export]
-    use super::regression::{drop_costs, inverse_cholesky, kriging_weights, whiten};
+    use super::regression::{drop_costs, gram_of, inverse_cholesky, kriging_weights, whiten};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -16,7 +16,7 @@ use crate::regression::kriging::Places;
 use crate::regression::least_squares::{self, Forward, Gram};
 use crate::regression::score_test::{Hypothesis, Outcome, Rows, test};
 use crate::regression::scratch::Scratch;
-use crate::regression::sums::LANES;
+use crate::regression::sums::{LANES, dots};
 use crate::regression::whitening::{self, Mixes, Stage};
 
 type Floats<'py> = Bound<'py, PyArray1<f64>>;
@@ -180,8 +180,8 @@ impl Block {
         Ok(runner.run(py, build)??.into_iter().map(Self).collect())
     }
 
-    fn whitened(&self, specs: Vec<StageSpec>) -> PyResult<Self> {
-        Ok(Self(self.0.whitened(stages(&specs)?)))
+    fn whitened(&self, specs: Vec<StageSpec>, is_alone: bool) -> PyResult<Self> {
+        Ok(Self(self.0.whitened(stages(&specs)?, is_alone)))
     }
 
     fn take(&self, py: Python, rows: Given<u32>, runner: Runner) -> PyResult<Self> {
@@ -207,7 +207,7 @@ impl Block {
         let (_, length) = variables.as_array().dim();
         crate::error::require_length("a variable", self.0.n_rows(), length)?;
         let variables = owned_rows(&variables);
-        runner.run(py, |_| self.0.add(variables, is_white))
+        Ok(runner.run(py, |_| self.0.add(variables, is_white))??)
     }
 
     /// Terms as they are, before the whitening and the weights.
@@ -310,6 +310,23 @@ pub(super) fn forward(
     Ok(py.detach(|| {
         Forward { gram, responses: &responses, given: &given, owners, penalties, rows, most }.run()
     }))
+}
+
+/// The sums of products of some variables of one length.
+#[pyfunction]
+pub(super) fn gram_of<'py>(py: Python<'py>, variables: Vec<Given<f32>>) -> PyResult<Matrix<'py>> {
+    let all = variables.iter().map(|each| each.as_slice()).collect::<Result<Vec<_>, _>>()?;
+    let (size, mut sums) = (all.len(), vec![0.0; all.len().pow(2)]);
+    py.detach(|| {
+        for start in (0..size).step_by(LANES) {
+            let end = size.min(start + LANES);
+            for (k, sum) in dots(&all[start..end], &all[..end]).into_iter().enumerate() {
+                let (i, j) = (start + k / end, k % end);
+                (sums[i * size + j], sums[j * size + i]) = (sum, sum);
+            }
+        }
+    });
+    matrix(py, sums, [size; 2])
 }
 
 #[pyfunction]

@@ -8,6 +8,7 @@ use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
 use super::cells::{Cells, Picked};
+use crate::learned::scale::sorted;
 use crate::{Cancel, Result};
 
 /// Ranks are rounded to so many levels.
@@ -124,30 +125,43 @@ impl Terms<'_> {
         if cell.is_finite() { standard as f32 } else { 0.0 }
     }
 
-    /// An indicator's level in its own category, and in the others.
-    pub(crate) fn indicator(&self, term: usize) -> (f32, f32) {
-        let share = self.shares[term];
-        let deviation = (share * (1.0 - share)).sqrt();
-        (((1.0 - share) / deviation) as f32, (-share / deviation) as f32)
+    pub(crate) fn kind(&self, term: usize) -> Kind {
+        if let Some(share) = self.shares.get(term) {
+            let deviation = (share * (1.0 - share)).sqrt();
+            let (own, other) = ((1.0 - share) / deviation, -share / deviation);
+            return Kind::Indicator { own: own as f32, other: other as f32 };
+        }
+        let degree = term - usize::from(self.value_term().is_some_and(|value| term > value));
+        match self.value_term() == Some(term) {
+            true => Kind::Value,
+            false if degree < self.shape.degree as usize => Kind::Polynomial(degree),
+            false => Kind::Gap,
+        }
     }
 
-    /// Of a numeric column: by term, then by code. The value's row is 0.
-    pub(crate) fn levels(&self) -> Vec<[f32; LEVELS + 1]> {
-        let (shape, mut levels) = (self.shape, Vec::with_capacity(self.len()));
+    /// Of a numeric column: by degree, then by code. Those that it lacks are 0.
+    pub(crate) fn polynomials(&self) -> [[f32; LEVELS]; DEGREE] {
+        let (shape, mut levels) = (self.shape, [[0.0; LEVELS]; DEGREE]);
         let mut polynomials = Polynomials::new();
-        for degree in 0..shape.degree as usize {
+        for (degree, levels) in levels.iter_mut().enumerate().take(shape.degree as usize) {
             polynomials.advance(shape.alphas[degree], |_| shape.betas[degree]);
-            levels
-                .push(std::array::from_fn(|k| polynomials.last.get(k).map_or(0.0, |&x| x as f32)));
-        }
-        if let Some(term) = self.value_term() {
-            levels.insert(term, [0.0; LEVELS + 1]);
-        }
-        if shape.has_gap > 0.0 {
-            levels.push(std::array::from_fn(|code| f32::from(code == LEVELS)));
+            *levels = polynomials.last.map(|x| x as f32);
         }
         levels
     }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Kind {
+    /// From 0 for the first.
+    Polynomial(usize),
+    Value,
+    Gap,
+    /// Its level in its own category, and in the others.
+    Indicator {
+        own: f32,
+        other: f32,
+    },
 }
 
 /// Two orthogonal polynomials in a row, at each level of the rank.
@@ -304,16 +318,12 @@ fn of_categories(picked: &Picked, seeds: &[u64], list: &mut Vec<f64>) -> Shape {
 
 /// The distinct numbers in order, each with its share of them all.
 fn runs(picked: &Picked, rows: usize) -> (Vec<(f64, f64)>, usize) {
-    // Whole numbers that order as the floats do sort faster.
-    let flip = |bits: i64| bits ^ ((bits >> 63) as u64 >> 1) as i64;
     let present = picked.values.iter().filter(|cell| cell.is_finite());
-    let mut keys = Vec::from_iter(present.map(|cell| flip((cell + 0.0).to_bits() as i64)));
-    keys.sort_unstable();
+    let cells = sorted(present.map(|cell| cell + 0.0).collect());
     let zeros = rows - picked.values.len();
-    let total = keys.len() + zeros;
+    let total = cells.len() + zeros;
     let share = |count: usize| count as f64 / total as f64;
-    let run = |run: &[i64]| (f64::from_bits(flip(run[0]) as u64), share(run.len()));
-    let mut runs = Vec::from_iter(keys.chunk_by(i64::eq).map(run));
+    let mut runs = Vec::from_iter(cells.chunk_by(f64::eq).map(|run| (run[0], share(run.len()))));
     if zeros > 0 {
         runs.insert(runs.partition_point(|&(cell, _)| cell < 0.0), (0.0, share(zeros)));
     }

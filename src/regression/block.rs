@@ -7,10 +7,10 @@ use std::sync::{Arc, OnceLock};
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use rayon::prelude::*;
 
-use super::basis::{Basis, Shape, Terms};
+use super::basis::{Basis, DEGREE, Kind, LEVELS, Shape, Terms};
 use super::cells::{Picked, Picker};
 use super::scratch::{Extent, Scratch};
-use super::sums::{LANES, combine, dots, widened};
+use super::sums::{LANES, combine, dots};
 use super::whitening::{Stage, whiten};
 use crate::{Cancel, Result};
 
@@ -73,19 +73,23 @@ impl Coded {
     }
 
     fn term(&self, terms: Terms, term: usize, rows: usize) -> Vec<f32> {
-        let (stored, zero) = if terms.value_term() == Some(term) {
-            (self.values.clone(), terms.value(0.0))
-        } else {
-            let mut levels = [0.0; 256];
-            if terms.is_nominal() {
-                let (own, other) = terms.indicator(term);
+        let mut levels = [0.0; 256];
+        let kind = terms.kind(term);
+        match kind {
+            Kind::Polynomial(degree) => {
+                levels[..LEVELS].copy_from_slice(&terms.polynomials()[degree])
+            }
+            Kind::Value => {}
+            Kind::Gap => levels[LEVELS] = 1.0,
+            Kind::Indicator { own, other } => {
                 levels[..terms.gap()].fill(other);
                 levels[term] = own;
-            } else {
-                levels[..=terms.gap()].copy_from_slice(&terms.levels()[term]);
             }
-            let level = |&code: &u8| levels[usize::from(code)];
-            (self.codes.iter().map(level).collect(), level(&terms.code(0.0)))
+        }
+        let level = |&code: &u8| levels[usize::from(code)];
+        let (stored, zero) = match kind {
+            Kind::Value => (self.values.clone(), terms.value(0.0)),
+            _ => (self.codes.iter().map(level).collect(), level(&terms.code(0.0))),
         };
         let Some(places) = &self.places else { return stored };
         let mut all = vec![zero; rows];
@@ -93,45 +97,45 @@ impl Coded {
         all
     }
 
-    /// The sums of eight vectors by code, and their sums of products with the value to a `POWER`.
+    /// Puts the sums of eight vectors by code in `sums`. Returns their sums of products with the
+    /// value to a `POWER`.
     #[inline(always)]
     fn tally<S: Simd, const POWER: i32>(
         &self,
         simd: S,
         terms: Terms,
         panel: &Panel,
-    ) -> Vec<f64x8<S>> {
+        sums: &mut [f64x8<S>],
+    ) -> f64x8<S> {
         let none = f64x8::splat(simd, 0.0);
-        let (mut sums, mut of_value) = (vec![none; terms.gap() + 1], none);
+        sums.fill(none);
         let power = |value: f32| f64::from(value).powi(POWER);
-        match &self.places {
-            None if self.values.is_empty() => {
-                for (&code, row) in self.codes.iter().zip(&panel.rows) {
-                    sums[usize::from(code)] += widened(simd, row);
+        let Some(places) = &self.places else {
+            for (&code, row) in self.codes.iter().zip(&panel.rows) {
+                sums[usize::from(code)] += widened(simd, row);
+            }
+            // Four sums, so that none waits for the one before it.
+            let ((values, rest), mut parts) = (self.values.as_chunks::<4>(), [none; 4]);
+            for (values, rows) in values.iter().zip(panel.rows.as_chunks::<4>().0) {
+                for k in 0..4 {
+                    parts[k] = widened(simd, &rows[k]).mul_add(power(values[k]), parts[k]);
                 }
             }
-            None => {
-                for ((&code, &value), row) in self.codes.iter().zip(&self.values).zip(&panel.rows) {
-                    let row = widened(simd, row);
-                    sums[usize::from(code)] += row;
-                    of_value = row.mul_add(power(value), of_value);
-                }
+            let mut of_value = (parts[0] + parts[1]) + (parts[2] + parts[3]);
+            for (&value, row) in rest.iter().zip(&panel.rows[4 * values.len()..]) {
+                of_value = widened(simd, row).mul_add(power(value), of_value);
             }
-            Some(places) => {
-                let mut rest = f64x8::load_array(simd, panel.totals);
-                for (k, &place) in places.iter().enumerate() {
-                    let row = widened(simd, &panel.rows[place as usize]);
-                    sums[usize::from(self.codes[k])] += row;
-                    of_value = row.mul_add(self.values.get(k).map_or(0.0, |&x| power(x)), of_value);
-                    rest -= row;
-                }
-                sums[usize::from(terms.code(0.0))] += rest;
-                of_value = rest
-                    .mul_add(terms.value_term().map_or(0.0, |_| power(terms.value(0.0))), of_value);
-            }
+            return of_value;
+        };
+        let (mut rest, mut of_value) = (f64x8::load_array(simd, panel.totals), none);
+        for (k, &place) in places.iter().enumerate() {
+            let row = widened(simd, &panel.rows[place as usize]);
+            sums[usize::from(self.codes[k])] += row;
+            of_value = row.mul_add(self.values.get(k).map_or(0.0, |&x| power(x)), of_value);
+            rest -= row;
         }
-        sums.push(of_value);
-        sums
+        sums[usize::from(terms.code(0.0))] += rest;
+        rest.mul_add(terms.value_term().map_or(0.0, |_| power(terms.value(0.0))), of_value)
     }
 
     /// For each term, its sums of products with the vectors of the panels, and its square's with
@@ -146,32 +150,41 @@ impl Coded {
         out: &mut [f64],
     ) {
         let (width, gap) = (out.len() / terms.len(), terms.gap());
-        let levels = if terms.is_nominal() { Vec::new() } else { terms.levels() };
+        let levels = (!terms.is_nominal()).then(|| terms.polynomials());
+        let none = f64x8::splat(simd, 0.0);
+        let mut sums = vec![none; gap + 1];
         for index in 0..=panels.len() {
-            let (sums, power, range) = match panels.get(index) {
+            let (of_value, power, range) = match panels.get(index) {
                 Some(panel) => {
                     let range = index * LANES..(width - SQUARES).min((index + 1) * LANES);
-                    (self.tally::<S, 1>(simd, terms, panel), false, range)
+                    (self.tally::<S, 1>(simd, terms, panel, &mut sums), false, range)
                 }
-                None => (self.tally::<S, 2>(simd, terms, weights), true, width - SQUARES..width),
+                None => (
+                    self.tally::<S, 2>(simd, terms, weights, &mut sums),
+                    true,
+                    width - SQUARES..width,
+                ),
             };
             let raised = |x: f32| f64::from(x) * if power { f64::from(x) } else { 1.0 };
-            let mut known = f64x8::splat(simd, 0.0);
-            for &sum in &sums[..gap] {
+            // All polynomials at once, so that no sum waits for its last step.
+            let (mut known, mut of_ranks) = (none, [none; DEGREE]);
+            for (code, &sum) in sums[..gap].iter().enumerate() {
                 known += sum;
-            }
-            for (term, out) in out.chunks_mut(width).enumerate() {
-                let mut sum = f64x8::splat(simd, 0.0);
-                if terms.value_term() == Some(term) {
-                    sum = sums[gap + 1];
-                } else if terms.is_nominal() {
-                    let (own, other) = terms.indicator(term);
-                    sum = sums[term] * raised(own) + (known - sums[term]) * raised(other);
-                } else {
-                    for (&part, &level) in sums.iter().zip(&levels[term]) {
-                        sum = part.mul_add(raised(level), sum);
+                if let Some(levels) = &levels {
+                    for (total, levels) in of_ranks.iter_mut().zip(levels) {
+                        *total = sum.mul_add(raised(levels[code]), *total);
                     }
                 }
+            }
+            for (term, out) in out.chunks_mut(width).enumerate() {
+                let sum = match terms.kind(term) {
+                    Kind::Polynomial(degree) => of_ranks[degree],
+                    Kind::Value => of_value,
+                    Kind::Gap => sums[gap],
+                    Kind::Indicator { own, other } => {
+                        sums[term] * raised(own) + (known - sums[term]) * raised(other)
+                    }
+                };
                 out[range.clone()].copy_from_slice(&sum.to_array()[..range.len()]);
             }
         }
@@ -215,6 +228,13 @@ impl Stored {
     }
 }
 
+#[inline(always)]
+fn widened<S: Simd>(simd: S, cells: &[f32; LANES]) -> f64x8<S> {
+    let mut wide = [0.0; LANES];
+    wide.iter_mut().zip(cells).for_each(|(wide, &cell)| *wide = f64::from(cell));
+    f64x8::load_array(simd, wide)
+}
+
 /// Up to eight vectors side by side.
 struct Panel {
     rows: Vec<[f32; LANES]>,
@@ -234,6 +254,12 @@ impl Panel {
     }
 }
 
+/// Where a block holds a regressor that is no term.
+enum Added {
+    InMemory(Vec<f32>),
+    OnDisk(Arc<Scratch>, Extent),
+}
+
 /// Every regressor is whitened, and is then multiplied by the roots of the rows' weights.
 pub(crate) struct Block {
     shared: Arc<Shared>,
@@ -241,7 +267,7 @@ pub(crate) struct Block {
     roots: Vec<f32>,
     stages: Vec<Stage>,
     kept: Vec<OnceLock<Vec<f32>>>,
-    added: Vec<Vec<f32>>,
+    added: Vec<Added>,
 }
 
 impl Block {
@@ -280,10 +306,11 @@ impl Block {
     }
 
     /// The same cells under another whitening, without the added regressors.
-    pub(crate) fn whitened(&self, stages: Vec<Stage>) -> Self {
+    /// If it is the table's only block, it may keep the terms that it has spelled out.
+    pub(crate) fn whitened(&self, stages: Vec<Stage>, is_alone: bool) -> Self {
         let (shared, columns, roots) =
             (self.shared.clone(), self.columns.clone(), self.roots.clone());
-        let kept = vec![OnceLock::new(); if stages.is_empty() { 0 } else { self.n_terms() }];
+        let kept = vec![OnceLock::new(); if is_alone { self.n_terms() } else { 0 }];
         Self { shared, columns, roots, stages, kept, added: Vec::new() }
     }
 
@@ -313,11 +340,19 @@ impl Block {
         self.n_terms() + self.added.len()
     }
 
-    /// One that was made from whitened variables is not whitened again.
-    pub(crate) fn add(&mut self, mut variables: Vec<Vec<f32>>, is_white: bool) {
+    /// One that was made from whitened variables is not whitened again. All are held where the
+    /// cells are.
+    pub(crate) fn add(&mut self, mut variables: Vec<Vec<f32>>, is_white: bool) -> io::Result<()> {
         let stages = if is_white { &[] } else { &self.stages[..] };
         variables.par_chunks_mut(LANES).for_each(|some| self.finish(stages, some));
-        self.added.extend(variables);
+        let scratch = self.columns.first().and_then(Stored::scratch);
+        for values in variables {
+            self.added.push(match scratch {
+                Some(scratch) => Added::OnDisk(scratch.clone(), scratch.write(&values)?),
+                None => Added::InMemory(values),
+            });
+        }
+        Ok(())
     }
 
     fn finish(&self, stages: &[Stage], variables: &mut [Vec<f32>]) {
@@ -342,13 +377,16 @@ impl Block {
         will_recur: bool,
     ) -> Vec<Cow<'_, [f32]>> {
         let stored = |regressor: usize| match regressor.checked_sub(self.n_terms()) {
-            Some(index) => Some(&self.added[index]),
-            None => self.kept.get(regressor).and_then(OnceLock::get),
+            Some(index) => Some(match &self.added[index] {
+                Added::InMemory(values) => Cow::from(values),
+                Added::OnDisk(scratch, extent) => Cow::from(scratch.read(*extent)),
+            }),
+            None => self.kept.get(regressor).and_then(OnceLock::get).map(Cow::from),
         };
-        let mut found =
-            Vec::from_iter(regressors.iter().map(|&k| stored(k).map(|x| Cow::from(&x[..]))));
+        let mut found = Vec::from_iter(regressors.iter().copied().map(stored));
         let missing = Vec::from_iter((0..regressors.len()).filter(|&k| found[k].is_none()));
-        let keeps = will_recur || self.n_terms() * self.n_rows() <= KEPT_CELLS;
+        let is_small = self.n_terms() * self.n_rows() <= KEPT_CELLS;
+        let keeps = will_recur || is_small && !self.stages.is_empty();
         for missing in missing.chunks(LANES) {
             let mut made = Vec::from_iter(missing.iter().map(|&k| self.plain(regressors[k])));
             self.finish(&self.stages, &mut made);
@@ -372,8 +410,8 @@ impl Block {
     /// For each set of `coef`, the sum of coefficient times regressor.
     pub(crate) fn combine(&self, regressors: &[usize], coef: &[&[f64]]) -> Vec<Vec<f64>> {
         let regressors = self.regressors(regressors);
-        let (regressors, rows) = (slices(&regressors), 0..self.n_rows());
-        coef.par_chunks(4).flat_map_iter(|coef| combine(&regressors, coef, rows.clone())).collect()
+        let (regressors, n_rows) = (slices(&regressors), self.n_rows());
+        coef.par_chunks(4).flat_map_iter(|coef| combine(&regressors, coef, n_rows)).collect()
     }
 
     /// For each of `all` after the `known` ones, its sum of products with every one up to itself.
@@ -385,7 +423,7 @@ impl Block {
         let mut sums = vec![0.0; (size - known) * size];
         sums.par_chunks_mut(BAND * size).enumerate().for_each(|(band, sums)| {
             let (start, end) = (known + BAND * band, known + BAND * band + sums.len() / size);
-            let found = dots(&all[start..end], &all[..end], 0..self.n_rows());
+            let found = dots(&all[start..end], &all[..end]);
             let pairs = sums.chunks_mut(size).zip(found.chunks(end));
             pairs.for_each(|(sums, found)| sums[..end].copy_from_slice(found));
         });
@@ -477,10 +515,9 @@ pub(crate) fn slices<'a>(regressors: &'a [Cow<[f32]>]) -> Vec<&'a [f32]> {
 /// For each of `regressors`: its sums of products with the `others`, and with itself.
 pub(crate) fn with_squares(regressors: &[&[f32]], others: &[&[f32]]) -> Vec<f64> {
     let mut sums = Vec::new();
-    for regressors in regressors.chunks(4) {
-        let (width, rows) = (others.len() + regressors.len(), 0..regressors[0].len());
-        let found = dots(regressors, &[others, regressors].concat(), rows);
-        for (k, found) in found.chunks(width).enumerate() {
+    for regressors in regressors.chunks(LANES) {
+        let found = dots(regressors, &[others, regressors].concat());
+        for (k, found) in found.chunks(others.len() + regressors.len()).enumerate() {
             sums.extend(found[..others.len()].iter().chain([&found[others.len() + k]]));
         }
     }

@@ -2,7 +2,7 @@
 
 use fearless_simd::{Level, dispatch};
 
-use super::sums::add_scaled;
+use super::sums::{add_all, add_scaled, dot};
 
 /// A variable with a smaller share of its sum of squares left is explained by the others.
 pub(crate) const TINY: f64 = 1e-10;
@@ -30,13 +30,14 @@ pub(crate) struct Factor<'a> {
     rows: Vec<Vec<f64>>,
     /// Each variable's sum of squares that the taken ones leave.
     pub(crate) left: Vec<f64>,
+    /// Nothing is left of the variables before this one, so no work is spent on them.
+    first: usize,
 }
 
 impl<'a> Factor<'a> {
-    #[inline(always)]
     pub(crate) fn of(gram: Gram<'a>, variables: impl IntoIterator<Item = usize>) -> Self {
         let left = (0..gram.size).map(|variable| gram.row(variable)[variable]).collect();
-        let mut factor = Self { gram, taken: Vec::new(), rows: Vec::new(), left };
+        let mut factor = Self { gram, taken: Vec::new(), rows: Vec::new(), left, first: 0 };
         for variable in variables {
             factor.take(variable);
         }
@@ -49,12 +50,11 @@ impl<'a> Factor<'a> {
     }
 
     /// The sums of products of what is left of `variable` with all variables.
-    #[inline(always)]
     fn residual(&self, variable: usize) -> Vec<f64> {
         let mut sums = self.gram.row(variable).to_vec();
-        for row in &self.rows {
-            add_scaled(&mut sums, -row[variable], row);
-        }
+        let (spent, open) = sums.split_at_mut(self.first);
+        spent.fill(0.0);
+        add_all(open, self.rows.iter().map(|row| (-row[variable], &row[self.first..])));
         sums
     }
 
@@ -70,21 +70,22 @@ impl<'a> Factor<'a> {
             self.rows.push(row);
             self.taken.push(variable);
         }
+        self.first += usize::from(variable == self.first);
     }
 
     /// The coefficient of every variable, for a variable with these sums of products; and the sum
-    /// of squares that they explain of it.
+    /// of squares that they explain of it. The variables must have been taken in ascending order.
     pub(crate) fn solve(&self, sums: &[f64]) -> (Vec<f64>, f64) {
+        debug_assert!(self.taken.is_sorted());
         let (mut left, mut along) = (sums.to_vec(), Vec::with_capacity(self.taken.len()));
         for (row, &variable) in self.rows.iter().zip(&self.taken) {
             let coordinate = left[variable] / row[variable];
-            add_scaled(&mut left, -coordinate, row);
+            add_scaled(&mut left[variable..], -coordinate, &row[variable..]);
             along.push(coordinate);
         }
         let mut coef = vec![0.0; self.gram.size];
         for (k, (row, &variable)) in self.rows.iter().zip(&self.taken).enumerate().rev() {
-            let later = self.taken[k + 1..].iter().map(|&other| row[other] * coef[other]);
-            coef[variable] = (along[k] - later.sum::<f64>()) / row[variable];
+            coef[variable] = (along[k] - dot(&row[variable..], &coef[variable..])) / row[variable];
         }
         (coef, along.iter().map(|x| x * x).sum())
     }
@@ -93,19 +94,15 @@ impl<'a> Factor<'a> {
 /// The inverse of Cholesky's factor: row k turns the variables into the kth orthonormal one. It is
 /// 0 if the earlier variables explain that one.
 pub(crate) fn inverse_cholesky(gram: Gram) -> Vec<f64> {
-    dispatch!(Level::new(), _simd => invert(gram))
-}
-
-#[inline(always)]
-fn invert(gram: Gram) -> Vec<f64> {
     let (factor, size) = (Factor::of(gram, 0..gram.size), gram.size);
     let mut inverse = vec![0.0; size * size];
     for (k, &variable) in factor.taken.iter().enumerate() {
         let (earlier, own) = inverse.split_at_mut(variable * size);
         own[variable] = 1.0;
-        for (row, &other) in factor.rows.iter().zip(&factor.taken[..k]) {
-            add_scaled(own, -row[variable], &earlier[other * size..][..=other]);
-        }
+        let pairs = factor.rows.iter().zip(&factor.taken[..k]);
+        let rows =
+            pairs.map(|(row, &other)| (-row[variable], &earlier[other * size..][..variable]));
+        add_all(&mut own[..variable], rows);
         own[..=variable].iter_mut().for_each(|cell| *cell /= factor.rows[k][variable]);
     }
     inverse
@@ -195,9 +192,7 @@ impl Forward<'_> {
         let (mut shares, mut axes) = (vec![0.0; self.gram.size], Vec::<Vec<f64>>::new());
         for (residual, &response) in residuals.iter().zip(self.responses) {
             let mut axis = residual.clone();
-            for other in &axes {
-                add_scaled(&mut axis, -other[response], other);
-            }
+            add_all(&mut axis, axes.iter().map(|other| (-other[response], &other[..])));
             if axis[response] > TINY * self.gram.row(response)[response] {
                 let scale = axis[response].sqrt().recip();
                 for (cell, share) in axis.iter_mut().zip(&mut shares) {
@@ -221,12 +216,12 @@ pub(crate) fn drop_costs(gram: Gram, owners: &[[i64; 2]], count: usize) -> Vec<f
     // The inverse of the variables' matrix, with the responses' coefficients as further rows and
     // columns.
     let (mut inverse, mut costs) = (vec![0.0; gram.size * gram.size], vec![0.0; count + 1]);
-    for axis in axes.chunks(size) {
-        let along = |response| axis.iter().zip(gram.row(response)).map(|(a, b)| a * b).sum::<f64>();
-        let axis = Vec::from_iter(axis.iter().copied().chain(responses.clone().map(along)));
-        for (row, &factor) in inverse.chunks_mut(gram.size).zip(&axis).filter(|(_, x)| **x != 0.0) {
-            add_scaled(row, factor, &axis);
-        }
+    let axes = Vec::from_iter(axes.chunks(size).map(|axis| {
+        let along = |response| dot(axis, &gram.row(response)[..size]);
+        Vec::from_iter(axis.iter().copied().chain(responses.clone().map(along)))
+    }));
+    for (k, row) in inverse.chunks_mut(gram.size).enumerate() {
+        add_all(row, axes.iter().filter(|axis| axis[k] != 0.0).map(|axis| (axis[k], &axis[..])));
     }
     let inverse = Gram { sums: &inverse, size: gram.size };
     for (item, cost) in (0..).zip(&mut costs[..count]) {

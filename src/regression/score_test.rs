@@ -115,7 +115,7 @@ impl Hypothesis<'_> {
     fn fitted(&self, model: &[&[f32]], roots: &[f32]) -> Vec<i32> {
         let response = self.model.len() - 1;
         let (coef, _) = Factor::of(self.gram, 0..response).solve(self.gram.row(response));
-        let fitted = combine(model, &[&coef], 0..roots.len()).remove(0);
+        let fitted = combine(model, &[&coef], roots.len()).remove(0);
         fitted.iter().zip(roots).map(|(x, &root)| (x * 1e4 / f64::from(root)) as i32).collect()
     }
 }
@@ -299,7 +299,7 @@ impl<'a> Test<'a> {
         let (members, n_strata, rows) = (&self.members, self.strata.len(), self.rows);
         let residuals = |values: &[&[f32]], variables: &[&Variable]| {
             let coef = Vec::from_iter(variables.iter().map(|each| &each.coef[n_strata..]));
-            let mut fitted = combine(model, &coef, 0..block.n_rows());
+            let mut fitted = combine(model, &coef, block.n_rows());
             for ((fitted, values), variable) in fitted.iter_mut().zip(values).zip(variables) {
                 let rows = values.iter().zip(members).zip(block.roots());
                 for (cell, ((&value, &stratum), &root)) in fitted.iter_mut().zip(rows) {

@@ -145,7 +145,7 @@ fn a_block_gives_up_some_rows() {
 fn the_sums_of_a_block_are_those_of_its_regressors() {
     for (is_on_disk, is_whitened) in [(false, false), (true, false), (true, true)] {
         let stages = if is_whitened { differences() } else { Vec::new() };
-        let (block, mut rng) = (whole(is_on_disk).whitened(stages), Rng::with_seed(2));
+        let (block, mut rng) = (whole(is_on_disk).whitened(stages, !is_on_disk), Rng::with_seed(2));
         let regressor = |term: Vec<f32>| {
             let before = |row: usize| f32::from(is_whitened) * term[row.saturating_sub(1)] / 2.0;
             Vec::from_iter((0..ROWS).map(|row| (term[row] - before(row)) * root(row as u32)))
@@ -259,7 +259,7 @@ fn the_score_test_is_the_classical_one_on_plain_noise() {
     for (block, part) in blocks.iter_mut().zip([0..200, 200..ROWS]) {
         // The block multiplies them by the roots.
         let plain = |all: &Vec<f64>| part.clone().map(|k| (all[k] / roots[k]) as f32).collect();
-        block.add([&roots, &response, &tested].map(plain).to_vec(), false);
+        block.add([&roots, &response, &tested].map(plain).to_vec(), false).unwrap();
     }
     let first = blocks[0].n_regressors() - 3;
     let mixed = dot(&roots, &response);
@@ -289,7 +289,7 @@ fn rows_that_come_twice_double_the_variance() {
         Vec::from_iter((0..).zip(&clusters).map(|(row, &k)| drawn[k as usize] as f32 / root(row)))
     };
     let first = block.n_regressors();
-    block.add(vec![vec![1.0; ROWS], twice(), twice()], false);
+    block.add(vec![vec![1.0; ROWS], twice(), twice()], false).unwrap();
     let model = &[first, first + 1];
     let sums = block.gram(model, 0);
     let gram = Gram { sums: &sums, size: 2 };

@@ -3,6 +3,7 @@
 import os
 import pickle
 import signal
+import sys
 import threading
 import time
 import warnings
@@ -30,6 +31,9 @@ _rng = np.random.default_rng(0)
 X = _rng.random((700, 6))
 QUANTITY, WEIGHTS = X[:, 1] + X[:, 3] + X[:, 4], _rng.random(700)
 CLASSES = (2 * QUANTITY).astype(int)
+needs_signals = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+# On Windows, any other signal than Ctrl-C ends a process at once.
+KILL = getattr(signal, "SIGKILL", signal.SIGTERM)
 
 
 def wait_until(holds):
@@ -114,7 +118,7 @@ def test_the_selector_clones_and_pickles_with_a_client(client):
 @pytest.mark.parametrize("delay", [0, 0.01], ids=["between steps", "within a step"])
 def test_a_killed_worker_changes_nothing(client, delay):
     address, victim = next(iter(client.run(os.getpid).items()))
-    killer = threading.Timer(delay, os.kill, (victim, signal.SIGKILL))
+    killer = threading.Timer(delay, os.kill, (victim, KILL))
 
     def kill(step):
         if killer.ident is None:
@@ -129,6 +133,7 @@ def test_a_killed_worker_changes_nothing(client, delay):
     assert victim not in client.run(os.getpid).values()
 
 
+@needs_signals
 def test_ctrl_c_cancels_the_tasks(client):
     large = np.random.default_rng(0).random((200_000, 20))
     finished = threading.Event()
@@ -172,7 +177,7 @@ def test_a_dask_frame_survives_the_loss_of_a_worker(client):
     )
     expected, (address, *others) = fr.rank(frame, "y", n_jobs=1), client.nthreads()
     slow = frame.map_partitions(lambda part: time.sleep(1) or part, meta=frame)
-    killer = threading.Timer(0.5, os.kill, (client.run(os.getpid)[address], signal.SIGKILL))
+    killer = threading.Timer(0.5, os.kill, (client.run(os.getpid)[address], KILL))
     killer.start()
     assert fr.rank(slow, "y", client=client) == expected
     killer.join()
@@ -185,6 +190,7 @@ def test_groups_of_rows_are_bit_identical(client):
     assert fr.select(X, CLASSES, client=client, **options) == fr.select(X, CLASSES, **options)
 
 
+@needs_signals
 @pytest.mark.parametrize("moment", ["start", "end"])
 def test_a_worker_lost_at_either_end_of_a_run_changes_nothing(client, moment):
     address, victim = next(iter(client.run(os.getpid).items()))

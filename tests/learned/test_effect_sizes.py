@@ -9,6 +9,8 @@ from scipy import stats
 
 import fuzzyrough as fr
 
+SEVERAL_BLOCKS = 70_000
+
 
 def trial(seed, rows=1500):
     rng = np.random.default_rng(seed)
@@ -49,18 +51,18 @@ def larger(model, robust):
     return np.maximum(model.bse, robust.bse)
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_a_difference(seed):
-    rng, table, eta = trial(seed)
+@pytest.mark.parametrize(("seed", "rows"), [(0, 1500), (1, 1500), (2, SEVERAL_BLOCKS)])
+def test_a_difference(seed, rows):
+    rng, table, eta = trial(seed, rows)
     table["y"] = 100 + 10 * (eta + rng.normal(size=len(eta)))
     model = smf.ols(FORMULA, table)
     errors = larger(model.fit(), model.fit(cov_type="HC1"))
     agree(fr.rank(table, "y"), model.exog_names, model.fit().params, errors, "difference")
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_an_odds_ratio(seed):
-    rng, table, eta = trial(seed)
+@pytest.mark.parametrize(("seed", "rows"), [(0, 1500), (1, 1500), (2, SEVERAL_BLOCKS)])
+def test_an_odds_ratio(seed, rows):
+    rng, table, eta = trial(seed, rows)
     table["y"] = 1 * (rng.logistic(size=len(eta)) < eta)
     model = smf.logit(FORMULA, table)
     fit = model.fit(disp=0)

@@ -33,7 +33,8 @@ def fit(given: Table, options: Options, control: Control, *, with_findings: bool
     timely, folds = None if model.stopped else control, list[Fold]()
     for training, held_out in design.splits():
         control.show(f"fold {len(folds) + 1}", 0.3 + len(folds) / 12)
-        folds.append(Fold(fit_path(design.take(training), kept, timely), held_out))
+        fitted = fit_path(design.take(training), kept, timely if model.kernel else None, model)
+        folds.append(Fold(fitted, held_out))
 
     # The curve and the size. The tests are held only if something asks for them.
     curve = curve_of(design, folds, sizes_of(design, model, options.n_features_to_select))

@@ -94,7 +94,7 @@ class Design:
         """It starts with the responses and the nuisance terms."""
         absorbed = sum(len(np.unique(codes)) for codes in self.factors)
         absorbed -= max(0, len(self.factors) - 1)
-        blocks = [block.whitened(self.stages) for block in self.blocks]
+        blocks = [block.whitened(self.stages, len(self.blocks) == 1) for block in self.blocks]
         regression = Regression(blocks, max(1, len(self) - absorbed), self.runner)
         regression.add(self.responses.values)
         regression.add(self.nuisance)
@@ -170,7 +170,8 @@ class Design:
             folds = stretches(times, first + count)
         for fold in range(first, first + count)[::-1]:
             held_out = np.flatnonzero(folds == fold)
-            training = np.flatnonzero(folds != fold if times is None else folds < fold)
+            behind = (fold - folds) % count if times is None else fold - folds
+            training = np.flatnonzero((behind > 0) & (behind <= tuning.TRAINING_FOLDS))
             if held_out.size and training.size and scored < tuning.SCORED_ROWS:
                 scored += len(held_out)
                 yield training, held_out

@@ -4,20 +4,23 @@ That model has the design, the columns' slopes, and those of the selected curves
 it needs on its own scale.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain, compress
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from fuzzyrough._base.types import Floats, Indices, Mask, Singles
-from fuzzyrough._core import inverse_cholesky
+from fuzzyrough._core import gram_of, inverse_cholesky
 from fuzzyrough._learned.design import Design
-from fuzzyrough._learned.glm import Estimate, Outcome, fit_glm, products
+from fuzzyrough._learned.glm import Estimate, Outcome, fit_glm
 from fuzzyrough._learned.pvalues import special
-from fuzzyrough._learned.regression import ALONE, singly
+from fuzzyrough._learned.regression import ALONE, singly, slices_of
 from fuzzyrough._learned.whitening import absorbing, codes_of, means_by, whitened
 from fuzzyrough._table.columns import lines_of
+from fuzzyrough._table.scratch import is_mapped, mapped_lines
 
 Shape: TypeAlias = Literal["rises", "falls", "bends", "by category", "by gaps"]
 
@@ -27,8 +30,8 @@ _CLEAR = 3
 _WIGGLE = 0.12
 #: The indicators of all nominal columns, and those that each has in any case; and the outcomes.
 _MOST_INDICATORS, _FEWEST_INDICATORS, _MOST_OUTCOMES = 256, 32, 16
-#: The pictures; the parts of each, and the rows of a part at least; and the rows that they read.
-_MOST_PICTURES, _MOST_PARTS, _PART_ROWS, _PICTURED_ROWS = 24, 10, 20, 32_768
+#: The pictures; the parts of each, and the rows of a part at least.
+_MOST_PICTURES, _MOST_PARTS, _PART_ROWS = 24, 10, 20
 
 
 class Level(NamedTuple):
@@ -132,6 +135,15 @@ class _Matrix:
         return np.asarray(self.owners[:, 0] != self.owners[:, 1])
 
 
+def _lines(design: Design, terms: Indices) -> Iterator[Singles]:
+    return (design.values(term[None])[0] for term in terms)
+
+
+def _stacked(design: Design, lines: Iterable[Singles]) -> Singles:
+    """Held where the design's cells are."""
+    return mapped_lines(lines) if is_mapped(design.cells) else np.array([*lines])
+
+
 def _matrix(design: Design, columns: list[int], curves: Indices, pairs: Indices) -> _Matrix:
     terms = design.terms
     most = max(_FEWEST_INDICATORS, _MOST_INDICATORS // max(1, terms.is_nominal[columns].sum()))
@@ -142,27 +154,26 @@ def _matrix(design: Design, columns: list[int], curves: Indices, pairs: Indices)
     optional = optional[is_present[design.columns_of(optional)].all(axis=1)]
     optional = optional[(optional[:, 1] != ALONE) | ~np.isin(optional[:, 0], slopes)]
     used = np.vstack([singly(slopes), optional])
-    values = design.values(used)
-    means = values[:0]
+    means = design.nuisance[:0]
     if (groups := design.study.groups) is not None:
         # After Mundlak: with its groups' means beside it, a slope is the one within groups.
-        groups = codes_of(groups)
-        means = means_by(groups, values[: len(slopes)])[:, groups].astype(np.float32)
-        means = means[((means - values[: len(slopes)]).std(axis=1) > 1e-3) & (means.std(1) > 1e-3)]
+        groups, values = codes_of(groups), design.values(singly(slopes))
+        means = means_by(groups, values)[:, groups].astype(np.float32)
+        means = means[((means - values).std(axis=1) > 1e-3) & (means.std(1) > 1e-3)]
     padding = [(len(design.nuisance), len(means)), (0, 0)]
-    X = np.vstack([design.nuisance, values, means])
+    X = _stacked(design, chain(design.nuisance, _lines(design, used), means))
     numbers, owners = (
         np.pad(x, padding, constant_values=-1) for x in (used, design.columns_of(used))
     )
     # What the earlier regressors explain wholly has no effect of its own.
     inner = np.asarray(whitened(absorbing(design.factors, design.weights), X), np.float32)
-    axes = inverse_cholesky(gram := products(inner, inner))
+    axes = inverse_cholesky(gram := gram_of([*inner]))
     is_new = axes.diagonal() > 0
     is_new[0] = True
     aliases = np.eye(len(X))[~is_new] - gram[~is_new] @ axes.T @ axes
     is_optional = np.arange(len(X)) >= len(design.nuisance) + len(slopes)
     return _Matrix(
-        X if is_new.all() else X[is_new],
+        X if is_new.all() else _stacked(design, compress(X, is_new)),
         numbers[is_new, 0],
         owners[is_new],
         is_optional[is_new],
@@ -195,7 +206,15 @@ def _fitted(design: Design, matrix: _Matrix, outcome: Outcome) -> _Model:
     """With those of the optional regressors that survive a backward elimination."""
     weights, outcome = design.weights * ~np.isnan(outcome.y) + 1e-12, outcome.filled()
     stages = design.whitening.stages if design.whitening and outcome.direction > 0 else []
-    estimate = fit_glm(outcome, matrix.X, weights, stages, design.factors)
+    fit = partial(
+        fit_glm,
+        outcome,
+        weights=weights,
+        stages=stages,
+        factors=design.factors,
+        slices=slices_of(design.blocks),
+    )
+    estimate = fit(matrix.X)
     is_used, coef, bread = np.ones(len(matrix.X), dtype=bool), estimate.coef, estimate.bread
     if (optional := np.flatnonzero(matrix.is_optional)).size:
         errors, _ = estimate.errors(np.eye(len(coef))[optional], design.clusterings)
@@ -210,7 +229,7 @@ def _fitted(design: Design, matrix: _Matrix, outcome: Outcome) -> _Model:
             coef, bread = coef - shares * coef[k], bread - np.outer(shares, bread[k])
     if not is_used.all():
         start = coef[is_used] if estimate.freedom > len(coef) and not design.factors else None
-        estimate = fit_glm(outcome, matrix.X[is_used], weights, stages, design.factors, start)
+        estimate = fit(_stacked(design, compress(matrix.X, is_used)), start=start)
     return _Model(outcome, weights, is_used, estimate)
 
 
@@ -223,10 +242,12 @@ class _Column:
     #: Which regressors are its own terms; and which of them marks its gaps.
     is_own: Mask
     is_gap: Mask
-    cells: Floats
     is_nominal: bool
     #: At evenly spaced quantiles of a number; or in each category, the commonest first.
     rows: Indices
+    cells: Floats
+    #: A row with a gap, if it has any.
+    gap: int
     #: The usual contrasts, each as two rows.
     pairs: list[tuple[int, int]]
 
@@ -237,7 +258,7 @@ class _Column:
         is_gap, pairs = is_own & terms.is_gap[matrix.terms], []
         if is_nominal := bool(terms.is_nominal[column]):
             at = np.flatnonzero(terms.owners[matrix.slopes] == column)
-            values = design.values(singly(np.take(matrix.slopes, at).tolist()))
+            values = _stacked(design, _lines(design, singly(np.take(matrix.slopes, at))))
             rows = values.argmax(axis=1)
             if len(rows) > 1:
                 # Two categories cannot be compared if a linear dependence tells them apart.
@@ -264,7 +285,8 @@ class _Column:
             elif cells[low] == cells[high] and (below := present[cells[present] < cells[low]]).size:
                 low = _middle(below, cells)
             pairs = [(high, low)] if cells[high] > cells[low] else []
-        return cls(column, matrix, is_own, is_gap, cells, is_nominal, rows, pairs)
+        gap = int(np.isfinite(cells).argmin())
+        return cls(column, matrix, is_own, is_gap, is_nominal, rows, cells[rows], gap, pairs)
 
     def part_of_eta(self, model: _Model, rows: Any) -> Floats:
         found: Floats = model.coef[self.is_own] @ self.matrix.X[:, rows][self.is_own]
@@ -293,17 +315,21 @@ class _Column:
             return self.pairs
         pairs, middle = self.pairs, self.rows[9]
         if self.shape(model) == "bends":
-            pairs = [(k, middle) for k in self.rows[[1, 17]] if self.cells[k] != self.cells[middle]]
+            pairs = [(self.rows[k], middle) for k in (1, 17) if self.cells[k] != self.cells[9]]
         is_gap = np.isin(self.matrix.slopes, self.matrix.terms[self.is_gap])
         is_own = is_gap.any() and (np.abs(self.matrix.aliases[:, is_gap]) < 1e-3).all()
         if is_own and (not pairs or model.strength(self.is_gap) > _CLEAR**2):
-            return [*pairs, (int(np.isfinite(self.cells).argmin()), middle)]
+            return [*pairs, (self.gap, middle)]
         return pairs
 
     def picture(self, design: Design, models: list[_Model], levels: Levels) -> Picture:
-        """In each part: the mean of the target if all rows were there, as the other columns are."""
-        count = len(design) if design.stages else min(len(design), _PICTURED_ROWS)
-        parts, cells, n_ordered = self._parts(self.cells[:count], levels)
+        """In each part: the mean of the target if all rows were there, as the other columns are.
+
+        It reads the first block of rows.
+        """
+        rows = design.rows[: len(models[0].estimate.eta)]
+        [own] = lines_of(design.cells, design.terms.columns[[self.column]], rows)
+        parts, cells, n_ordered = self._parts(own, levels)
         members = (np.arange(len(cells))[:, None] == parts).astype(np.float32)
         counts = members.sum(axis=1).astype(np.intp)
         picture = Picture(self.column, cells, counts.tolist(), n_ordered)
@@ -340,33 +366,31 @@ class _Column:
     def _means(self, design: Design, model: _Model, members: Singles) -> Floats:
         """By one step of the fit, in which the parts' indicators replace the column's terms."""
         estimate, count = model.estimate, members.shape[1]
-        is_own, X = self.is_own[model.is_used], estimate.X[:, :count]
-        others, parts = X[~is_own], estimate.working(members)
-        gram = estimate.gram if count == len(design) else products(X, X)
-        axes = inverse_cholesky(np.ascontiguousarray(gram[~is_own][:, ~is_own]))
-        left = parts - (parts @ others.T @ axes.T @ axes).astype(np.float32) @ others
-        wanted = estimate.coef[is_own].astype(np.float32) @ X[is_own] + estimate.residuals[:count]
+        is_own, X, parts = self.is_own[model.is_used], estimate.X, estimate.working(members)
+        axes = inverse_cholesky(estimate.gram * np.outer(~is_own, ~is_own))
+        left = parts - (parts @ X.T @ axes.T @ axes).astype(np.float32) @ X
+        wanted = estimate.coef[is_own].astype(np.float32) @ X[is_own] + estimate.residuals
         # Each part against the mean of all.
         shares = members @ model.weights[:count] / model.weights[:count].sum()
         bread = np.linalg.pinv(
-            products(left, left) + model.outcome.ridge * np.eye(len(left)), 1e-6, hermitian=True
+            gram_of([*left]) + model.outcome.ridge * np.eye(len(left)), 1e-6, hermitian=True
         )
         influences = ((np.eye(len(left)) - shares) @ bread).astype(np.float32) @ left
         shifts, sizes = influences @ wanted, np.square(influences)
-        scores = influences * estimate.residuals[:count]
-        clusterings = [clusters[:count] for clusters in design.clusterings]
-        errors, freedoms = estimate.sandwich(sizes.sum(axis=1), scores, sizes, clusterings)
+        scores = influences * estimate.residuals
+        variances = sizes.sum(axis=1), np.einsum("cn,cn->c", scores, scores).astype(np.float64)
+        errors, freedoms = estimate.sandwich(*variances, scores, sizes, design.clusterings)
         of_mean = estimate.dispersion / (np.square(parts).sum() + 1e-30)
         margins = special().stdtrit(freedoms, 0.975) * np.sqrt(np.square(errors) + of_mean)
         own = self.part_of_eta(model, np.s_[:count])
-        rest = estimate.eta[:count] - own + np.average(own, weights=model.weights[:count])
+        rest = estimate.eta - own + np.average(own, weights=model.weights[:count])
         step = -(-count // 1024)
         order, masses = step * np.argsort(rest[::step]), model.weights[:count]
         reached = np.cumsum(masses[order]) / masses[order].sum()
         typical = rest[order[np.searchsorted(reached, (np.arange(32) + 0.5) / 32)]]
         typical += np.average(rest, weights=masses) - typical.mean()
         at = shifts + np.outer([0, -1, 1], margins) * model.outcome.direction
-        link = model.outcome.inverse_link(estimate.eta, model.weights)
+        link = model.outcome.inverse_link(estimate.eta, masses)
         means: Floats = (link(at[..., None] + typical) / len(typical)).sum(axis=-1)
         return means
 

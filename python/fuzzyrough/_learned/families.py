@@ -293,7 +293,7 @@ class Survival(Outcome):
     #: Each has a baseline of its own.
     strata: Indices | None = None
 
-    scale, direction, has_dispersion = "hazard ratio", -1, False
+    scale, direction, has_dispersion, has_baseline = "hazard ratio", -1, False, True
 
     def within(self, factors: Sequence[Indices]) -> Self:
         return replace(self, strata=max(map(codes_of, factors), key=np.max)) if factors else self

@@ -3,13 +3,15 @@
 With dependent rows, Pearson's residuals pass the whitening, as in a GEE.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from fuzzyrough._base.lazy import lazy
 from fuzzyrough._base.types import Floats, Indices, Singles
+from fuzzyrough._core import gram_of
 from fuzzyrough._learned.pvalues import moderated, variance_prior
 from fuzzyrough._learned.whitening import Stage, absorbing, codes_of, whitened
 
@@ -18,8 +20,6 @@ _MOST_STEPS, _SETTLED = 25, 0.03
 #: If the last would still move a row's η so far, the fit goes back to where it was after so many,
 #: and gets Firth's penalty.
 _SEPARATED, _EARLY_STEPS = 0.5, 1
-#: Products of single floats are summed in double, so many rows at a time.
-_CHUNK = 8192
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,8 @@ class Outcome:
     has_dispersion: ClassVar[bool] = True
     #: Whether a constant for each of many small sets inflates the other coefficients.
     has_incidental_bias: ClassVar[bool] = False
+    #: Whether a row's residual depends on other rows.
+    has_baseline: ClassVar[bool] = False
 
     def take(self, rows: Indices | slice) -> Self:
         arrays: dict[str, Any] = {
@@ -70,9 +72,9 @@ class Outcome:
         """What Firth's penalty adds to a row's residual and to its variance, over its leverage."""
         return 0.5, 0.25
 
-    def centring(self, X: Singles, eta: Floats, weights: Floats) -> tuple[Floats, Floats] | None:
+    def centring(self, X: Singles, eta: Floats, weights: Floats) -> tuple[Floats, Floats]:
         """What a baseline takes off the information, and off each row's score."""
-        return None
+        return np.zeros(1), np.zeros(1, np.float32)
 
     def reported(self, difference: Floats) -> Floats:
         """A difference in η, on the `scale`."""
@@ -87,8 +89,15 @@ class Outcome:
 @dataclass(frozen=True)
 class Estimate:
     coef: Floats
-    #: The inverse of the information, without the dispersion.
+    #: The inverse of the information, without the dispersion; and the scores' sums of products.
     bread: Floats
+    meat: Floats
+    n_rows: int
+    dispersion: float
+    freedom: float
+
+    # All that follows is of the first block of rows. Rows that depend on each other are one block.
+
     eta: Floats
     #: The last step's regressors and residuals, whitened and weighted; and what makes others so.
     X: Singles
@@ -97,22 +106,25 @@ class Estimate:
     working: Callable[[Singles], Singles]
     #: By regressor, what each row adds to the gradient.
     scores: Singles
-    dispersion: float
-    freedom: float
 
     def errors(self, contrasts: Floats, clusterings: Sequence[Indices]) -> tuple[Floats, Floats]:
         """The contrasts' standard errors, and their degrees of freedom."""
-        influences = (contrasts @ self.bread).astype(np.float32)
-        classical = np.einsum("ck,ck->c", influences, contrasts)
-        sizes = np.square(influences @ self.X) if clusterings else influences
-        return self.sandwich(classical, influences @ self.scores, sizes, clusterings)
+        influences = contrasts @ self.bread
+        classical, white = ((influences * x).sum(1) for x in (contrasts, influences @ self.meat))
+        some = influences[: len(influences) if clusterings else 0].astype(np.float32)
+        by_row = some @ self.scores, np.square(some @ self.X)
+        return self.sandwich(classical, white, *by_row, clusterings)
 
     def sandwich(
-        self, classical: Floats, influences: Singles, sizes: Singles, clusterings: Sequence[Indices]
+        self,
+        classical: Floats,
+        white: Floats,
+        influences: Singles,
+        sizes: Singles,
+        clusterings: Sequence[Indices],
     ) -> tuple[Floats, Floats]:
         """The larger of the model's error and White's, times the clusters' moderated ratio."""
-        white = np.einsum("cn,cn->c", influences, influences, dtype=np.float64)
-        factor = influences.shape[1] / max(1, self.freedom)
+        factor = self.n_rows / max(1, self.freedom)
         rows = np.maximum(self.dispersion * classical, white * factor).clip(min=1e-300)
         variances, freedoms = rows, np.full(len(rows), max(1, self.freedom))
         for clusters in clusterings:
@@ -127,14 +139,6 @@ class Estimate:
         return np.sqrt(variances), freedoms
 
 
-def products(left: Singles, right: Singles) -> Floats:
-    total = np.zeros((len(left), len(right)))
-    for start in range(0, left.shape[1], _CHUNK):
-        ours = left[:, start : start + _CHUNK].astype(np.float64)
-        total += ours @ (ours if right is left else right[:, start : start + _CHUNK]).T
-    return total
-
-
 def fit_glm(
     outcome: Outcome,
     X: Singles,
@@ -142,71 +146,77 @@ def fit_glm(
     stages: Sequence[Stage] = (),
     factors: Sequence[Indices] = (),
     start: Floats | None = None,
+    slices: Sequence[slice] = (slice(None),),
 ) -> Estimate:
     """The first row of `X` is the constant. Each level of the `factors` has a constant too.
 
     It is the fit for independent rows, and then one step under the whitening `stages`. That is as
-    efficient as a GEE's further steps, and cannot run away.
+    efficient as a GEE's further steps, and cannot run away. Independent rows are read in
+    `slices`.
     """
     coef = np.r_[outcome.start(weights), np.zeros(len(X) - 1)] if start is None else start
-    problem = _Problem(outcome.within(factors), X, weights, factors)
-    fit = _Step(problem, coef, np.einsum("k,kn->n", coef, X), (), None)
+    outcome = outcome.within(factors)
+    slices = [slice(None)] if outcome.has_baseline else slices
+    blocks = [_Block(outcome.take(at), X[:, at], weights[at], factors) for at in slices]
+    fit = _Step(blocks, coef, 0.0, (), None)
     if not outcome.is_linear:
         fit = _converged(early := _converged(fit, _EARLY_STEPS), _MOST_STEPS)
         # Where classes are separated the likelihood has no peak, and the steps stay long.
-        if np.abs(fit.move).max() > _SEPARATED:
+        if fit.reach > _SEPARATED:
             fit = _converged(early.next(0, is_penalised=True), _MOST_STEPS)
     if stages:
         fit = fit.next(1 if outcome.is_linear else 0, fit.leverages is not None, stages)
-    residuals = fit.residuals - fit.step.astype(np.float32) @ fit.A
     freedom = len(weights) - sum(len(np.unique(codes)) - 1 for codes in factors)
     freedom -= np.einsum("ij,ji", fit.bread, fit.information)
-    dispersion = float(np.square(residuals).sum(dtype=np.float64) / max(1, freedom))
+    first, squares, meat = fit.first, 0.0, np.zeros_like(fit.bread)
+    # Backwards, so that the first block's rows are left at hand.
+    for part in fit.parts(backwards=True):
+        residuals = part.residuals - fit.step.astype(np.float32) @ part.A
+        scores = part.A * residuals - part.baseline_scores
+        squares += np.square(residuals).sum(dtype=np.float64)
+        meat += gram_of([*scores])
     # To first order, the coefficients are too large by the share that their sets' constants take
     # of the rows which inform them. For pairs that is exact.
     kept = 1.0
     for codes in map(codes_of, factors) if outcome.has_incidental_bias else ():
-        informing = np.square(fit.A).sum(axis=0) + 1e-30
+        informing = np.square(first.A).sum(axis=0) + 1e-30
         kept *= 1 - np.average(1 / np.bincount(codes)[codes], weights=informing)
-    scores = fit.A * residuals
-    scores -= 0 if fit.baseline_scores is None else fit.baseline_scores
+    move = _combined(fit.step, first.inner)
     return Estimate(
         coef=(fit.coef + fit.step) * kept,
         bread=fit.bread * kept,
-        eta=fit.eta + fit.move + fit.shifts - (0 if outcome.is_linear else fit.move.mean()),
-        X=fit.A,
-        gram=fit.gram,
-        residuals=residuals,
-        working=fit.working,
-        scores=scores,
-        dispersion=dispersion if outcome.has_dispersion or stages else 1,
+        meat=meat,
+        n_rows=len(weights),
+        dispersion=squares / max(1, freedom) if outcome.has_dispersion or stages else 1,
         freedom=float(freedom),
+        eta=first.eta + move + first.shifts - (0 if outcome.is_linear else move.mean()),
+        X=first.A,
+        gram=first.gram,
+        residuals=residuals,
+        working=first.working,
+        scores=scores,
     )
 
 
-class _Problem(NamedTuple):
+def _combined(coef: Floats, X: Singles) -> Floats:
+    return (coef.astype(np.float32) @ X).astype(np.float64)
+
+
+class _Block(NamedTuple):
     outcome: Outcome
     X: Singles
     weights: Floats
     factors: Sequence[Indices]
 
 
-class _Step:
-    """The weighted least-squares problem at some coefficients, and Newton's step from there.
-
-    With the `leverages` of the step before, it has Firth's penalty.
-    """
+class _Part:
+    """One block as a weighted least-squares problem. With `leverages`, it has Firth's penalty."""
 
     def __init__(
-        self,
-        problem: _Problem,
-        coef: Floats,
-        eta: Floats,
-        stages: Sequence[Stage],
-        leverages: Floats | None,
+        self, block: _Block, eta: Floats, stages: Sequence[Stage], leverages: Floats | None
     ) -> None:
-        outcome, X, weights, factors = self.problem = problem
-        self.coef, self.eta, self._stages, self.leverages = coef, eta, stages, leverages
+        outcome, X, weights, factors = block
+        self.eta, self._stages = eta, stages
         residuals, variances = outcome.moments(eta, weights)
         if leverages is not None:
             more, spread = outcome.firth(eta)
@@ -215,50 +225,89 @@ class _Step:
         variances = variances.clip(min=1e-12)
         self._absorbing = absorbing([*factors], weights * variances)
         self._scales = np.sqrt([variances, weights]).astype(np.float32)
-        self.A = self.working(X)
-        self.gram = self.information = products(self.A, self.A)
-        inner, self.baseline_scores = np.asarray(whitened(self._absorbing, X), np.float32), None
-        if centring := outcome.centring(inner, eta, weights):
-            self.information, self.baseline_scores = self.gram - centring[0], centring[1]
-        ridge = np.r_[0, np.full(len(X) - 1, outcome.ridge)] + 1e-11 * len(weights)
-        # A baseline leaves nothing to the constant.
-        ridge[0] += len(weights) if centring else 0
-        self.bread = np.linalg.inv(self.information + np.diag(ridge))
-
+        self.A, self.inner = self.working(X), np.asarray(whitened(self._absorbing, X), np.float32)
+        self.baseline, self.baseline_scores = outcome.centring(self.inner, eta, weights)
         wanted = residuals / variances
         [self.residuals] = self.working(wanted[None].astype(np.float32))
-        self.gradient = products(self.A, self.residuals[None])[:, 0] - ridge * coef
-        self.step = self.bread @ self.gradient
-        self.move = np.einsum("k,kn->n", self.step, inner)
-        # What the absorbed constants take.
+        # What the absorbed constants take, and what that gains.
         self.shifts = wanted - whitened(self._absorbing, wanted[None])[0]
         self.shifts = self.shifts if outcome.is_linear else self.shifts.clip(-1, 1)
-        self.gain = (
-            self.step @ self.gradient + np.square(self.shifts) @ (weights * variances) / 1000
-        )
+        self.gain = np.square(self.shifts) @ (weights * variances) / 1000
 
     def working(self, variables: Singles) -> Singles:
-        """They may be of the first rows only, if nothing is whitened."""
-        deviations, roots = self._scales[:, : variables.shape[1]]
+        deviations, roots = self._scales
         found = whitened(self._stages, whitened(self._absorbing, variables) * deviations)
         found *= roots
         return np.asarray(found, dtype=np.float32)
 
+    @lazy
+    def sums(self) -> Floats:
+        """Of the products of the regressors and, last, the residuals."""
+        return gram_of([*self.A, self.residuals])
+
+    @property
+    def gram(self) -> Floats:
+        return self.sums[:-1, :-1]
+
+
+class _Step:
+    """Newton's step from some coefficients. η is theirs, and the absorbed constants' `offset`."""
+
+    def __init__(
+        self,
+        blocks: list[_Block],
+        coef: Floats,
+        offset: Floats | float,
+        stages: Sequence[Stage],
+        leverages: list[Floats] | None,
+    ) -> None:
+        self.blocks, self.coef, self.leverages = blocks, coef, leverages
+        self._offset, self._stages = offset, stages
+        self.first, outcome = self._part(0), blocks[0].outcome
+        sums = np.asarray(sum(part.sums for part in self.parts()))
+        self.information = sums[:-1, :-1] - self.first.baseline
+        n_rows = sum(len(block.weights) for block in blocks)
+        ridge = np.r_[0, np.full(len(coef) - 1, outcome.ridge)] + 1e-11 * n_rows
+        # A baseline leaves nothing to the constant.
+        ridge[0] += n_rows if outcome.has_baseline else 0
+        self.bread = np.linalg.inv(self.information + np.diag(ridge))
+        self.gradient = sums[-1, :-1] - ridge * coef
+        self.step = self.bread @ self.gradient
+        self.gain = self.step @ self.gradient + self.first.gain
+
+    def _part(self, number: int) -> _Part:
+        block, leverages = self.blocks[number], self.leverages[number] if self.leverages else None
+        return _Part(block, _combined(self.coef, block.X) + self._offset, self._stages, leverages)
+
+    def parts(self, backwards: bool = False) -> Iterator[_Part]:
+        """Only the first is held, so that the memory does not grow with the rows."""
+        for number in range(len(self.blocks))[:: -1 if backwards else 1]:
+            yield self._part(number) if number else self.first
+
+    @property
+    def reach(self) -> float:
+        """The furthest that the step moves a row's η."""
+        inner = [self.first.inner, *(block.X for block in self.blocks[1:])]
+        return max(np.abs(_combined(self.step, X)).max() for X in inner)
+
     def next(self, length: float, is_penalised: bool, stages: Sequence[Stage] = ()) -> "_Step":
-        eta, leverages = self.eta + length * self.move + self.shifts, None
-        if is_penalised:
-            leverages = np.einsum("kn,kn->n", self.bread.astype(np.float32) @ self.A, self.A).clip(
-                0, 1
+        (_, X, _, factors), offset, leverages = self.blocks[0], self._offset, None
+        if factors:
+            offset = (
+                offset + self.first.shifts + length * _combined(self.step, self.first.inner - X)
             )
-        return _Step(self.problem, self.coef + length * self.step, eta, stages, leverages)
+        if is_penalised:
+            bread = self.bread.astype(np.float32)
+            leverages = [np.einsum("kn,kn->n", bread @ x.A, x.A).clip(0, 1) for x in self.parts()]
+        return _Step(self.blocks, self.coef + length * self.step, offset, stages, leverages)
 
 
 def _converged(fit: _Step, most: int) -> _Step:
     for _ in range(most):
         if fit.gain < _SETTLED:
             break
-        longest, is_penalised = fit.problem.outcome.longest_step, fit.leverages is not None
-        length = min(1, longest / (np.abs(fit.move).max() + 1e-300))
+        longest, is_penalised = fit.blocks[0].outcome.longest_step, fit.leverages is not None
+        length = min(1, longest / (fit.reach + 1e-300))
         trial = fit.next(length, is_penalised)
         # A step that overshoots far is cut to where the slope would be 0.
         slope, later = (each.gradient @ fit.step for each in (fit, trial))

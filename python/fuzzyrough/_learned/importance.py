@@ -1,5 +1,7 @@
 """A chosen item's importance: the rise in squared error without it, over that without any."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from fuzzyrough._base.types import Floats, Indices
@@ -8,7 +10,7 @@ from fuzzyrough._learned.path import Fit
 from fuzzyrough._learned.validation import ratios
 
 #: So many cells of predictions are held at a time.
-_MOST_CELLS = 2**23
+_MOST_CELLS = 2**22
 
 
 def importances(design: Design, fit: Fit, size: int) -> dict[int, tuple[float, float]]:
@@ -50,7 +52,8 @@ def importances(design: Design, fit: Fit, size: int) -> dict[int, tuple[float, f
     for item, own in zip(items.tolist(), predictions[1:], strict=True):
         models.append(model(everything[(owners != item).all(axis=1)], own))
     losses = _losses(design, pool, responses, models)
-    found = ratios(losses[2:] - losses[1], losses[0].astype(np.float64), design.clusterings)
+    total, least = next(losses), next(losses)
+    found = ratios((each - least for each in losses), total, design.clusterings)
     return {
         item: (max(0.0, x), se)
         for item, (x, se) in zip(items.tolist(), np.transpose(found).tolist(), strict=True)
@@ -71,15 +74,15 @@ def _predictions(design: Design, fit: Fit, items: Indices) -> list[list[int]]:
 
 def _losses(
     design: Design, pool: list[int], responses: list[int], models: list[tuple[Floats, float]]
-) -> Floats:
-    """By model and row."""
+) -> Iterator[Floats]:
+    """Each model's, by row."""
     scored, count = design.responses.scored, len(responses)
     truth = design.regression.combine(responses, np.eye(count))
     values, masses = design.responses.values[scored], design.responses.shares[scored, None]
     ends = [end(values, axis=1, keepdims=True) * design.roots for end in (np.min, np.max)]
     if design.responses.is_known is not None:
         masses = masses * design.responses.is_known[scored]
-    losses, step = np.empty((len(models), len(design))), max(1, _MOST_CELLS // truth.size)
+    step = max(1, _MOST_CELLS // truth.size)
     for start in range(0, len(models), step):
         coef, factors = zip(*models[start : start + step], strict=True)
         found = design.regression.combine(pool, np.vstack(coef)).reshape(-1, *truth.shape)
@@ -87,5 +90,4 @@ def _losses(
             found.clip(*ends, out=found)
         found -= truth
         found *= found * masses
-        losses[start : start + step] = found.sum(axis=1) * np.array(factors)[:, None]
-    return losses
+        yield from found.sum(axis=1) * np.array(factors)[:, None]

@@ -91,6 +91,8 @@ class Kernel:
     scales: list[Scale]
     references: Points
     masses: Singles
+    #: Whether any column has no term, and came in by the joint scan.
+    has_joint_columns: bool
     _added: dict[bytes, Indices] = field(default_factory=dict)
 
     def predict(self, design: Design, rows: Indices, masks: Mask) -> Singles:
@@ -109,8 +111,9 @@ class Kernel:
         if new := {
             key: mask for key, mask in zip(keys, masks, strict=True) if key not in self._added
         }:
-            values = self.predict(design, np.arange(len(design)), np.array([*new.values()]))
-            added = design.regression.add(values.reshape(-1, len(design)), is_white=True)
+            regression, wanted = design.regression, np.array([*new.values()])
+            parts = (self.predict(design, np.r_[rows], wanted) for rows in regression.parts)
+            added = regression.add_by_block(map(np.concatenate, parts), is_white=True)
             self._added.update(zip(new, np.reshape(added, (len(new), -1)), strict=True))
         return np.array([self._added[key] for key in keys])
 

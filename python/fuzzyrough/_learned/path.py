@@ -14,7 +14,7 @@ from fuzzyrough._learned import tuning
 from fuzzyrough._learned.design import ADJUSTER, Design
 from fuzzyrough._learned.kernel import Kernel
 from fuzzyrough._learned.pvalues import special
-from fuzzyrough._learned.regression import LeastSquares, Regressors
+from fuzzyrough._learned.regression import ALONE, LeastSquares, Regressors
 from fuzzyrough._learned.stepwise import Selected, best_pair, largest, select_terms
 from fuzzyrough._learned.widths import learn_kernel
 
@@ -57,6 +57,14 @@ class Fit:
     #: Why the relation was not learned to the end.
     stopped: StopReason | None
 
+    @property
+    def has_products(self) -> bool:
+        return bool((self.least_squares.terms[:, 1] != ALONE).any())
+
+    @property
+    def has_joint_columns(self) -> bool:
+        return self.candidate_kernel is not None and self.candidate_kernel.has_joint_columns
+
     def sizes_of(self, items: Indices) -> Indices:
         return sizes_in(self.order, items)
 
@@ -72,10 +80,15 @@ def longest_order(design: Design) -> int:
     return min(_RIDGE_POOL, max(_FEWEST_STEPS, len(design) // _ROWS_PER_STEP))
 
 
-def fit_path(design: Design, kept: list[int], control: Control | None) -> Fit:
-    """The `kept` items come first. Without a `control`, there is no time for the relation."""
+def fit_path(
+    design: Design, kept: list[int], control: Control | None, whole: Fit | None = None
+) -> Fit:
+    """The `kept` items come first. Without a `control`, there is no relation.
+
+    A fold does not repeat a scan that gave nothing to the `whole`, the fit of all rows.
+    """
     columns = design.columns_in(kept)
-    selected = select_terms(design, columns)
+    selected = select_terms(design, columns, with_products=whole is None or whole.has_products)
     regression, nuisance = design.regression, design.nuisance_regressors
     regressors = selected.forced + selected.chosen
     responses = design.responses_beside(regressors)
@@ -88,7 +101,10 @@ def fit_path(design: Design, kept: list[int], control: Control | None) -> Fit:
         with control.stoppable() as ending:
             control.poll()
             with_terms = ranked[strengths[ranked] > -np.inf].tolist()
-            learned, slope = _relation(design, responses, regressors, with_terms, columns, control)
+            jointly = whole is None or whole.has_joint_columns
+            learned, slope = _relation(
+                design, responses, regressors, with_terms, columns, jointly, control
+            )
         stopped = ending.reason
     kernel = learned if slope else None
 
@@ -134,6 +150,7 @@ def _relation(
     regressors: list[int],
     ranked: list[int],
     kept: list[int],
+    jointly: bool,
     control: Control,
 ) -> tuple[Kernel | None, float]:
     """The relation; and its prediction's slope beside the terms, or 0 if that may be chance."""
@@ -143,9 +160,10 @@ def _relation(
         return None, 0
     columns = design.columns_of(regression.terms(regressors)).ravel()
     start = [*dict.fromkeys(columns[design.is_feature[columns]].tolist())]
-    if (
-        kernel := learn_kernel(design, responses, given, start, ranked, kept, control.runner)
-    ) is None:
+    kernel = learn_kernel(
+        design, responses, given if jointly else None, start, ranked, kept, control.runner
+    )
+    if kernel is None:
         return None, 0
     [predictions] = kernel.regressors(design, np.ones((1, len(kernel.columns)), dtype=bool))
     fit = regression.fit(given, responses + predictions.tolist())

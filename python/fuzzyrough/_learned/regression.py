@@ -66,23 +66,29 @@ class Regression:
         self.blocks, self._runner, self._n_terms = blocks, runner, blocks[0].n_regressors()
         #: The rows, less the degrees of freedom that were absorbed.
         self.freedom = freedom
-        self._parts = slices_of(blocks)
+        self.parts = slices_of(blocks)
         self._products: dict[tuple[int, int], int] = {}
         self._pool: list[int] = []
         self._gram, self._slots = np.zeros((0, 0)), np.zeros(0, dtype=np.intp)
 
-    def add(self, variables: Floats | Singles, *, is_white: bool = False) -> list[int]:
+    def add(self, variables: Floats | Singles) -> list[int]:
         """Makes further regressors, and returns their numbers."""
-        first, variables = self.blocks[0].n_regressors(), variables.astype(np.float32, copy=False)
-        for block, part in zip(self.blocks, self._parts, strict=True):
-            block.add(variables[:, part], is_white, self._runner)
-        return [*range(first, first + len(variables))]
+        return self.add_by_block(variables[:, part] for part in self.parts)
+
+    def add_by_block(
+        self, parts: Iterable[Floats | Singles], *, is_white: bool = False
+    ) -> list[int]:
+        """With `is_white`, they were made from whitened variables."""
+        first = self.blocks[0].n_regressors()
+        for block, part in zip(self.blocks, parts, strict=True):
+            block.add(part.astype(np.float32, copy=False), is_white, self._runner)
+        return [*range(first, self.blocks[0].n_regressors())]
 
     def regressors(self, terms: Indices) -> list[int]:
         """The numbers of some terms, each of which is given by its two factors."""
         pairs = [(a, b) for a, b in terms.tolist()]
         if new := [x for x in dict.fromkeys(pairs) if x[1] != ALONE and x not in self._products]:
-            added = self.add(values_of(self.blocks, np.array(new)))
+            added = self.add_by_block(values_of([block], np.array(new)) for block in self.blocks)
             self._products.update(zip(new, added, strict=True))
         return [self._products.get(pair, pair[0]) for pair in pairs]
 

@@ -19,5 +19,6 @@ POOL, MOST_TERMS = 192, 60
 BLOCK_ROWS = 32_768
 #: The folds; and the rows from which there are three, and two. Half of many rows teach nearly all.
 FOLDS, FEWER_FOLDS_FROM = 5, (1200, 6000)
-#: No further fold is fitted once so many rows have been held out.
-SCORED_ROWS = 2**17
+#: No further fold is fitted once so many rows have been held out; and a fold learns from at most
+#: so many others.
+SCORED_ROWS, TRAINING_FOLDS = 2**16, 7

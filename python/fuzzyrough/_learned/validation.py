@@ -1,6 +1,6 @@
 """The curve: what the first so many items of each fold's own order predict of its held-out rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -186,19 +186,18 @@ def nonnegative(gram: Floats, products: Floats | Singles) -> Floats:
 
 
 def ratios(
-    tops: Floats | Singles, bottom: Floats, clusterings: list[Indices]
+    tops: Iterable[Floats | Singles], bottom: Floats, clusterings: list[Indices]
 ) -> tuple[Floats, Floats]:
     """Each sum over that of `bottom`; and its standard error by the delta method, over the rows or
     over whichever clusters give more.
     """
-    total = bottom.sum() or 1
-    shares = tops.sum(axis=1, dtype=np.float64) / total
-    variances = np.zeros(len(tops))
-    for k, (top, share) in enumerate(zip(tops, shares, strict=True)):
-        parts = top - share * bottom
+    total, shares, variances = bottom.sum() or 1, list[float](), list[float]()
+    for top in tops:
+        shares.append(top.sum(dtype=np.float64) / total)
+        parts = top - shares[-1] * bottom
         sums = [parts, *(np.bincount(clusters, parts) for clusters in clusterings)]
-        variances[k] = max(each @ each for each in sums)
-    return shares, np.sqrt(variances) / total
+        variances.append(max(each @ each for each in sums))
+    return np.array(shares), np.sqrt(variances) / total
 
 
 def _p_of_predictions(

@@ -43,6 +43,8 @@ def from_array(array: NDArray[Any], what: str) -> Cells:
         return from_objects(array.tolist(), what)
     if kind in "iuf":
         return array
+    if kind == "b":
+        return as_categories(array, what)
     if kind in "mM":
         since = array if kind == "m" else array - np.datetime64("1970-01-01")
         if np.datetime_data(since.dtype)[0] in ("Y", "M"):

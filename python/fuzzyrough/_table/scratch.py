@@ -16,7 +16,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from fuzzyrough._base.types import Floats
+from fuzzyrough._base.types import Floats, Singles
 
 #: The key in a pandas frame's `attrs` which says that its columns are mapped.
 MAPPED = "fuzzyrough.mapped"
@@ -57,6 +57,16 @@ def mapped_matrix(shape: tuple[int, int], columns: Iterable[tuple[int, Any]]) ->
             file.write(np.ascontiguousarray(cells, np.float64).data)
         file.truncate(size)
         return np.frombuffer(_Map(file.fileno(), size)).reshape(shape, order="F")
+
+
+def mapped_lines(lines: Iterable[Singles]) -> Singles:
+    """A matrix with these rows, of which there is at least one."""
+    with tempfile.TemporaryFile() as file:
+        for line in lines:
+            check_room(line.nbytes)
+            file.write(line.data)
+        file.flush()
+        return np.frombuffer(_Map(file.fileno(), 0), np.float32).reshape(-1, len(line))
 
 
 @dataclass(frozen=True)

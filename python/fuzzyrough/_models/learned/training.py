@@ -70,7 +70,7 @@ class Training:
         )
         self._folds = list[_Fold]()
         for training, held_out in design.splits():
-            fit = fit_path(own := design.take(training), [], control)
+            fit = fit_path(own := design.take(training), [], control, self._fit)
             places = np.flatnonzero(np.isin(self._at, held_out))
             self._folds.append(_Fold(fit.least_squares.terms, _weights(own, fit), training, places))
 
