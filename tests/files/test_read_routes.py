@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
-from fuzzyrough._files import delimited
+from fuzzyrough._files import columns, delimited
 
 USUAL = {
     "whole": ["1", "20", "-3", "007"],
@@ -39,8 +39,8 @@ def files(draw):
     )
 
 
-def outcome(loaded, text, **patches):
-    with mock.patch.multiple(delimited, **patches):
+def outcome(loaded, text, module=delimited, **patches):
+    with mock.patch.multiple(module, **patches):
         try:
             return loaded(text)
         except ValueError as error:
@@ -86,3 +86,27 @@ def test_a_long_file_is_exact_and_runs_no_python_for_a_row(loaded, delimiter, de
     assert [dtype.kind for dtype in frame.dtypes] == list("OfiM")
     frame.loc[0, ["b", "c"]] = 7
     assert frame.loc[0, "c"] == 7
+
+
+SPELLINGS = [
+    ["12%", "7%", "0.5%", "<1%", "7.0%"],
+    ["1,5", "2,25", "1.234", "3", "1 200,5"],
+    ["25/03/2024", "01/02/2024", "3/4/24", "2024-03-25", "03/25/2024"],
+    ["true", "false", "TRUE", "none", "1"],
+    ["5 kW", "10 kW", "038", "38", "US$ 4"],
+]
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=80)
+@given(data=st.data(), spellings=st.sampled_from(SPELLINGS))
+def test_reading_each_distinct_cell_once_changes_nothing(loaded, data, spellings):
+    cells = data.draw(st.lists(st.sampled_from([*spellings, "?"]), min_size=1, max_size=4))
+    text = "a;b\n" + "".join(f"{cell};{k}\n" for k, cell in enumerate(cells * 5))
+    fast = outcome(loaded, text, columns, _REPEATS=columns._REPEATS)
+    naive = outcome(loaded, text, columns, _parsed_once_each=lambda *_: None)
+    if isinstance(naive, str):
+        assert fast == naive
+        return
+    assert_frame_equal(fast.frame, naive.frame, check_exact=True)
+    for name in ("warnings", "assumed", "lossy"):
+        assert getattr(fast, name) == getattr(naive, name)

@@ -1,5 +1,6 @@
 import errno
 import os
+from contextlib import suppress
 from datetime import time, timedelta
 from decimal import Decimal
 from uuid import UUID
@@ -97,7 +98,10 @@ def test_the_input_is_never_overwritten(tmp_path, link):
     (source := tmp_path / "in.csv").write_text("a,b\n1,2\n")
     path = tmp_path / ("other.csv" if link else "in.csv")
     if link:
-        link(source, path)
+        with suppress(OSError):
+            link(source, path)
+        if not path.exists():
+            pytest.skip("this system makes no such link")
     with pytest.raises(ValueError, match="is the input"):
         write_columns(load(source), ["a"], path)
     assert source.read_text() == "a,b\n1,2\n"

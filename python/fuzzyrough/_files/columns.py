@@ -19,6 +19,8 @@ from fuzzyrough._files.numerals import BOUND, as_array, merges_codes, parse_numb
 
 Kind = Literal["numeric", "nominal", "string", "date"]
 _MOST_STRAY = 0.1
+#: If a cell recurs so often on average, it pays to read the distinct ones alone.
+_REPEATS = 4
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 #: The shape of a date, and the readings that it allows.
 _SHAPES = {
@@ -68,7 +70,9 @@ def typed_column(
     if kind == "string" or not (kind or pc.any(may_be_typed).as_py()):
         return _as_text(cells)
     try:
-        values = _parsed(present_cells(cells, places, name), declared, table)
+        text = present_cells(cells, places, name)
+        values = _parsed_once_each(text, declared, table)
+        values = _parsed(text, declared, table) if values is None else values
     except ValueError as error:
         values, table.faults[name] = None, str(error)
     if values is None:
@@ -100,6 +104,25 @@ def without_marked(values: pd.Series, table: LoadedTable) -> pd.Series:
     if kind in "iu" and marked.any() and values.abs().max() > 2**53:
         values = values.convert_dtypes()
     return values.mask(marked) if marked.any() else values
+
+
+def _parsed_once_each(
+    text: pd.Series, declared: Declaration, table: LoadedTable
+) -> pd.Series | None:
+    """What `_parsed` gives, if the distinct cells are few and leave nothing to count or warn of."""
+    codes, distinct = text.factorize()
+    if _REPEATS * len(distinct) > len(text):
+        return None
+    trial = LoadedTable(None, table.options, delimiter=table.delimiter, decimal=table.decimal)
+    try:
+        values = _parsed(pd.Series(distinct, name=text.name), declared, trial)
+    except ValueError:
+        return None
+    if values is None or trial.warnings or values.nunique() < len(distinct):
+        return None
+    for assumption in trial.assumed:
+        table.assume(assumption)
+    return values.take(codes).set_axis(text.index)
 
 
 def _parsed(text: pd.Series, declared: Declaration, table: LoadedTable) -> pd.Series | None:

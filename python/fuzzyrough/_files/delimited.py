@@ -19,7 +19,7 @@ from fuzzyrough._files import grid
 from fuzzyrough._files.cells import MISSING, Cells, Row, as_mask, is_blank, is_text, with_gaps
 from fuzzyrough._files.layout import Layout, find_layout, first_rows, usual_length
 from fuzzyrough._files.model import LoadedTable
-from fuzzyrough._files.numerals import as_array, merges_codes, plain_numbers, usual_decimal
+from fuzzyrough._files.numerals import as_array, plain_types, usual_decimal
 from fuzzyrough._files.unpacking import as_one_cell, text_lines
 
 #: The top of a longer file shows which columns to parse straight into numbers.
@@ -125,7 +125,7 @@ class _ArrowRows:
                 columns[i] = pc.ascii_ltrim(columns[i], " ")
                 continue
             n_gaps, columns[i] = columns[i].null_count, as_array(columns[i])
-            if is_text(columns[i]) or np.isnan(columns[i]).sum() != n_gaps:
+            if is_text(columns[i]) or np.count_nonzero(np.isnan(columns[i])) != n_gaps:
                 return None
         lines = self._lines(columns)
         if lines is None or not all(is_blank(column).all() for column in columns[self.width :]):
@@ -136,7 +136,9 @@ class _ArrowRows:
     def _lines(self, columns: list[Any]) -> pd.Index | None:
         lines: pd.Index = pd.RangeIndex(len(columns[0]), name="line") + self.first_line
         for column in filter(is_text, columns if self.has_quotes else []):
-            if pc.any(pc.match_substring_regex(column, r"[\r\n]")).as_py():
+            # All its characters at once are searched many times as fast as each cell.
+            characters = b"".join(chunk.buffers()[2] or b"" for chunk in column.chunks)
+            if b"\n" in characters or b"\r" in characters:
                 breaks = pc.count_substring_regex(column, r"\r\n?|\n").to_numpy()
                 tall = column.filter(breaks > 1).to_pylist()
                 if self.delimiter == " " or _swallows_rows(tall, self.delimiter, self.length):
@@ -188,12 +190,8 @@ def _with_numbers(body: _ArrowRows, layout: Layout, table: LoadedTable) -> Cells
     if trial is None:
         return None
     mark, gaps = table.sure_decimal, [*MISSING, *table.options.marks]
-    types, markers = dict[int, Any](), pa.array(gaps, pa.large_string())
-    for i, column in enumerate(trial.columns):
-        numbers = plain_numbers(spelt := with_gaps(column, markers), mark)
-        is_plain = numbers is not None and numbers.null_count < len(numbers)
-        if is_plain and not merges_codes(spelt, numbers):
-            types[i] = numbers.type
+    flat = pa.concat_arrays([chunk for column in trial.columns for chunk in column.chunks])
+    types = plain_types(with_gaps(flat, gaps), len(trial.columns), mark)
     has_floats = pa.float64() in types.values()
     cells = body.parse(types, gaps, mark or ".") if types and (mark or not has_floats) else None
     if cells is None or grid.may_have_odd_rows(cells, layout):

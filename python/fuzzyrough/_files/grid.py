@@ -91,7 +91,7 @@ def _transposed(cells: Cells, *, named: bool) -> tuple[list[str] | None, Cells]:
 
 def _hint_at_transposing(layout: Layout, table: LoadedTable) -> None:
     """Warn of a block of numbers whose rows are named like features, or include one of classes."""
-    names, *others = (column for _, column in table.frame.iloc[:, :50].items())
+    names, *others = (column for _, column in islice(table.frame.items(), 50))
     is_block = len(others) >= _FEWEST_SAMPLES and all(c.dtype.kind in "if" for c in others)
     if not (is_block and names.dtype.kind == "O" and names.nunique() > 0.9 * len(names)):
         return

@@ -16,6 +16,7 @@ from fuzzyrough._base.checks import spell
 from fuzzyrough._files.model import TEXT, LoadedTable, quoted
 
 _PLAIN = r"[-+]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[iI]nf(?:inity)?|INF)"
+_WHOLE, _SHORT_WHOLE = "[-+]?[0-9]+", "[-+]?[0-9]{1,18}"
 #: What makes a number a limit: <0.2, ≥5 or 65+.
 BOUND = r"^(?:[<>]=?|[≤≥]) *|\+$"
 _CODE = r"^[0-9]+(?:[.,][0-9]+)?\+?$"
@@ -28,6 +29,8 @@ _LOOKALIKES = dict(
 )
 #: A sign comes before any that is a part of it.
 _SIGNS = ("R$", "US$", *"%$€£¥₹₩₽₺₪₴", "zł", "Kč")
+#: No number starts with any other letter.
+_START = "(?:" + "|".join(["[^A-Za-z]", "[iI]", *map(re.escape, _SIGNS)]) + ")"
 _AMOUNT = "[-+−<>≤≥]? ?[.,]?[0-9][0-9.,' \xa0\u202f]*"
 _QUANTITY = re.compile(rf"{_AMOUNT}((?![eE]\d)(?:[^\W\d_]|[°‰])\D{{0,15}}[23]?)")
 _MOST_LEVELS = 10
@@ -64,6 +67,39 @@ def plain_numbers(text: Any, decimal: str | None) -> Any:
     return None if pc.any(pc.is_nan(numbers)).as_py() else numbers
 
 
+def plain_types(text: Any, n_columns: int, decimal: str | None) -> dict[int, Any]:
+    """The types of the columns that `plain_numbers` reads without merging codes, all at once.
+
+    `text` has one column after another. It leaves out those with nothing but gaps, or with whole
+    numbers that may overflow.
+    """
+
+    def by_column(values: Any) -> NDArray[Any]:
+        return np.asarray(values).reshape(n_columns, -1)
+
+    def matches(pattern: str) -> Any:
+        return pc.match_substring_regex(text, f"^(?:{pattern})$").fill_null(True)
+
+    is_number = matches(_PLAIN.replace(r"\.", f"[{decimal}]") if decimal else _WHOLE)
+    is_whole, is_short = np.array([by_column(matches(x)).all(1) for x in (_WHOLE, _SHORT_WHOLE)])
+    spelt = pc.if_else(is_number, pc.replace_substring(text, ",", "."), None)
+    numbers = by_column(pc.cast(spelt, pa.float64()))
+    is_plain = by_column(is_number).all(axis=1) & ~np.isnan(numbers).all(axis=1)
+    types, rows = dict[int, Any](), numbers.shape[1]
+    # Only a number with two spellings can be two codes.
+    spellings = by_column(text.dictionary_encode().indices.fill_null(-1))
+    order = np.argsort(numbers, axis=1)
+    ours, theirs = (np.take_along_axis(x, order, axis=1) for x in (numbers, spellings))
+    may_merge = ((ours[:, 1:] == ours[:, :-1]) & (theirs[:, 1:] != theirs[:, :-1])).any(axis=1)
+    for k in np.flatnonzero(is_plain & (is_short | ~is_whole)).tolist():
+        if not (
+            may_merge[k]
+            and merges_codes(own := text.slice(k * rows, rows), plain_numbers(own, decimal))
+        ):
+            types[k] = pa.int64() if is_whole[k] else pa.float64()
+    return types
+
+
 def merges_codes(text: Any, numbers: Any) -> bool:
     """Whether codes such as 038 and 38, or 1.1 and 1.10, became one number.
 
@@ -97,6 +133,8 @@ def whole_if_possible(floats: NDArray[Any]) -> NDArray[Any]:
 
 def parse_numbers(text: pd.Series, table: LoadedTable) -> pd.Series:
     """Return the cells that are numbers."""
+    if not text.str.match(_START).any():
+        return pd.Series(dtype="float64")
     figures = text[text.str.contains(r"[0-9０-９]|(?i:inf)")]
     text = _respell(_without_unit(figures, len(text), table))
     if text.empty:

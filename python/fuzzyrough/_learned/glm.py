@@ -288,7 +288,7 @@ class _Step:
     def reach(self) -> float:
         """The furthest that the step moves a row's η."""
         inner = [self.first.inner, *(block.X for block in self.blocks[1:])]
-        return max(np.abs(_combined(self.step, X)).max() for X in inner)
+        return max(float(np.abs(_combined(self.step, X)).max()) for X in inner)
 
     def next(self, length: float, is_penalised: bool, stages: Sequence[Stage] = ()) -> "_Step":
         (_, X, _, factors), offset, leverages = self.blocks[0], self._offset, None

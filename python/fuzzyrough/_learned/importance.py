@@ -10,7 +10,7 @@ from fuzzyrough._learned.path import Fit
 from fuzzyrough._learned.validation import ratios
 
 #: So many cells of predictions are held at a time.
-_MOST_CELLS = 2**22
+_MOST_CELLS = 2**21
 
 
 def importances(design: Design, fit: Fit, size: int) -> dict[int, tuple[float, float]]:
@@ -77,7 +77,7 @@ def _losses(
 ) -> Iterator[Floats]:
     """Each model's, by row."""
     scored, count = design.responses.scored, len(responses)
-    truth = design.regression.combine(responses, np.eye(count))
+    truth = design.regression.combine(responses, np.eye(count)).astype(np.float32)
     values, masses = design.responses.values[scored], design.responses.shares[scored, None]
     ends = [end(values, axis=1, keepdims=True) * design.roots for end in (np.min, np.max)]
     if design.responses.is_known is not None:
@@ -89,5 +89,6 @@ def _losses(
         if not design.stages:
             found.clip(*ends, out=found)
         found -= truth
-        found *= found * masses
-        yield from found.sum(axis=1) * np.array(factors)[:, None]
+        np.square(found, out=found)
+        found *= masses
+        yield from (each.sum(axis=0) * x for each, x in zip(found, factors, strict=True))

@@ -193,10 +193,10 @@ def ratios(
     """
     total, shares, variances = bottom.sum() or 1, list[float](), list[float]()
     for top in tops:
-        shares.append(top.sum(dtype=np.float64) / total)
+        shares.append(float(top.sum(dtype=np.float64) / total))
         parts = top - shares[-1] * bottom
         sums = [parts, *(np.bincount(clusters, parts) for clusters in clusterings)]
-        variances.append(max(each @ each for each in sums))
+        variances.append(max(float(each @ each) for each in sums))
     return np.array(shares), np.sqrt(variances) / total
 
 
