@@ -107,6 +107,37 @@ def designs() -> None:
         print(f"{name:12} {spread(times[0] / times[1])}", flush=True)
 
 
+def growth() -> None:
+    """The time at ten times the adjusters or the classes, and that of dates with a time zone."""
+    rng, rows = np.random.default_rng(0), 5000
+    X = pd.DataFrame(rng.normal(size=(rows, 240))).add_prefix("x")
+    y = X.x0 + X.x1 * X.x2 + X.iloc[:, 40:].sum(axis=1) / 10 + rng.normal(size=rows)
+
+    def adjusted(count: int) -> Callable[[], object]:
+        return partial(fr.rank, X.iloc[:, : 40 + count], y, adjust=[*X][40:][:count], n_jobs=1)
+
+    def classes(count: int) -> Callable[[], object]:
+        labels = rng.integers(count, size=rows)
+        cells = X.iloc[:, :20] + 2 * rng.normal(size=(count, 20))[labels]
+        return partial(fr.select_rows, cells, labels, n_jobs=1)
+
+    def dated(zone: str | None) -> Callable[[], object]:
+        days = pd.to_datetime(np.random.default_rng(0).integers(10**9, size=20 * rows), unit="s")
+        days = days.tz_localize("UTC").tz_convert(zone)
+        table = pd.concat([X.iloc[:, :5]] * 20, ignore_index=True).assign(day=days)
+        return partial(fr.rank, table, table.x0 + rng.normal(size=len(table)), n_jobs=1)
+
+    for name, calls in {
+        "20 adjusters over 2": map(adjusted, (20, 2)),
+        "200 adjusters over 20": map(adjusted, (200, 20)),
+        "30 classes over 3": map(classes, (30, 3)),
+        "100 classes over 10": map(classes, (100, 10)),
+        "a time zone over none": map(dated, ("Europe/Oslo", None)),
+    }.items():
+        times = in_turns(*(partial(seconds, call) for call in calls), rounds=3)
+        print(f"{name:22} {spread(times[0] / times[1])}, {np.median(times[0]):.2f} s", flush=True)
+
+
 def clean_warnings() -> None:
     """What each table is warned of, as it is published."""
     for name, (_, load) in (TABLES | OTHER_TABLES).items():
@@ -119,4 +150,4 @@ def clean_warnings() -> None:
 
 
 if __name__ == "__main__":
-    run(__doc__, quality, held_out, known_answers, designs, clean_warnings)
+    run(__doc__, quality, held_out, known_answers, designs, growth, clean_warnings)

@@ -24,6 +24,7 @@ from fuzzyrough._settings.options import Options
 from fuzzyrough._table.checks import diagnose
 from fuzzyrough._table.checks.choice import about_choice
 from fuzzyrough._table.checks.dependence import about_dependence
+from fuzzyrough._table.checks.outliers import about_outliers, stretched
 from fuzzyrough._table.table import Choice, Table, columns_of
 
 #: A resample draws this share of the rows, without replacement: a copy of a row would vouch for it.
@@ -92,8 +93,11 @@ def _sampled(table: Table, options: Options, rng: np.random.Generator) -> Table:
 def _warnings(table: Table, options: Options, choice: Choice) -> list[str]:
     method, chosen = options.preset, columns_of(table, choice.items)
     found = diagnose(table, method.needs, choice.varying)
-    if isinstance(method, Reduct):
-        found += about_choice(table, choice.varying, chosen)
+    if not isinstance(method, Learned):
+        suspects = stretched(table.columns)
+        found += [] if "outliers" in method.needs.repairs else about_outliers(table, suspects)
+        if isinstance(method, Reduct):
+            found += about_choice(table, choice.varying, suspects, chosen)
     if "row_groups" in method.options:
         found += about_dependence(table, choice.varying, chosen, "time" in method.options)
     found += [

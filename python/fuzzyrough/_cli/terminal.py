@@ -1,5 +1,6 @@
 """Results go to standard output and messages to standard error, both as plain text."""
 
+import errno
 import json
 import sys
 from collections.abc import Iterable
@@ -17,7 +18,13 @@ INTERRUPTED = 130
 
 def show(text: str) -> None:
     """Print a result, whose labels the caller has made `printable`."""
-    _write(text, sys.stdout)
+    try:
+        _write(text, sys.stdout)
+    except OSError as error:
+        # That is Windows' word for a closed pipe, after which typer ends quietly.
+        if error.errno == errno.EINVAL:
+            raise BrokenPipeError(errno.EPIPE, error.strerror) from error
+        raise
 
 
 def show_json(value: object) -> None:

@@ -14,7 +14,7 @@ from fuzzyrough._learned.design import ADJUSTER, Data, Design, design_of
 from fuzzyrough._learned.effects import Level, Levels
 from fuzzyrough._learned.families import Classes, Responses, families_of
 from fuzzyrough._learned.groups import are_matched, within_groups
-from fuzzyrough._learned.nuisance import MOST_LEVELS, adjusted, adjusters_of, levels_in
+from fuzzyrough._learned.nuisance import adjusted, adjusters_of, may_be_absorbed
 from fuzzyrough._learned.pvalues import p_values
 from fuzzyrough._learned.score_test import Hypothesis, ScoreTest, screen
 from fuzzyrough._learned.stepwise import largest
@@ -47,11 +47,7 @@ def designed(table: Table, runner: Runner) -> Design:
         some = columns.lines(columns.of_kind(NUMERIC)[:_TIEBREAKING_COLUMNS], everyone)
         return np.asarray(sum(map(codes_of, some), 0 * everyone), dtype=np.float64)
 
-    def may_be_absorbed(column: int) -> bool:
-        [own] = columns.lines(np.array([column]), everyone)
-        levels = codes_of(own) if study.covariates[column] else levels_in(own)
-        return levels is not None and levels.max() >= MOST_LEVELS
-
+    adjusters = (columns.lines(np.array([k]), everyone)[0] for k in study.covariates)
     data = Data(
         cells=cells,
         columns=used,
@@ -63,7 +59,8 @@ def designed(table: Table, runner: Runner) -> Design:
         study=study,
         weights=table.weights,
         is_sampled=bool(np.ptp(table.weights) > 1e-6 * table.weights.max()),
-        is_tied=study.is_dependent or any(map(may_be_absorbed, study.covariates)),
+        is_tied=study.is_dependent
+        or any(map(may_be_absorbed, adjusters, study.covariates.values())),
     )
     design = design_of(data, runner)
     if (is_wild := _wild_rows(table)[design.rows]).any() and _is_explained(design, is_wild):

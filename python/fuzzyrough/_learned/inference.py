@@ -8,6 +8,7 @@ import numpy as np
 from fuzzyrough._base.types import Floats, Indices, Mask
 from fuzzyrough._learned import tuning
 from fuzzyrough._learned.design import Design
+from fuzzyrough._learned.nuisance import curvature_of
 from fuzzyrough._learned.path import Fit
 from fuzzyrough._learned.pvalues import cauchy, cauchy_by, chi_squared_at, p_values, special
 from fuzzyrough._learned.regression import Candidates, Regressors
@@ -341,8 +342,7 @@ class _Model:
         responses = [self.responses(self.regressors)[self.places[0]]]
         linear = design.nuisance_regressors + design.terms.slopes_of(columns)[: tuning.POOL]
         index = regression.combine(linear, regression.fit(linear, responses).coef)[0] / design.roots
-        index = (index - index.mean()) / (index.std() or 1)
-        powers = np.array(regression.add(np.array([index**2, index**3], dtype=np.float32)))
+        powers = np.array(regression.add(curvature_of(index)))
         penalties = np.full((2, 2), chi_squared_at(tuning.FURTHER_TERM, 1))
         given = design.nuisance_regressors + self.regressors
         return regression.forward(responses, given, Candidates(powers, powers, penalties), 2)

@@ -91,8 +91,8 @@ class Kernel:
     scales: list[Scale]
     references: Points
     masses: Singles
-    #: Whether any column has no term, and came in by the joint scan.
-    has_joint_columns: bool
+    #: Whether any column has no term, and so was found by a scan.
+    has_own_columns: bool
     _added: dict[bytes, Indices] = field(default_factory=dict)
 
     def predict(self, design: Design, rows: Indices, masks: Mask) -> Singles:

@@ -19,7 +19,7 @@ from fuzzyrough._learned.whitening import codes_of, means_by
 from fuzzyrough._table.columns import lines_of
 
 #: A nominal adjuster with more levels is absorbed, and has no products.
-MOST_LEVELS = 32
+_MOST_LEVELS = 32
 #: Of each kind, the useless terms that enter on average. One too many costs little.
 _ENTRY = 0.1
 #: With so many rows for each, the adjusters' curves are in without a test; and whole numbers can be
@@ -44,7 +44,7 @@ class Adjuster:
         return cls(value, value**2, cells)
 
 
-def levels_in(cells: Floats) -> Indices | None:
+def _levels_in(cells: Floats) -> Indices | None:
     """If they are whole numbers, with so few values that each can have a mean of its own."""
     if not (np.isfinite(cells) & (cells == cells.round())).all():
         return None
@@ -52,19 +52,24 @@ def levels_in(cells: Floats) -> Indices | None:
     return codes if codes.max() < len(cells) // _ROWS_PER_LEVEL else None
 
 
+def may_be_absorbed(cells: Floats, is_nominal: bool) -> bool:
+    levels = codes_of(cells) if is_nominal else _levels_in(cells)
+    return levels is not None and levels.max() >= _MOST_LEVELS
+
+
 def adjusters_of(design: Design) -> tuple[list[Adjuster], list[Indices]]:
     """Those that get terms, and the factors that are absorbed."""
     terms, adjusters, factors = design.terms, [], []
     for column in np.flatnonzero(~design.is_feature & terms.varies).tolist():
         [cells] = lines_of(design.cells, terms.columns[[column]], design.rows)
-        codes = levels_in(cells)
-        if not terms.is_nominal[column] and (codes is None or codes.max() >= MOST_LEVELS):
+        codes = _levels_in(cells)
+        if not terms.is_nominal[column] and (codes is None or codes.max() >= _MOST_LEVELS):
             own = np.array(terms.of([column]))
             values, is_slope = design.values(singly(own)), terms.is_slope[own]
             squares = np.square(values[terms.is_value[own]])
             curves = np.r_[squares, values[~is_slope]]
             adjusters.append(Adjuster(values[is_slope], curves, cells, codes))
-        elif (codes := codes_of(cells)).max() >= MOST_LEVELS:
+        elif (codes := codes_of(cells)).max() >= _MOST_LEVELS:
             factors.append(codes)
         else:
             # In the order of their first rows, which is that of no table.
@@ -103,6 +108,14 @@ def adjusted(design: Design, adjusters: list[Adjuster]) -> Design:
     if _ROWS_PER_CURVE * (len(slopes) + len(curves)) <= len(design):
         design = replace(design, nuisance=np.vstack([design.nuisance, curves]))
     design = replace(design, nuisance=np.vstack([design.nuisance, slopes]))
+    selected = _selected(design, adjusters, slopes, curves)
+    return replace(design, nuisance=np.vstack([design.nuisance, *selected]))
+
+
+def _selected(
+    design: Design, adjusters: list[Adjuster], slopes: Singles, curves: Singles
+) -> list[Singles]:
+    """Rounds of nominating terms that follow the residuals, and of selecting among them."""
     regression, given = design.regression, design.nuisance_regressors
     responses = [len(design.terms) + k for k in {*sum(design.responses.scales, list[int]())}]
     orders = [_ascending(each.cells) for each in adjusters if each.cells is not None]
@@ -112,7 +125,7 @@ def adjusted(design: Design, adjusters: list[Adjuster]) -> Design:
         # Confounders may add up on another scale, so their fit is one more number to adjust for.
         errors = regression.residuals(given, responses[:1])[0] / design.roots
         index = _standard(design.responses.values[responses[0] - len(design.terms)] - errors)
-        nominees += [(power.astype(np.float32), 4) for power in (index**2, index**3)]
+        nominees += [(power, 4) for power in curvature_of(index)]
         orders.append(_ascending(index.round(5)))
     for _ in range(_ROUNDS):
         errors = regression.residuals(given, responses) * design.roots
@@ -139,7 +152,13 @@ def adjusted(design: Design, adjusters: list[Adjuster]) -> Design:
         given, selected, nominees = given + entered, [*selected, *new], []
         # What entered may multiply in its turn.
         factors = np.vstack([factors, new])
-    return replace(design, nuisance=np.vstack([design.nuisance, *selected]))
+    return selected
+
+
+def curvature_of(index: Floats) -> Singles:
+    """The square and the cube of a linear index, which stand for a link that is not known."""
+    standard = _standard(index)
+    return np.array([standard**2, standard**2 * standard], dtype=np.float32)
 
 
 def _standard(values: Floats) -> Floats:

@@ -62,8 +62,8 @@ class Fit:
         return bool((self.least_squares.terms[:, 1] != ALONE).any())
 
     @property
-    def has_joint_columns(self) -> bool:
-        return self.candidate_kernel is not None and self.candidate_kernel.has_joint_columns
+    def has_scanned_columns(self) -> bool:
+        return self.candidate_kernel is not None and self.candidate_kernel.has_own_columns
 
     def sizes_of(self, items: Indices) -> Indices:
         return sizes_in(self.order, items)
@@ -100,11 +100,9 @@ def fit_path(
     if control is not None:
         with control.stoppable() as ending:
             control.poll()
-            with_terms = ranked[strengths[ranked] > -np.inf].tolist()
-            jointly = whole is None or whole.has_joint_columns
-            learned, slope = _relation(
-                design, responses, regressors, with_terms, columns, jointly, control
-            )
+            scans = whole is None or whole.has_scanned_columns
+            scanned = ranked[strengths[ranked] > -np.inf].tolist() if scans else []
+            learned, slope = _relation(design, responses, regressors, scanned, columns, control)
         stopped = ending.reason
     kernel = learned if slope else None
 
@@ -150,19 +148,16 @@ def _relation(
     regressors: list[int],
     ranked: list[int],
     kept: list[int],
-    jointly: bool,
     control: Control,
 ) -> tuple[Kernel | None, float]:
     """The relation; and its prediction's slope beside the terms, or 0 if that may be chance."""
     regression, given = design.regression, design.nuisance_regressors + regressors
     # A row would be predicted from those that share its time, or else from those of its group.
-    if not ranked or len(design.clusterings) > 1 or len(design) < _FEWEST_NEIGHBOURS:
+    if len(design.clusterings) > 1 or len(design) < _FEWEST_NEIGHBOURS:
         return None, 0
     columns = design.columns_of(regression.terms(regressors)).ravel()
     start = [*dict.fromkeys(columns[design.is_feature[columns]].tolist())]
-    kernel = learn_kernel(
-        design, responses, given if jointly else None, start, ranked, kept, control.runner
-    )
+    kernel = learn_kernel(design, responses, given, start, ranked, kept, control.runner)
     if kernel is None:
         return None, 0
     [predictions] = kernel.regressors(design, np.ones((1, len(kernel.columns)), dtype=bool))

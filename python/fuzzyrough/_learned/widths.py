@@ -74,21 +74,19 @@ class Schedule(NamedTuple):
 def learn_kernel(
     design: Design,
     responses: Regressors,
-    given: Regressors | None,
+    given: Regressors,
     start: list[int],
     ranked: list[int],
     kept: list[int],
     runner: Runner,
 ) -> Kernel | None:
-    """From the columns of `start`, and those of `ranked` that help beside them.
-
-    A joint scan first seeks those that help with what the `given` leave, if there are such.
-    """
+    """From the columns of `start`, and those of `ranked` that help with what `given` leaves."""
     most = min(_MOST_COLUMNS, _MOST_CELLS // min(len(design), _MOST_ROWS))
-    columns = sorted({*start, *ranked[:most]})
+    if not (columns := sorted({*start, *ranked[:most]})):
+        return None
     learner = replace(Learner.of(design, responses, columns), runner=runner)
     joint = Weights()
-    if given is not None:
+    if ranked:
         left = replace(learner.points, targets=_targets(design, given, responses, learner.drawn))
         joint = replace(learner, points=left).joint_nominees(is_thorough=not start)
     entering = dict([*(joint | {k: joint.get(k, 0) for k in start}).items()][:MOST_ENTERING])
@@ -106,7 +104,7 @@ def learn_kernel(
     if not weights:
         return None
     weights = _pruned(learner, weights, kept)
-    return learner.kernel(weights, any(k in joint and k not in start for k in weights))
+    return learner.kernel(weights, not {*weights} <= {*start})
 
 
 def _targets(design: Design, given: Regressors, responses: Regressors, drawn: Sample) -> Singles:
@@ -255,7 +253,7 @@ class Learner:
         start = dict.fromkeys(found, _JOINT_WEIGHT / np.sqrt(max(3, len(found))))
         return self.fit(start, self.schedule(_LATER_STEPS)) if start else {}
 
-    def kernel(self, weights: Weights, has_joint_columns: bool) -> Kernel:
+    def kernel(self, weights: Weights, has_own_columns: bool) -> Kernel:
         (rows, masses), points, at = self.sampler.draw(_REFERENCES), self.points, self.at(weights)
         references = Points(
             points.cells[at].take(rows, axis=1),
@@ -264,7 +262,7 @@ class Learner:
             points.units[rows],
         )
         own = np.array([*weights]), np.array([*weights.values()], dtype=np.float32)
-        return Kernel(*own, [self.scales[k] for k in at], references, masses, has_joint_columns)
+        return Kernel(*own, [self.scales[k] for k in at], references, masses, has_own_columns)
 
 
 def _pruned(learner: Learner, weights: Weights, kept: Collection[int]) -> Weights:

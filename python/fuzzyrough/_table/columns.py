@@ -88,6 +88,9 @@ def lines_of(values: Matrix, columns: Indices, rows: Indices) -> Floats:
     """For each of the `columns`, its cells in the `rows`."""
     if isinstance(values, Sparse):
         return values[rows, columns].T
+    if values.flags.c_contiguous and 2 * len(columns) > values.shape[1]:
+        # Whole rows are read several times as fast as single cells.
+        return np.asarray(values[rows].take(columns, axis=1).T)
     return np.asarray(values.T[columns[:, None], rows])
 
 

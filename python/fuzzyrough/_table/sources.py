@@ -295,6 +295,8 @@ def _pandas_cells(series: Any, what: str) -> Cells:
         return Categories(codes, categories_of(distinct.tolist(), what).labels)
     if isinstance(dtype, np.dtype):
         return from_array(series.to_numpy(), what)
+    if isinstance(dtype, pandas.DatetimeTZDtype):
+        return from_array(series.dt.tz_convert(None).to_numpy(), what)
     if isinstance(dtype, pandas.PeriodDtype):
         return from_array(series.dt.to_timestamp().to_numpy(), what)
     if dtype.kind == "m":

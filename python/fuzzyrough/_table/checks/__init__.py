@@ -14,7 +14,6 @@ from fuzzyrough._table.checks.classes import about_classes
 from fuzzyrough._table.checks.copies import about_conflicts, about_copies
 from fuzzyrough._table.checks.dependence import about_places
 from fuzzyrough._table.checks.leaks import about_leaks, about_survival
-from fuzzyrough._table.checks.outliers import about_outliers
 from fuzzyrough._table.columns import NUMERIC, UNUSED, about
 from fuzzyrough._table.table import Table
 from fuzzyrough._table.weights import effective_rows
@@ -37,9 +36,7 @@ def diagnose(table: Table, needs: Needs, varying: Indices) -> list[str]:
     if not needs.has_tests:
         found += about_conflicts(table)
     found += about_classes(table, needs) + about_copies(table, needs)
-    if needs.has_tests:
-        return found + _about_tests(table, varying)
-    return found if "outliers" in needs.repairs else found + about_outliers(table)
+    return found + _about_tests(table, varying) if needs.has_tests else found
 
 
 def _about_columns(table: Table, varying: Indices) -> list[str]:

@@ -5,7 +5,7 @@ import numpy as np
 from fuzzyrough._base.checks import spell
 from fuzzyrough._base.types import Indices
 from fuzzyrough._table.checks.association import association, correlation, mid_ranks
-from fuzzyrough._table.checks.outliers import bulk_share, stretched
+from fuzzyrough._table.checks.outliers import bulk_share
 from fuzzyrough._table.columns import NOMINAL, NUMERIC, about
 from fuzzyrough._table.table import Table
 
@@ -23,12 +23,14 @@ _LEVEL, _PROBE_ROWS = 0.05, 64
 
 
 @np.errstate(all="ignore")
-def about_choice(table: Table, varying: Indices, chosen: list[int]) -> list[str]:
+def about_choice(
+    table: Table, varying: Indices, stretched: Indices, chosen: list[int]
+) -> list[str]:
     if len(table.rows) < _FEWEST_ROWS:
         return []
     found, names = [], table.columns.names
     sample, learned = _Sample(table), spell("method", "learned")
-    if skewed := [names[k] for k in _skewed(table, sample, chosen)]:
+    if skewed := [names[k] for k in _skewed(table, sample, stretched, chosen)]:
         found.append(
             f"{about(skewed, 'is', 'are')} so heavily skewed that one width cannot tell most "
             f"rows apart. Take logarithms, or use {learned}."
@@ -65,9 +67,9 @@ class _Sample:
         return association(self.values[:, column], self._kinds[column] == NOMINAL, self.target)
 
 
-def _skewed(table: Table, sample: _Sample, chosen: list[int]) -> list[int]:
+def _skewed(table: Table, sample: _Sample, stretched: Indices, chosen: list[int]) -> list[int]:
     found, strongest = [], None
-    for column in stretched(table.columns)[: 10 * _MOST_COLUMNS].tolist():
+    for column in stretched[: 10 * _MOST_COLUMNS].tolist():
         bulk = bulk_share(table.columns.values[:, column])
         if bulk >= (_BLIND_BULK if column in chosen else _DIM_BULK):
             continue

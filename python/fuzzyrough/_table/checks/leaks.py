@@ -51,8 +51,8 @@ def _leaks(columns: Columns, varying: Indices, target: Target) -> list[int]:
     """The columns whose cells, where they have any, give the target away."""
     low, high = (columns.lines(varying, rows) for rows in _unlike_rows(target))
     is_nominal = columns.kinds[varying] == NOMINAL
-    signs = np.where(is_nominal[:, None], low != high, np.sign(high - low))
-    told, known = np.abs(np.nansum(signs, axis=1)), np.count_nonzero(~np.isnan(signs), axis=1)
+    above, below, equal = (each.sum(axis=1) for each in (high > low, high < low, high == low))
+    told, known = np.abs(above + np.where(is_nominal, below, -below)), above + below + equal
     order = np.argsort(-told, kind="stable")
     suspects = varying[order[(told > _SUSPECT * known)[order]][:_MOST_COLUMNS]]
     rows = _sample(target)

@@ -35,28 +35,26 @@ class Wild:
     example: float
 
 
+@np.errstate(all="ignore")
 def stretched(typed: Columns) -> Indices:
     """The numeric columns whose range is far wider than their middle. This clears most of them."""
     values, columns = typed.values, typed.of_kind(NUMERIC)
     if len(values) < _FEWEST_ROWS or not columns.size:
         return columns[:0]
     low, high = _ends(values)
-    with np.errstate(all="ignore"):
-        # Of three handfuls of rows, one at least will hold nothing wild.
-        probe = values[np.arange(_PROBE_ROWS) * len(values) // _PROBE_ROWS].reshape(6, 3, -1)
-        middle, span = np.ptp(probe, axis=0).min(axis=0), high - low
-        # A frequent code for a gap can be in all three, and shows as a wide step.
-        is_split = _has_wide_step(np.sort(probe.reshape(_PROBE_ROWS, -1).T), span)
-        is_suspect = (
-            (is_split | ~(span <= _SUSPECT_RANGE * middle)) & (span > 0) & np.isfinite(span)
-        )
-        suspects = columns[is_suspect[columns]]
-        lines = np.sort(values[:: -(-len(values) // _SORTED_ROWS), suspects].T, axis=1)
-        quarter = lines.shape[1] // 4
-        is_plain = span[suspects] <= _SUSPECT_RANGE * (lines[:, -1 - quarter] - lines[:, quarter])
-        is_plain &= ~_has_wide_step(lines, span[suspects])
-        # Two values, or a few whole numbers, hold nothing wild.
-        is_plain |= (span[suspects] <= _WILD_GAP) & (np.floor(lines) == lines).all(axis=1)
+    # Of three handfuls of rows, one at least will hold nothing wild.
+    probe = values[np.arange(_PROBE_ROWS) * len(values) // _PROBE_ROWS].reshape(6, 3, -1)
+    middle, span = np.ptp(probe, axis=0).min(axis=0), high - low
+    # A frequent code for a gap can be in all three, and shows as a wide step.
+    is_split = _has_wide_step(np.sort(probe.reshape(_PROBE_ROWS, -1).T), span)
+    is_suspect = (is_split | ~(span <= _SUSPECT_RANGE * middle)) & (span > 0) & np.isfinite(span)
+    suspects = columns[is_suspect[columns]]
+    lines = np.sort(values[:: -(-len(values) // _SORTED_ROWS), suspects].T, axis=1)
+    quarter = lines.shape[1] // 4
+    is_plain = span[suspects] <= _SUSPECT_RANGE * (lines[:, -1 - quarter] - lines[:, quarter])
+    is_plain &= ~_has_wide_step(lines, span[suspects])
+    # Two values, or a few whole numbers, hold nothing wild.
+    is_plain |= (span[suspects] <= _WILD_GAP) & (np.floor(lines) == lines).all(axis=1)
     return np.compress(~is_plain, suspects)
 
 
@@ -182,10 +180,9 @@ def gap_code(cells: Cells, title: str) -> tuple[float | None, list[str]]:
     return None, [f"{said} It is taken as it is: if it is a code for a gap, make it NaN."]
 
 
-def _wild_columns(table: Table) -> dict[int, Wild]:
+def _wild_columns(table: Table, suspects: Indices) -> dict[int, Wild]:
     values = table.columns.values
-    suspects = stretched(table.columns).tolist()
-    return {column: wild for column in suspects if (wild := find_wild(values[:, column]))}
+    return {column: wild for column in suspects.tolist() if (wild := find_wild(values[:, column]))}
 
 
 def _wild_target(table: Table) -> Wild | None:
@@ -211,7 +208,7 @@ def _outliers(wild: Wild, count: int) -> str:
 
 def winsorised(table: Table) -> Table:
     said, remedy = [], "It is taken as the nearest ordinary value; a code for a gap should be NaN."
-    if found := _wild_columns(table):
+    if found := _wild_columns(table, stretched(table.columns)):
         values = table.columns.values.copy(order="K")
         for column, each in found.items():
             values[:, column] = values[:, column].clip(each.low, each.high)
@@ -224,9 +221,10 @@ def winsorised(table: Table) -> Table:
     return replace(table, warnings=table.warnings + said)
 
 
-def about_outliers(table: Table) -> list[str]:
+@np.errstate(all="ignore")
+def about_outliers(table: Table, suspects: Indices) -> list[str]:
     found, advice = [], f"Mend that, or use {spell('method', 'learned')}."
-    if columns := _wild_columns(table):
+    if columns := _wild_columns(table, suspects):
         said = _describe_wild_columns(columns, table)
         found.append(f"{said} That stretches the width, and can hide a column. {advice}")
     if wild := _wild_target(table):
