@@ -78,6 +78,7 @@ def _calls() -> dict[str, Callable[[], object]]:
     select, (X, y) = partial(fr.select, n_jobs=1), synthetic(6_000, 32)
     rng, (wide, labels) = np.random.default_rng(0), _stalling()
     quantity, copies = X[:, :6].sum(axis=1), rng.integers(600, size=len(X))
+    tall, classes = synthetic(60_000, 32)
     tables = {
         "plain": (X, y, {}),
         "skewed": (np.exp(X / X.std(axis=0)), y, {}),
@@ -95,7 +96,12 @@ def _calls() -> dict[str, Callable[[], object]]:
         for name, (X, y, options) in tables.items()
         for method, more in {"quickreduct": {}, "vqrs": {}, "loo": {"max_features": 5}}.items()
         if (name, method) != ("repeated rows", "loo")
-    } | {"OWA": partial(select, X[:2000], y[:2000], "quickreduct", measure=fr.OWA())}
+    } | {
+        "OWA": partial(select, X[:2000], y[:2000], "quickreduct", measure=fr.OWA()),
+        "tall and nominal, vqrs": partial(
+            select, tall.round() // 2, classes, "vqrs", nominal="all"
+        ),
+    }
 
 
 def _million() -> dict[str, Callable[[], object]]:

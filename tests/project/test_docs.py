@@ -63,6 +63,8 @@ def anchors_of(page):
 
 @pytest.mark.parametrize("page", [p for p in PAGES if any(statements_of(p))], ids=name_of)
 def test_examples_run(page, tmp_path):
+    if sys.platform == "win32" and "```console" in page.read_text("utf-8"):
+        pytest.skip("its commands are for a POSIX shell")
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     script = ["import subprocess", "namespace = {'__name__': '__main__'}", *statements_of(page)]
     paths = [str(Path(fr.__file__).parents[1]), os.environ.get("PYTHONPATH", "")]
