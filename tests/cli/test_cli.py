@@ -347,3 +347,12 @@ def test_compare_has_boosting_and_rivals_of_the_same_size(run):
     ]
     assert all(rival["fold_sizes"] == ours["fold_sizes"] for rival in printed["rivals"])
     assert ours["auc"] > 0.95
+
+
+def test_sentences_fit_a_terminal(run, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    for stream in (sys.stdout, sys.stderr):
+        monkeypatch.setattr(stream, "isatty", lambda: True)
+    result = run("select wine.csv")
+    assert "0 is guessing and 1 is perfect" in result.out.replace("\n", " ")
+    assert max(map(len, result.out.splitlines())) <= 80

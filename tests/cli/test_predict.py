@@ -120,3 +120,50 @@ def test_a_refusal_names_its_cause_and_changes_no_file(run, sales, content, line
     assert (result.status, result.out) == (1, "")
     assert cause in result.err
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def trained_on(cells):
+    """The target is ten times each cell's place."""
+    rows = (
+        f"{cell}\t{10 * k + repeat % 2}\n" for repeat in range(12) for k, cell in enumerate(cells)
+    )
+    numbered = (f"{number}\t\t{row}" for number, row in enumerate(rows, 1))
+    Path("train.csv").write_text("id\tempty\tx\ty\n" + "".join(numbered))
+
+
+def predicted_for(run, cells, flags=""):
+    Path("new.csv").write_text("note\tx\n" + "".join(f"a\t{cell}\n" for cell in cells))
+    return run(f"predict train.csv new.csv --task regression -o out.parquet {flags}")
+
+
+@pytest.mark.parametrize(
+    ("cells", "new", "flags"),
+    [
+        (["500", "1.250", "2.000,5"], "1.250", ""),
+        (["0,5", "1,250", "2,5"], "1,250", ""),
+        (["25/01/2020", "03/11/2020", "25/08/2021"], "03/11/2020", ""),
+        (["25/01/2020", "03/11/2020", "25/08/2021"], "2020-11-03", ""),
+        (["15/06/40", "15/06/60", "15/06/80"], "15/06/60", ""),
+        ([f"{5 * k}m" for k in range(12)], "5m", ""),
+        (["true", "false"], "FALSE", ""),
+        (["01", "02", "03"], "4a", "--nominal x"),
+    ],
+)
+def test_a_cell_is_read_as_in_training(run, cells, new, flags):
+    trained_on(cells)
+    result = predicted_for(run, [new], flags)
+    assert result.status == 0, result.err
+    assert pd.read_parquet("out.parquet")["predicted"].item() == pytest.approx(10.5, abs=1.5)
+
+
+@pytest.mark.parametrize(("unit", "new"), [(" kg", "50 lb"), ("%", "0.5"), ("", "n.d.")])
+def test_a_cell_in_another_unit_is_refused(run, unit, new):
+    trained_on([f"{5 * k}{unit}" for k in range(12)])
+    result = predicted_for(run, [new])
+    assert result.status == 1
+    assert f"new.csv: column 'x' holds '{new}'" in result.err
+
+
+def test_predictions_have_the_decimal_mark_of_their_file(run):
+    Path("train.csv").write_text("x;y\n" + "".join(f"{k},5;{k},25\n" for k in range(30)))
+    assert "." not in run("predict train.csv train.csv").out

@@ -3,6 +3,7 @@
 import gc
 import json
 import shutil
+import sys
 import tempfile
 import tracemalloc
 from collections import Counter
@@ -217,7 +218,7 @@ def test_the_parts_of_a_date_are_mapped_too(table, rng):
     assert (is_mapped(cells), cells.shape) == (True, (ROWS, 7))
 
 
-@pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="it lists open files as Linux does")
+@pytest.mark.skipif(sys.platform != "linux", reason="it lists open files as Linux does")
 def test_the_scratch_goes_with_the_run(table, tmp_path, monkeypatch):
     (scratch := tmp_path / "scratch").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(scratch))

@@ -288,10 +288,13 @@ class ReadFlags:
     ] = False
 
     def load(self, file: str, *, whole: bool = True) -> "LoadedTable":
+        table = self.load_quietly(file, whole=whole)
+        warn(table.warnings)
+        return table
+
+    def load_quietly(self, file: str, *, whole: bool) -> "LoadedTable":
         # pandas is slow to import, and --help can do without it.
         from fuzzyrough._files import ReadOptions, load
 
         given = {name: value for name, value in vars(self).items() if value is not None}
-        table = load(file, ReadOptions(**given), whole=whole)
-        warn(table.warnings)
-        return table
+        return load(file, ReadOptions(**given), whole=whole)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fuzzyrough._cli.terminal import counted, show, tell
+from fuzzyrough._cli.terminal import counted, show_data, tell
 from fuzzyrough._result.selection import Selection
 from fuzzyrough._result.views.text import printable
 from fuzzyrough._settings.methods import DESIGN
@@ -78,7 +78,7 @@ def save_or_print(
         names = [name for name in file.frame.columns if name in wanted]
         write_columns(file, names, draft, verbatim=verbatim)
         if sys.stdout.isatty():
-            show("\n".join(map(printable, draft.read_text(encoding="utf-8").splitlines())))
+            show_data("\n".join(map(printable, draft.read_text(encoding="utf-8").splitlines())))
         else:
             with draft.open("rb") as stream:
                 shutil.copyfileobj(stream, sys.stdout.buffer)

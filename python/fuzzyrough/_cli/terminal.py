@@ -2,7 +2,9 @@
 
 import errno
 import json
+import shutil
 import sys
+import textwrap
 from collections.abc import Iterable
 from typing import TextIO
 
@@ -17,7 +19,12 @@ INTERRUPTED = 130
 
 
 def show(text: str) -> None:
-    """Print a result, whose labels the caller has made `printable`."""
+    """Print a result, whose labels the caller has made `printable`. Aligned lines stay whole."""
+    lines = (line if "  " in line else _wrapped(line, sys.stdout) for line in text.split("\n"))
+    show_data("\n".join(lines))
+
+
+def show_data(text: str) -> None:
     try:
         _write(text, sys.stdout)
     except OSError as error:
@@ -29,11 +36,11 @@ def show(text: str) -> None:
 
 def show_json(value: object) -> None:
     """Dates, and other labels that JSON has no type for, become text."""
-    show(json.dumps(value, indent=2, allow_nan=False, default=str))
+    show_data(json.dumps(value, indent=2, allow_nan=False, default=str))
 
 
 def tell(message: str) -> None:
-    _write(printable(message), sys.stderr)
+    _write(_wrapped(printable(message), sys.stderr), sys.stderr)
 
 
 def warn(messages: Iterable[str]) -> None:
@@ -43,6 +50,14 @@ def warn(messages: Iterable[str]) -> None:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _wrapped(sentences: str, stream: TextIO) -> str:
+    """A terminal would break the line within a word."""
+    if not stream.isatty():
+        return sentences
+    width = shutil.get_terminal_size().columns
+    return textwrap.fill(sentences, width, break_long_words=False, break_on_hyphens=False)
 
 
 def _write(text: str, stream: TextIO) -> None:

@@ -2,6 +2,7 @@
 
 from fuzzyrough._files.loading import load, read_table
 from fuzzyrough._files.model import LoadedTable, ReadOptions
+from fuzzyrough._files.sequels import read_as_sequel
 from fuzzyrough._files.writing import atomic_write, check_destination, write_columns
 
 __all__ = [
@@ -10,6 +11,7 @@ __all__ = [
     "atomic_write",
     "check_destination",
     "load",
+    "read_as_sequel",
     "read_table",
     "write_columns",
 ]

@@ -172,9 +172,10 @@ class Design:
             held_out = np.flatnonzero(folds == fold)
             behind = (fold - folds) % count if times is None else fold - folds
             training = np.flatnonzero((behind > 0) & (behind <= tuning.TRAINING_FOLDS))
-            if held_out.size and training.size and scored < tuning.SCORED_ROWS:
-                scored += len(held_out)
+            if held_out.size and training.size:
                 yield training, held_out
+                if (scored := scored + len(held_out)) >= tuning.SCORED_ROWS:
+                    return
 
 
 def n_folds(n_rows: int) -> int:

@@ -1,6 +1,8 @@
 """The `predict` command."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,6 +16,7 @@ from fuzzyrough._cli.problem import Problem, find_features, pose
 from fuzzyrough._cli.saving import Verbatim, check_outputs, save_or_print
 from fuzzyrough._cli.terminal import counted, show, tell, warn
 from fuzzyrough._settings.options import Options
+from fuzzyrough._table.columns import UNUSED
 from fuzzyrough._table.table import Table
 
 if TYPE_CHECKING:
@@ -49,6 +52,8 @@ class _Training:
     time: Any
     has_classes: bool
     nominal: list[str]
+    #: The columns of `X` that no prediction reads: ids, and those without a value.
+    unread: list[str]
     n_jobs: int | None
 
     def fitted(self, y: "pd.Series[Any]", rows: Any = slice(None)) -> Any:
@@ -101,8 +106,10 @@ def predict(
     options = problem.options(study)
     table = problem.table(replace(options, time=options.time or False))
     training = _training(problem, table, options, n_jobs)
-    file = reading.load(new)
-    X = _like_training(file, training.X, new)
+    with _naming(new):
+        file = reading.load_quietly(new, whole=False)
+    X = _like_training(file, new, problem.file, training)
+    warn(f"{new}: {message}" for message in file.warnings)
 
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", FuzzyRoughWarning)
@@ -123,21 +130,37 @@ def _training(problem: Problem, table: Table, options: Options, n_jobs: int | No
         unused.append(options.row_groups)
     X = problem.X.drop(columns=[name for name in unused if name != options.time])
     nominal = [name for name in problem.X.columns[[*table.layout.nominal]] if name in X]
-    return _Training(X, per_row, options.time, table.target.labels is not None, nominal, n_jobs)
+    is_unread = (table.columns.kinds == UNUSED) | (problem.X.count() == 0).to_numpy()
+    unread = [name for name in problem.X.columns[is_unread] if name != options.time]
+    has_classes = table.target.labels is not None
+    return _Training(X, per_row, options.time, has_classes, nominal, unread, n_jobs)
 
 
-def _like_training(file: "LoadedTable", trained: "pd.DataFrame", source: str) -> "pd.DataFrame":
-    """The file's columns under the names, and in the order, of those in training."""
-    names = find_features(file, trained.columns, source)
-    X = file.frame[names].set_axis(trained.columns, axis="columns")
-    X.attrs = {}
-    for name, (feature, known) in zip(names, trained.items(), strict=True):
-        if known.dtype.kind == "O" and file.cells[name].dtype == "string":
-            # By themselves a few cells may look like numbers, though they name categories.
-            spelt, labels = file.cells[name].str.strip(), known.dropna().unique()
-            by_spelling = spelt.astype(object).map({str(label): label for label in labels})
-            X[feature] = by_spelling.astype(object).combine_first(X[feature].astype(object))
-    return X
+@contextmanager
+def _naming(source: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{source}: {error}") from error
+
+
+def _like_training(
+    file: "LoadedTable", source: str, first: "LoadedTable", training: _Training
+) -> "pd.DataFrame":
+    """The file's columns under the names, in the order and in the form of those in training."""
+    import pandas as pd
+
+    from fuzzyrough._files import read_as_sequel
+
+    features = [name for name in training.X.columns if name not in training.unread]
+    names, nominal = find_features(file, features, source), {*training.nominal}
+    with _naming(source):
+        file.check(name for name in file.faults if name not in file.frame)
+        columns = {
+            feature: read_as_sequel(file, name, first, training.X[feature], feature in nominal)
+            for feature, name in zip(features, names, strict=True)
+        }
+    return pd.DataFrame(columns, file.frame.index).reindex(columns=training.X.columns)
 
 
 def _predictions(model: Any, X: "pd.DataFrame") -> "pd.DataFrame":
@@ -157,12 +180,19 @@ def _predictions(model: Any, X: "pd.DataFrame") -> "pd.DataFrame":
 def _with_columns(file: "LoadedTable", added: "pd.DataFrame", source: str) -> "LoadedTable":
     import pandas as pd
 
+    from fuzzyrough._files.model import TEXT
+
     if taken := [name for name in added.columns if name in file.frame]:
         raise ValueError(f"{source}: it has a column {listing(taken)} already; rename it")
+    spelt = added.copy()
+    for name in added.select_dtypes("float") if file.decimal == "," else ():
+        spelt[name] = added[name].astype(TEXT).str.replace(".", ",")
     return replace(
         file,
         frame=pd.concat([file.frame, added], axis="columns"),
-        spell=lambda: pd.concat([file.cells, added], axis="columns"),
+        spell=lambda: pd.concat([file.cells, spelt], axis="columns"),
+        # A column that has no sure type passes through as text.
+        faults={name: fault for name, fault in file.faults.items() if name not in file.frame},
     )
 
 

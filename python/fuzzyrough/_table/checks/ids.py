@@ -74,6 +74,8 @@ def about_identifiers(source: Source, columns: list[int]) -> list[str]:
         name = source.names[column]
         is_text = isinstance(source.cells(column), Categories) and not _NAMED.search(str(name))
         (texts if is_text else ids).append(name)
-    end = f"with a value of its own in most rows: left out, unless in {spell('keep')}."
+    end = (
+        f"with a value of its own in most rows: left out, unless in a selection's {spell('keep')}."
+    )
     claims = (ids, "looks like an id", "look like ids"), (texts, "holds text", "hold text")
     return [f"{about(names, one, several)}, {end}" for names, one, several in claims if names]
