@@ -2,11 +2,13 @@
 
 A method sees 70% of the rows. Its figure is the accuracy on the rest, in percent, as the mean of
 extra trees and a Gaussian SVM. Tables under 1,000 rows get three splits, and the others one.
+In place of a method, `speed` gives our time over that of a ridge elimination in NumPy.
 """
 
 import sys
 import time
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +23,7 @@ from sklearn.svm import SVC
 
 import fuzzyrough as fr
 import kernel_elimination
+from sections import in_turns, seconds
 
 BUDGETS = 10, 50
 
@@ -111,12 +114,22 @@ def measure(name, paths):
     return pd.concat([table, table.agg(["mean", "median"])])
 
 
+def speed(paths):
+    """Our time over that of `kernel_elimination`, on the tables of under 1,000 rows."""
+    ratios = {}
+    for path in paths:
+        A, a, B, _ = next(splits(path))
+        if len(A) + len(B) < 1000:
+            ours, theirs = in_turns(
+                *(partial(seconds, partial(choose, A, a)) for choose in SIZING.values()), rounds=3
+            )
+            ratios[path.stem] = np.median(ours / theirs)
+    return pd.Series(ratios | {"geometric mean": np.exp(np.log([*ratios.values()]).mean())})
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
+    paths = sorted(Path(sys.argv[1]).glob("*.mat"))
     for name in sys.argv[2:] or ["fuzzyrough"]:
-        print(
-            name,
-            measure(name, sorted(Path(sys.argv[1]).glob("*.mat"))).round(2).to_string(),
-            sep="\n",
-            flush=True,
-        )
+        found = speed(paths) if name == "speed" else measure(name, paths)
+        print(name, found.round(2).to_string(), sep="\n", flush=True)
