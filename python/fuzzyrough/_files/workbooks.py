@@ -32,7 +32,7 @@ _DAY_ZERO = {1900: datetime(1899, 12, 31), 1904: datetime(1904, 1, 1)}
 
 
 def read_workbook(data: bytes, table: LoadedTable) -> None:
-    sheet, rows = _chosen_sheet(data, table)
+    rows, merged = _chosen_sheet(data, table)
     _durations_as_seconds(rows, table)
     # Numbers stored as text have their author's decimal mark; true numbers are spelt to match.
     texts = (value for row in rows.values() for value in row if value and isinstance(value, str))
@@ -45,19 +45,21 @@ def read_workbook(data: bytes, table: LoadedTable) -> None:
     layout = find_layout(head, table)
     body = [line for line in rows if layout.body and line >= layout.body[0][0]]
     # A label that repeats is often merged downwards.
-    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
-        if body and top + 1 >= body[0] and top + 1 in rows and column <= sheet.end[1]:
+    for (top, column), (bottom, _) in merged:
+        if body and top + 1 >= body[0] and column < len(rows.get(top + 1, ())):
             for line in filter(rows.__contains__, range(top + 2, bottom + 2)):
                 rows[line][column] = rows[top + 1][column]
     fill_from_rows(as_text(body), layout, table)
 
 
-def _chosen_sheet(data: bytes, table: LoadedTable) -> tuple[Any, _Rows]:
+def _chosen_sheet(data: bytes, table: LoadedTable) -> tuple[_Rows, list[Any]]:
+    """With the corners of its merged cells, which calamine does not read from ods."""
     calamine, wanted = require("python_calamine"), table.options.sheet
     with refusing("a workbook"):
         archive = zipfile.ZipFile(io.BytesIO(data)) if data.startswith(b"PK") else None
         table.check_size(sum(member.file_size for member in archive.infolist()) if archive else 0)
-        if archive and "content.xml" in archive.namelist():
+        is_ods = archive is not None and "content.xml" in archive.namelist()
+        if archive and is_ods:
             table.check_size(_CELL_BYTES * _count_ods_cells(archive.read("content.xml")))
         book = calamine.load_workbook(io.BytesIO(data))
     sheets = [each for each in book.sheets_metadata if each.typ == calamine.SheetTypeEnum.WorkSheet]
@@ -68,7 +70,7 @@ def _chosen_sheet(data: bytes, table: LoadedTable) -> tuple[Any, _Rows]:
         found = []
         for name in [wanted] if wanted else visible:
             xml, is_stale = _sheet_xml(archive, name)
-            found.append((*_read_sheet(book, name, xml, table), xml, is_stale))
+            found.append((*_read_sheet(book, name, xml, is_ods, table), xml, is_stale))
             if all(_likeness(found[-1][1])):
                 break
         sheet, rows, xml, is_stale = max(found, key=lambda each: _likeness(each[1]))
@@ -76,7 +78,7 @@ def _chosen_sheet(data: bytes, table: LoadedTable) -> tuple[Any, _Rows]:
         advice = f"choose another with {spell('sheet')}"
         table.warnings.append(f"read sheet {sheet.name!r} of {listing(visible)}; {advice}")
     _drop_uncalculated(rows, xml, is_stale, table)
-    return sheet, rows
+    return rows, [] if is_ods else sheet.merged_cell_ranges
 
 
 def _likeness(rows: _Rows) -> tuple[bool, ...]:
@@ -104,12 +106,14 @@ def _count_ods_cells(xml: bytes) -> int:
     return total + height * width
 
 
-def _read_sheet(book: Any, name: str, xml: bytes, table: LoadedTable) -> tuple[Any, _Rows]:
+def _read_sheet(
+    book: Any, name: str, xml: bytes, is_ods: bool, table: LoadedTable
+) -> tuple[Any, _Rows]:
     # A value far from the others costs a few bytes in the file, but a whole grid in memory.
     if ends := {cell[1]: cell[2] for cell in _FILLED.finditer(xml)}:
         width = 1 + max(map(_column_number, ends))
         table.check_size(_CELL_BYTES * width * max(map(int, ends.values())))
-    sheet = book.get_sheet_by_name(name)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=not is_ods)
     table.check_size(_CELL_BYTES * sheet.height * sheet.width)
     # calamine gives the empty rows above the cells, but not the empty columns beside them.
     lines = enumerate(sheet.iter_rows() if sheet.start else (), 1)
