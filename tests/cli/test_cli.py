@@ -349,10 +349,11 @@ def test_compare_has_boosting_and_rivals_of_the_same_size(run):
     assert ours["auc"] > 0.95
 
 
-def test_sentences_fit_a_terminal(run, monkeypatch):
+@pytest.mark.parametrize("line", ["select wine.csv", "rank wine.csv --target alcohol"])
+def test_results_fit_a_terminal(run, monkeypatch, line):
     monkeypatch.setenv("COLUMNS", "80")
     for stream in (sys.stdout, sys.stderr):
         monkeypatch.setattr(stream, "isatty", lambda: True)
-    result = run("select wine.csv")
+    result = run(line)
     assert "0 is guessing and 1 is perfect" in result.out.replace("\n", " ")
     assert max(map(len, result.out.splitlines())) <= 80

@@ -66,6 +66,23 @@ def test_numbers_stay_the_classes_that_they_were(run, sales):
     assert printed["predicted"].tolist() == [1.5, 0.5]
 
 
+@pytest.mark.parametrize("labels", [("01", "02"), ("TRUE", "FALSE"), ("1.0", "2.0")])
+def test_classes_are_spelt_as_in_training(run, sales, labels):
+    sales.assign(y=np.where(sales["x"] > 0, *labels)).to_csv("train.csv", index=False)
+    Path("new.csv").write_text("x,grade\n2,1\n-2,1\n")
+    header, *rows = run("predict train.csv new.csv").out.splitlines()
+    assert {*header.split(",")[3:]} == {f"probability_{label}" for label in labels}
+    assert tuple(row.split(",")[2] for row in rows) == labels
+
+
+def test_one_new_row_has_a_header_of_numbers_if_training_has(run):
+    spectra = pd.DataFrame(np.random.default_rng(0).random((60, 4)), columns=[400, 402, 404, 406])
+    spectra.assign(fat=spectra[402]).to_csv("train.csv", index=False)
+    spectra.iloc[:1, [1, 0, 3, 2]].to_csv("new.csv", index=False)
+    printed = table_in(run("predict train.csv new.csv"))
+    assert printed["predicted"].tolist() == pytest.approx([spectra[402][0]], abs=0.05)
+
+
 def test_the_score_is_of_unseen_rows_and_of_unseen_groups(run):
     rng = np.random.default_rng(0)
     patients = pd.DataFrame(rng.normal(size=(40, 4)), columns=[*"abcy"])

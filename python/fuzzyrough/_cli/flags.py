@@ -292,9 +292,9 @@ class ReadFlags:
         warn(table.warnings)
         return table
 
-    def load_quietly(self, file: str, *, whole: bool) -> "LoadedTable":
+    def load_quietly(self, file: str, *, whole: bool, has_header: bool = False) -> "LoadedTable":
         # pandas is slow to import, and --help can do without it.
         from fuzzyrough._files import ReadOptions, load
 
         given = {name: value for name, value in vars(self).items() if value is not None}
-        return load(file, ReadOptions(**given), whole=whole)
+        return load(file, ReadOptions(**given), whole=whole, has_header=has_header)

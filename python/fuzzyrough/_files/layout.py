@@ -83,7 +83,7 @@ def find_layout(head: list[Row], table: LoadedTable) -> Layout:
     options = table.options
     gaps = {*MISSING, *options.marks}
     sample = [["" if cell in gaps else cell for cell in map(str.strip, row)] for _, row in head]
-    header = False if options.transpose else options.header
+    header = False if options.transpose else table.has_header
     if header is not False and (declared := _orange_layout(head, sample, table)):
         return declared
     if options.header is not False and (names := _uneven_header(sample, table)):
@@ -92,6 +92,7 @@ def find_layout(head: list[Row], table: LoadedTable) -> Layout:
     first_line, first = head[start]
     if header is None and (header := _is_header(sample[start:])):
         _check_names(sample[start], first_line, table)
+    table.has_header = header
     if start:
         _report_titles(head[:start], first_line, sample[start:] if header else [], table)
     if not header and not options.transpose:

@@ -125,14 +125,21 @@ def read_table(
     return table.hand_over()
 
 
-def load(path: FilePath, options: ReadOptions | None = None, *, whole: bool = True) -> LoadedTable:
+def load(
+    path: FilePath,
+    options: ReadOptions | None = None,
+    *,
+    whole: bool = True,
+    has_header: bool = False,
+) -> LoadedTable:
     """Read as `read_table` does, keeping the warnings, the assumptions and the cells' text.
 
-    Unless the `whole` table is needed, the caller must `check` the columns that it uses.
+    Unless the `whole` table is needed, the caller must `check` the columns that it uses. A caller
+    may know that it `has_header`, which a few rows under numbered names would not show.
     """
     options = options or ReadOptions()
     table = LoadedTable(None if path == "-" else Path(path).absolute(), options)
-    table.decimal = options.decimal
+    table.decimal, table.has_header = options.decimal, has_header or options.header
     if table.source and table.source.is_dir():
         format = "parquet"
         read_parquet_folder(table.source, table)

@@ -103,6 +103,8 @@ class LoadedTable:
     lines: pd.Index | None = None
     #: What separated the cells, if the file is delimited text.
     delimiter: str | None = None
+    #: Whether a row of text names the columns, if that is given or has been found.
+    has_header: bool | None = None
     #: The decimal mark that is given, or that most cells of the file show.
     decimal: str | None = None
     #: Columns whose type lost some of their text, with the texts that may be values.

@@ -107,15 +107,15 @@ def predict(
     table = problem.table(replace(options, time=options.time or False))
     training = _training(problem, table, options, n_jobs)
     with _naming(new):
-        file = reading.load_quietly(new, whole=False)
+        file = reading.load_quietly(new, whole=False, has_header=bool(problem.file.has_header))
     X = _like_training(file, new, problem.file, training)
     warn(f"{new}: {message}" for message in file.warnings)
 
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", FuzzyRoughWarning)
-        added = _predictions(training.fitted(problem.y), X)
+        added, spelt = _predictions(training.fitted(problem.y), X, problem)
     warn(dict.fromkeys(str(each.message) for each in caught))
-    result = _with_columns(file, added, new)
+    result = _with_columns(file, added, spelt, new)
     # Standard output may be taken by the table.
     (tell if output is None else show)(_validated_score(training, table))
     save_or_print(result, list(result.frame.columns), output, verbatim)
@@ -163,30 +163,42 @@ def _like_training(
     return pd.DataFrame(columns, file.frame.index).reindex(columns=training.X.columns)
 
 
-def _predictions(model: Any, X: "pd.DataFrame") -> "pd.DataFrame":
+def _predictions(
+    model: Any, X: "pd.DataFrame", problem: Problem
+) -> tuple["pd.DataFrame", "pd.DataFrame"]:
+    """The columns to add; and the same with the classes as training spells them, such as 007."""
     import pandas as pd
 
+    from fuzzyrough._files.model import TEXT
+
     if not hasattr(model, "classes_"):
-        return pd.DataFrame({"predicted": model.predict(X)}, X.index)
+        added = pd.DataFrame({"predicted": model.predict(X)}, X.index)
+        return added, added
     shares = model.predict_proba(X)
     # A gap in the target has made floats of whole numbers.
-    classes = pd.Series(model.classes_).convert_dtypes(convert_string=False).to_numpy()
-    names = [f"probability_{label}" for label in classes]
+    classes = labels = pd.Series(model.classes_).convert_dtypes(convert_string=False).array
+    cells, firsts = problem.file.cells[problem.targets[0]], problem.y.drop_duplicates()
+    if cells.dtype == TEXT and firsts.dtype.kind != "O":
+        spellings = dict(zip(firsts, cells[firsts.index].str.strip(), strict=True))
+        labels = pd.array([spellings[label] for label in model.classes_], TEXT)
+    names, best = [f"probability_{label}" for label in labels], shares.argmax(axis=1)
     added = pd.DataFrame(shares.round(_DECIMALS), X.index, names)
-    added.insert(0, "predicted", classes[shares.argmax(axis=1)])
-    return added
+    added.insert(0, "predicted", classes[best])
+    return added, added.assign(predicted=labels[best])
 
 
-def _with_columns(file: "LoadedTable", added: "pd.DataFrame", source: str) -> "LoadedTable":
+def _with_columns(
+    file: "LoadedTable", added: "pd.DataFrame", spelt: "pd.DataFrame", source: str
+) -> "LoadedTable":
     import pandas as pd
 
     from fuzzyrough._files.model import TEXT
 
     if taken := [name for name in added.columns if name in file.frame]:
         raise ValueError(f"{source}: it has a column {listing(taken)} already; rename it")
-    spelt = added.copy()
-    for name in added.select_dtypes("float") if file.decimal == "," else ():
-        spelt[name] = added[name].astype(TEXT).str.replace(".", ",")
+    spelt = spelt.copy()
+    for name in spelt.select_dtypes("float") if file.decimal == "," else ():
+        spelt[name] = spelt[name].astype(TEXT).str.replace(".", ",")
     return replace(
         file,
         frame=pd.concat([file.frame, added], axis="columns"),

@@ -166,20 +166,12 @@ def describe_ranking(ranking: RankingRecord, *, with_warnings: bool = True) -> s
     )
     every = [*dict.fromkeys([*labels, *others])]
     names = dict(zip(every, short_names(every, _LONGEST_NAME), strict=True))
-    columns: dict[str, list[str]] = {
-        "column": [names[label] for label in labels],
-        "verdict": [entry.verdict for entry in entries],
-        "importance ± se": [importance_text(entry) for entry in entries],
-        "q related": [probability(entry.q_value) for entry in entries],
-        "q needed": [probability(entry.q_conditional) for entry in entries],
-        "effect": [effect_text(entry, names.__getitem__) for entry in entries],
-        "overlaps": [names[x] if (x := entry.overlaps) is not None else "" for entry in entries],
-    }
     is_cut_short = selection.stop_reason in ("time_limit", "callback", "interrupted")
     lines = [
         headline(ranking),
-        "",
-        *_aligned(columns, ("q related", "q needed")),
+        # One table would be too wide for a terminal, and half empty.
+        *_verdict_table([entry for entry in entries if entry.verdict == "chosen"], names),
+        *_verdict_table([entry for entry in entries if entry.verdict != "chosen"], names),
         *(f"and {count:,} more: {verdict}" for verdict, count in hidden.items()),
         *_effect_size_table(ranking._sizes or []),
         "",
@@ -191,6 +183,19 @@ def describe_ranking(ranking: RankingRecord, *, with_warnings: bool = True) -> s
         *closing_lines(selection, with_warnings),
     ]
     return "\n".join(lines)
+
+
+def _verdict_table(entries: list[Entry], names: dict[Name, str]) -> list[str]:
+    columns: dict[str, list[str]] = {
+        "column": [names[entry.feature] for entry in entries],
+        "verdict": [entry.verdict for entry in entries],
+        "importance ± se": [importance_text(entry) for entry in entries],
+        "q related": [probability(entry.q_value) for entry in entries],
+        "q needed": [probability(entry.q_conditional) for entry in entries],
+        "effect": [effect_text(entry, names.__getitem__) for entry in entries],
+        "overlaps": [names[x] if (x := entry.overlaps) is not None else "" for entry in entries],
+    }
+    return ["", *_aligned(columns, ("q related", "q needed"))] if entries else []
 
 
 def _aligned(columns: dict[str, list[str]], numbers: tuple[str, ...]) -> list[str]:
