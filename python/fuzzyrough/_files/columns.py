@@ -18,6 +18,7 @@ from fuzzyrough._files.model import LoadedTable, quoted
 from fuzzyrough._files.numerals import BOUND, as_array, merges_codes, parse_numbers, plain_numbers
 
 Kind = Literal["numeric", "nominal", "string", "date"]
+_MAY_BE_TYPED = r"(?i)[0-9０-９]|inf|^(?:true|false)$"
 _MOST_STRAY = 0.1
 #: If a cell recurs so often on average, it pays to read the distinct ones alone.
 _REPEATS = 4
@@ -65,18 +66,19 @@ def typed_column(
     numbers = plain_numbers(cells, table.sure_decimal) if kind in (None, "numeric") else None
     if numbers is not None and (kind or table.options.decimal or not merges_codes(cells, numbers)):
         return as_array(numbers)
+    coded = _coded(cells)
     # Most text is quickly seen to be nothing else.
-    may_be_typed = pc.match_substring_regex(cells, r"(?i)[0-9０-９]|inf|^(?:true|false)$")
+    may_be_typed = pc.match_substring_regex(coded.dictionary, _MAY_BE_TYPED)
     if kind == "string" or not (kind or pc.any(may_be_typed).as_py()):
-        return _as_text(cells)
+        return _as_text(coded)
     try:
         text = present_cells(cells, places, name)
-        values = _parsed_once_each(text, declared, table)
+        values = _parsed_once_each(text, coded, declared, table)
         values = _parsed(text, declared, table) if values is None else values
     except ValueError as error:
         values, table.faults[name] = None, str(error)
     if values is None:
-        return _as_text(cells)
+        return _as_text(coded)
     if len(values) < len(places) and values.dtype.kind in "ib":
         whole = pa.array(values.convert_dtypes().reindex(places))
         return as_array(whole) if values.dtype.kind == "i" else pd.array(whole, "boolean")
@@ -107,10 +109,10 @@ def without_marked(values: pd.Series, table: LoadedTable) -> pd.Series:
 
 
 def _parsed_once_each(
-    text: pd.Series, declared: Declaration, table: LoadedTable
+    text: pd.Series, coded: Any, declared: Declaration, table: LoadedTable
 ) -> pd.Series | None:
     """What `_parsed` gives, if the distinct cells are few and leave nothing to count or warn of."""
-    codes, distinct = text.factorize()
+    distinct = pd.arrays.ArrowStringArray(coded.dictionary)
     if _REPEATS * len(distinct) > len(text):
         return None
     trial = LoadedTable(None, table.options, delimiter=table.delimiter, decimal=table.decimal)
@@ -122,7 +124,7 @@ def _parsed_once_each(
         return None
     for assumption in trial.assumed:
         table.assume(assumption)
-    return values.take(codes).set_axis(text.index)
+    return values.take(coded.indices.drop_null().to_numpy()).set_axis(text.index)
 
 
 def _parsed(text: pd.Series, declared: Declaration, table: LoadedTable) -> pd.Series | None:
@@ -185,18 +187,21 @@ def _examples(text: pd.Series) -> str:
     return f"{shown} ({many}{text.index.name} {text.index[0]})"
 
 
-def _as_text(cells: Any) -> Any:
-    encoded = cells.combine_chunks().dictionary_encode()
-    labels = np.append(encoded.dictionary.to_numpy(zero_copy_only=False), np.nan)
-    unusual = np.flatnonzero(pc.match_substring_regex(encoded.dictionary, "^'|[^ -~]"))
+def _coded(cells: Any) -> Any:
+    return cells.combine_chunks().dictionary_encode()
+
+
+def _as_text(coded: Any) -> Any:
+    labels = np.append(coded.dictionary.to_numpy(zero_copy_only=False), np.nan)
+    unusual = np.flatnonzero(pc.match_substring_regex(coded.dictionary, "^'|[^ -~]"))
     labels[unusual] = [tidy(label) for label in labels[unusual]]
-    return labels[encoded.indices.fill_null(-1).to_numpy()]
+    return labels[coded.indices.fill_null(-1).to_numpy()]
 
 
 def _categories(
     cells: Any, name: str, places: pd.Index, declared: list[str] | None, table: LoadedTable
 ) -> Any:
-    codes, labels = pd.factorize(_as_text(cells))
+    codes, labels = pd.factorize(_as_text(_coded(cells)))
     known = dict.fromkeys(sorted(labels) if declared is None else declared)
     if undeclared := [code for code, label in enumerate(labels) if label not in known]:
         text = pd.Series(labels[codes], places)[np.isin(codes, undeclared)]
