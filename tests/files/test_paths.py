@@ -51,6 +51,21 @@ def test_only_the_folders_within_add_a_column(frame, tmp_path):
         assert {*fr.rank(each, "y").table.index} == {"a", "b", *keys}
 
 
+@pytest.mark.usefixtures("route")
+@pytest.mark.parametrize("kind", ["empty text", "empty flag", "categories"])
+@pytest.mark.parametrize("odd", [0, 1])
+def test_parts_may_store_a_column_in_their_own_way(frame, tmp_path, kind, odd):
+    frame = frame.assign(s=frame["a"] > 0 if kind == "empty flag" else ["p", "q"] * 100)
+    parts = [frame[:70], frame[70:]]
+    cells = parts[odd]["s"].astype("category") if kind == "categories" else np.nan
+    parts[odd] = parts[odd].assign(s=cells)
+    for k, part in enumerate(parts):
+        part.to_parquet(tmp_path / f"{k}.parquet", index=False)
+    whole = pd.concat(part.astype({"s": object}) for part in parts)
+    whole = whole.astype({"s": "boolean"}) if kind == "empty flag" else whole
+    pd.testing.assert_frame_equal(fr.rank(tmp_path, "y").table, fr.rank(whole, "y").table)
+
+
 def test_a_type_that_arrow_lacks_is_one_line(run):
     pl = pytest.importorskip("polars", "1.30", reason="older ones cannot write this type")
     pl.DataFrame({"a": pl.Series([1, 2], dtype=pl.Int128), "y": [0, 1]}).write_parquet("in.parquet")

@@ -1,6 +1,7 @@
 """Parquet and Feather, whose columns come with their types."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.feather
 import pyarrow.parquet as pq
+from pyarrow.types import is_dictionary
 
 from fuzzyrough._base.control import Control
 from fuzzyrough._files.delimited import read_delimited
@@ -41,8 +43,27 @@ def read_parquet_folder(folder: Path, table: LoadedTable) -> None:
         for path, keys in files:
             parts.append(_with_keys(_parquet_table(path.read_bytes(), table, size), keys))
             size += parts[-1].nbytes
-        whole = pa.concat_tables(parts, promote_options="permissive")
+        whole = _joined(parts)
     _fill(whole, table)
+
+
+def _joined(parts: list[Any]) -> Any:
+    """An empty column has no type to insist on, and one part's categories are another's values."""
+    kinds = defaultdict[str, set[Any]](set)
+    for part in parts:
+        for name, column in zip(part.column_names, part.columns, strict=True):
+            if column.null_count < len(column):
+                kinds[name].add(column.type)
+
+    def alike(part: Any) -> Any:
+        for k, (name, column) in enumerate(zip(part.column_names, part.columns, strict=True)):
+            if kinds[name] and column.type not in kinds[name]:
+                part = part.set_column(k, name, pa.nulls(len(column)))
+            elif is_dictionary(column.type) and not all(map(is_dictionary, kinds[name])):
+                part = part.set_column(k, name, column.cast(column.type.value_type))
+        return part
+
+    return pa.concat_tables(map(alike, parts), promote_options="permissive")
 
 
 def _files_in(folder: Path) -> list[tuple[Path, dict[str, Any]]]:
@@ -73,8 +94,9 @@ def map_parquet(path: Path, most_cells: int, control: Control) -> LoadedTable | 
     try:
         parts = [_Part(*each) for each in (_files_in(path) if path.is_dir() else [(path, {})])]
         # It refuses a name that repeats.
-        schema = pa.unify_schemas([part.schema for part in parts], promote_options="permissive")
-    except (ValueError, OSError, pa.ArrowException):
+        fields = {field.name: field for x in parts for field in pa.unify_schemas([x.schema])}
+        schema = pa.schema(fields.values(), parts[0].schema.metadata)
+    except (ValueError, IndexError, OSError, pa.ArrowException):
         # The reader of whole files explains what is wrong, or mends it.
         return None
     n_rows, table = sum(part.metadata.num_rows for part in parts), LoadedTable(path.absolute())
@@ -91,7 +113,7 @@ def map_parquet(path: Path, most_cells: int, control: Control) -> LoadedTable | 
             some = names[start : start + step]
             with refusing("Parquet"):
                 pieces = [part.read(some, control.threads > 1) for part in parts]
-                stored = pa.concat_tables(pieces, promote_options="permissive").select(some)
+                stored = _joined(pieces).select(some)
                 stored.validate(full=True)
             yield from stored.columns
 
