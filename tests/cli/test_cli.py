@@ -349,11 +349,18 @@ def test_compare_has_boosting_and_rivals_of_the_same_size(run):
     assert ours["auc"] > 0.95
 
 
-@pytest.mark.parametrize("line", ["select wine.csv", "rank wine.csv --target alcohol"])
-def test_results_fit_a_terminal(run, monkeypatch, line):
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("select wine.csv", "0 is guessing and 1 is perfect"),
+        ("rank wine.csv --target alcohol", "0 is guessing and 1 is perfect"),
+        ("compare wine.csv", "balanced accuracy"),
+    ],
+)
+def test_results_fit_a_terminal(run, monkeypatch, line, words):
     monkeypatch.setenv("COLUMNS", "80")
     for stream in (sys.stdout, sys.stderr):
         monkeypatch.setattr(stream, "isatty", lambda: True)
     result = run(line)
-    assert "0 is guessing and 1 is perfect" in result.out.replace("\n", " ")
+    assert words in result.out.replace("\n", " ")
     assert max(map(len, result.out.splitlines())) <= 80

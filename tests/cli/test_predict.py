@@ -181,6 +181,48 @@ def test_a_cell_in_another_unit_is_refused(run, unit, new):
     assert f"new.csv: column 'x' holds '{new}'" in result.err
 
 
+@pytest.mark.parametrize(
+    ("dialect", "new", "flags"),
+    [
+        ({}, "id;x\na;1,234\nb;2,517\n", "--decimal ,"),
+        ({"sep": "\t"}, "id\tx\na\t1,234\nb\t2,517\n", "--decimal ,"),
+        ({"sep": ";", "decimal": ","}, "id,x\na,1.234\nb,2.517\n", ""),
+        ({}, "id;x\na;1,234\nb;2,517\n", None),
+    ],
+)
+def test_three_decimals_in_another_dialect_are_no_thousands(run, dialect, new, flags):
+    x = np.arange(10, 50) / 10
+    pd.DataFrame({"x": x, "y": 2 * x + 0.01}).to_csv("train.csv", index=False, **dialect)
+    Path("new.csv").write_text(new)
+    result = run(f"predict train.csv new.csv -o out.parquet {flags or ''}")
+    if flags is None:
+        assert (result.status, "give --decimal" in result.err) == (1, True)
+    else:
+        assert [*pd.read_parquet("out.parquet")["predicted"]] == pytest.approx([2.5, 5], abs=0.1)
+
+
+@pytest.mark.parametrize("flags", ["", "--nominal x"])
+@pytest.mark.parametrize("dtype", ["str", "category"])
+def test_text_in_parquet_is_read_as_in_training(run, flags, dtype):
+    trained_on(["01", "02", "03"])
+    pd.DataFrame({"x": ["02"]}, dtype=dtype).to_parquet("new.parquet")
+    result = run(f"predict train.csv new.parquet --task regression -o out.parquet {flags}")
+    assert result.status == 0, result.err
+    assert pd.read_parquet("out.parquet")["predicted"].item() == pytest.approx(10.5, abs=1.5)
+
+
+def test_a_refusal_names_the_word_and_not_the_number_beside_it(run):
+    trained_on([f"{k}.5" for k in range(12)])
+    assert "holds 'n.d.'" in predicted_for(run, ["2", "n.d."]).err
+
+
+def test_days_are_predicted_as_whole_days(run):
+    days = pd.date_range("2024-01-01", periods=60)
+    pd.DataFrame({"x": np.sqrt(range(60)), "y": days}).to_csv("train.csv", index=False)
+    Path("new.csv").write_text("x\n5\n")
+    assert re.fullmatch(r"2024-01-2\d", table_in(run("predict train.csv new.csv"))["predicted"][0])
+
+
 def test_predictions_have_the_decimal_mark_of_their_file(run):
     Path("train.csv").write_text("x;y\n" + "".join(f"{k},5;{k},25\n" for k in range(30)))
     assert "." not in run("predict train.csv train.csv").out

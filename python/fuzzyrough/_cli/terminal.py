@@ -20,7 +20,7 @@ INTERRUPTED = 130
 
 def show(text: str) -> None:
     """Print a result, whose labels the caller has made `printable`. Aligned lines stay whole."""
-    lines = (line if "  " in line else _wrapped(line, sys.stdout) for line in text.split("\n"))
+    lines = (x if "  " in x.lstrip() else _wrapped(x, sys.stdout) for x in text.split("\n"))
     show_data("\n".join(lines))
 
 

@@ -23,10 +23,10 @@ def read_as_sequel(
     file: LoadedTable, name: str, first: LoadedTable, known: pd.Series, is_nominal: bool
 ) -> pd.Series:
     """The column `name` of `file`, in the form of the column `known` of `first`."""
-    own = file.frame[name]
-    if file.cells[name].dtype != TEXT:
+    own, cells = file.frame[name], file.cells[name]
+    if cells.dtype != TEXT and pd.api.types.infer_dtype(own.astype(object)) != "string":
         return own
-    spelt = file.cells[name].str.strip()
+    spelt = cells.astype(TEXT).str.strip()
     if known.dtype.kind == "O":
         labels = {str(label): label for label in known.dropna().unique()}
         return spelt.astype(object).map(labels).astype(object).combine_first(own.astype(object))
@@ -40,10 +40,12 @@ def read_as_sequel(
         text = pd.concat([earlier, fresh], ignore_index=True)
         if (values := _typed(text, first, known)) is not None:
             found = spelt.map(values.set_axis(text)[~text.duplicated().to_numpy()])
-            if not found.equals(own.astype(found.dtype, errors="ignore")):
+            if found.equals(own.astype(found.dtype, errors="ignore")):
+                return found
+            if not _has_marks_of_its_own(spelt, file, first):
                 about = f"column {quoted(name)}"
                 file.warnings = [each for each in file.warnings if not each.startswith(about)]
-            return found
+                return found
     if is_nominal:
         labels = dict(zip(earlier, known.astype(object), strict=True))
         return spelt.astype(object).map(({cell: cell for cell in fresh} | labels).get)
@@ -52,12 +54,20 @@ def read_as_sequel(
     is_alike = (own.dtype.kind == "M") == (known.dtype.kind == "M") and own.dtype.kind != "O"
     if is_alike and not file.lossy.get(name) and _unit(spelt, own) == _unit(earlier, known):
         return own
-    odd = [*file.lossy.get(name, []), *fresh, *spelt][0]
+    words = fresh[~fresh.str.contains("[0-9]")]
+    odd = [*file.lossy.get(name, []), *words, *fresh, *spelt][0]
     raise ValueError(
         f"column {quoted(name)} holds {quoted(odd)}, which cannot be read like "
         f"{quoted(earlier[known.notna()].iloc[0])} in training; write both in one way, or name "
         f"marks for gaps with {spell('missing')}"
     )
+
+
+def _has_marks_of_its_own(spelt: pd.Series, file: LoadedTable, first: LoadedTable) -> bool:
+    """Whether it has a number such as 1,234, and an option or its delimiter speaks of that mark."""
+    is_other_dialect = file.delimiter in {",", ";"} - {first.delimiter} and file.frame.shape[1] > 1
+    marks = ".," if is_other_dialect else file.options.decimal
+    return bool(marks and spelt.str.fullmatch(rf"\D*\d{{1,3}}[{marks}]\d{{3}}\D*").any())
 
 
 def _typed(text: pd.Series, first: LoadedTable, known: pd.Series) -> pd.Series | None:

@@ -92,15 +92,15 @@ def compare(
 
 def _table(outcomes: "list[Outcome]", metric: str) -> str:
     has_auc = any(outcome.auc is not None for outcome in outcomes)
-    heading = f"{'method':<18}  {'columns':>7}  {'seconds':>7}  {metric:>17}  {'range':>15}"
+    heading = f"{'method':<18}  {'columns':>7}  {'seconds':>7}  {metric:<17}  {'range':>8}"
     lines = [f"{heading}  {'AUC' if has_auc else '':>13}"]
     for outcome in outcomes:
         seconds = "" if outcome.seconds is None else f"{outcome.seconds:.2f}"
         quality = f"{outcome.score:.3f} ± {outcome.deviation:.3f}"
-        ends = f"{min(outcome.fold_scores):.3f} to {max(outcome.fold_scores):.3f}"
+        ends = f"{min(outcome.fold_scores):.2f} to {max(outcome.fold_scores):.2f}"
         auc = "" if outcome.auc is None else f"{outcome.auc:.3f} ± {outcome.auc_deviation:.3f}"
         lines.append(
-            f"{outcome.method:<18}  {len(outcome.features):>7,}  {seconds:>7}  {quality:>17}  "
-            f"{ends:>15}  {auc:>13}"
+            f"{outcome.method:<18}  {len(outcome.features):>7,}  {seconds:>7}  {quality:>13}  "
+            f"{ends:>12}  {auc:>13}"
         )
     return "\n".join(map(str.rstrip, lines))

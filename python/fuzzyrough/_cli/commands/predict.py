@@ -173,6 +173,8 @@ def _predictions(
 
     if not hasattr(model, "classes_"):
         added = pd.DataFrame({"predicted": model.predict(X)}, X.index)
+        if problem.y.dtype.kind in "mM":
+            added["predicted"] = added["predicted"].dt.round(_step_of(problem.y))
         return added, added
     shares = model.predict_proba(X)
     # A gap in the target has made floats of whole numbers.
@@ -185,6 +187,12 @@ def _predictions(
     added = pd.DataFrame(shares.round(_DECIMALS), X.index, names)
     added.insert(0, "predicted", classes[best])
     return added, added.assign(predicted=labels[best])
+
+
+def _step_of(times: "pd.Series[Any]") -> str:
+    """The longest unit of which all are whole multiples."""
+    known = times.dropna()
+    return next(unit for unit in ("D", "s", "ms", "us", "ns") if known.dt.floor(unit).equals(known))
 
 
 def _with_columns(
