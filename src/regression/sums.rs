@@ -121,8 +121,8 @@ fn mix<S: Simd, const N: usize, const V: usize>(
             let (mut cells, mut factors) = ([&[][..]; V], [[zero; N]; V]);
             for v in 0..V {
                 cells[v] = &some[v].0[start..].as_chunks().0[..sums.len()];
-                for n in 0..N {
-                    factors[v][n] = f64x4::splat(simd, some[v].1[n]);
+                for (wide, &factor) in factors[v].iter_mut().zip(&some[v].1) {
+                    *wide = f64x4::splat(simd, factor);
                 }
             }
             for (step, sums) in sums.iter_mut().enumerate() {
