@@ -223,6 +223,22 @@ def test_days_are_predicted_as_whole_days(run):
     assert re.fullmatch(r"2024-01-2\d", table_in(run("predict train.csv new.csv"))["predicted"][0])
 
 
+@pytest.mark.parametrize(
+    ("start", "step", "zone"),
+    [("2024-10-26 12:00", "30min", "Europe/Oslo"), ("2024-08-10", "24h", "America/Santiago")],
+)
+def test_times_are_predicted_across_a_change_of_the_clock(run, start, step, zone):
+    clock = pd.date_range(start, periods=60, freq=step)
+    times = clock.tz_localize(zone, ambiguous=False, nonexistent="shift_forward")
+    pd.DataFrame({"x": np.arange(60) / 7, "y": times}).to_parquet("train.parquet")
+    pd.DataFrame({"x": np.arange(60) / 7}).to_parquet("new.parquet")
+    result = run("predict train.parquet new.parquet -o out.parquet")
+    assert result.status == 0, result.err
+    predicted = pd.read_parquet("out.parquet")["predicted"]
+    assert (abs(predicted - times) < 2 * pd.Timedelta(step)).all()
+    assert predicted.isin(times).all() if step == "24h" else not predicted.dt.microsecond.any()
+
+
 def test_predictions_have_the_decimal_mark_of_their_file(run):
     Path("train.csv").write_text("x;y\n" + "".join(f"{k},5;{k},25\n" for k in range(30)))
     assert "." not in run("predict train.csv train.csv").out

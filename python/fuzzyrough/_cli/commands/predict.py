@@ -174,7 +174,7 @@ def _predictions(
     if not hasattr(model, "classes_"):
         added = pd.DataFrame({"predicted": model.predict(X)}, X.index)
         if problem.y.dtype.kind in "mM":
-            added["predicted"] = added["predicted"].dt.round(_step_of(problem.y))
+            added["predicted"] = _rounded(added["predicted"], _step_of(problem.y))
         return added, added
     shares = model.predict_proba(X)
     # A gap in the target has made floats of whole numbers.
@@ -192,7 +192,14 @@ def _predictions(
 def _step_of(times: "pd.Series[Any]") -> str:
     """The longest unit of which all are whole multiples."""
     known = times.dropna()
-    return next(unit for unit in ("D", "s", "ms", "us", "ns") if known.dt.floor(unit).equals(known))
+    return next(x for x in ("D", "s", "ms", "us", "ns") if _rounded(known, x).equals(known))
+
+
+def _rounded(times: Any, unit: str) -> Any:
+    """A zone's clock repeats and skips hours, so only days are rounded on it."""
+    if unit == "D" or (zone := getattr(times.dtype, "tz", None)) is None:
+        return times.dt.round(unit, ambiguous=True, nonexistent="shift_forward")
+    return times.dt.tz_convert("UTC").dt.round(unit).dt.tz_convert(zone)
 
 
 def _with_columns(
