@@ -24,7 +24,10 @@ def read_as_sequel(
 ) -> pd.Series:
     """The column `name` of `file`, in the form of the column `known` of `first`."""
     own, cells = file.frame[name], file.cells[name]
-    if cells.dtype != TEXT and pd.api.types.infer_dtype(own.astype(object)) != "string":
+    is_text = cells.dtype == TEXT or (
+        own.dtype.kind == "O" and pd.api.types.infer_dtype(own.astype(object)) == "string"
+    )
+    if not is_text:
         return own
     spelt = cells.astype(TEXT).str.strip()
     if known.dtype.kind == "O":

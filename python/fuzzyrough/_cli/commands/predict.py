@@ -169,8 +169,6 @@ def _predictions(
     """The columns to add; and the same with the classes as training spells them, such as 007."""
     import pandas as pd
 
-    from fuzzyrough._files.model import TEXT
-
     if not hasattr(model, "classes_"):
         added = pd.DataFrame({"predicted": model.predict(X)}, X.index)
         if problem.y.dtype.kind in "mM":
@@ -178,15 +176,25 @@ def _predictions(
         return added, added
     shares = model.predict_proba(X)
     # A gap in the target has made floats of whole numbers.
-    classes = labels = pd.Series(model.classes_).convert_dtypes(convert_string=False).array
-    cells, firsts = problem.file.cells[problem.targets[0]], problem.y.drop_duplicates()
-    if cells.dtype == TEXT and firsts.dtype.kind != "O":
-        spellings = dict(zip(firsts, cells[firsts.index].str.strip(), strict=True))
-        labels = pd.array([spellings[label] for label in model.classes_], TEXT)
+    classes = pd.Series(model.classes_).convert_dtypes(convert_string=False).array
+    labels = _as_spelt(classes, problem)
     names, best = [f"probability_{label}" for label in labels], shares.argmax(axis=1)
     added = pd.DataFrame(shares.round(_DECIMALS), X.index, names)
     added.insert(0, "predicted", classes[best])
     return added, added.assign(predicted=labels[best])
+
+
+def _as_spelt(classes: Any, problem: Problem) -> Any:
+    import pandas as pd
+
+    from fuzzyrough._files.model import TEXT
+
+    # The file's cells can cost a second parse, and labels of text do not need them.
+    if problem.y.dtype.kind == "O" or (cells := problem.file.cells[problem.y.name]).dtype != TEXT:
+        return classes
+    firsts = problem.y.drop_duplicates()
+    spellings = dict(zip(firsts, cells[firsts.index].str.strip(), strict=True))
+    return pd.array([spellings[label] for label in classes], TEXT)
 
 
 def _step_of(times: "pd.Series[Any]") -> str:
